@@ -22,8 +22,8 @@ threads_dep = dependency('threads')
 # Only CUDA's headers are needed to link: the driver and NVRTC are loaded at run time.
 cuda_root = ''
 cuda_candidates = ['/usr/local/cuda', '/opt/cuda', '/usr']
-if get_option('cuda_path') != ''
-  cuda_candidates = [get_option('cuda_path')]
+if get_option('toolkit') != ''
+  cuda_candidates = [get_option('toolkit')]
 endif
 foreach candidate : cuda_candidates
   if cuda_root == '' and fs.exists(candidate / 'include/cuda.h') and fs.exists(candidate / 'include/nvrtc.h')
@@ -32,10 +32,13 @@ foreach candidate : cuda_candidates
 endforeach
 if cuda_root == ''
   error('cuda.h and nvrtc.h are in none of ' + ', '.join(cuda_candidates) +
-    '. Install the CUDA Toolkit (12 or 13), or pass -Dcuda_path=DIR.')
+    '. Install the CUDA Toolkit (12 or 13), or pass -Dtoolkit=DIR.')
 endif
 cuda_headers_dep = declare_dependency(
   compile_args: cuda_root == '/usr' ? [] : ['-isystem', cuda_root / 'include'])
 
 add_project_arguments('-D_GNU_SOURCE', '-DGST_USE_UNSTABLE_API', '-Wno-unused-parameter', '-Wshadow',
   '-Wno-missing-field-initializers', '-Wmissing-prototypes', language: 'c')
+
+subdir('gst')
+subdir('tests')

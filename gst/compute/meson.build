@@ -1,0 +1,7 @@
+# Effects: kernel files, their parameters, and compiling.
+library_sources += files(
+)
+
+# Conversion, planning and running.
+library_sources += files(
+)

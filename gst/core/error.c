@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <cudapipe/error.h>
+
+GQuark
+cudapipe_error_quark (void)
+{
+  return g_quark_from_static_string ("cudapipe-error-quark");
+}

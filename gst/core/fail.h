@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include <cudapipe/error.h>
+
+/* Sets the error and gives FALSE. A macro, so that static analysis sees the value. */
+#define CUDAPIPE_FAIL(error, code, ...) \
+  (g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_##code, __VA_ARGS__), FALSE)

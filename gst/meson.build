@@ -1,0 +1,28 @@
+library_sources = []
+library_deps = [gst_dep, gst_base_dep, gst_video_dep, gst_cuda_dep, gio_dep, gmodule_dep,
+  cuda_headers_dep, math_dep, dl_dep, threads_dep]
+library_args = ['-DCUDAPIPE_VERSION="@0@"'.format(meson.project_version())]
+internal_include = include_directories('.', '../include')
+
+subdir('core')
+subdir('compute')
+subdir('elements')
+
+# All the code is in the one library, so that the plugin needs no private symbols exported.
+internals = static_library('cudapipe-internal', library_sources,
+  c_args: library_args,
+  include_directories: internal_include,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+  dependencies: library_deps)
+cudapipe_internal_dep = declare_dependency(link_with: internals,
+  include_directories: internal_include, dependencies: library_deps)
+
+libcudapipe = shared_library('cudapipe-1.0',
+  link_whole: internals,
+  dependencies: library_deps,
+  version: '0.1.0',
+  install: true)
+cudapipe_headers_dep = declare_dependency(include_directories: '../include',
+  dependencies: [gst_dep, gst_video_dep])
+cudapipe_dep = declare_dependency(link_with: libcudapipe, dependencies: cudapipe_headers_dep)

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The types that a kernel file sees. cudaprocess includes this by itself; only a kernel that is
+ * compiled ahead of time has to. Precompiled kernels depend on these layouts, so they never change
+ * within an interface version. */
+#pragma once
+
+#define CUDAPIPE_KERNEL_INTERFACE 1
+
+struct Position {
+  int x, y;
+  int width, height;
+  float time;     // the frame's stream time, in seconds
+  unsigned index; // frames since the element started
+  int pass;       // counts from 0 in a filter that declares several passes
+  int primaries;  // ITU-T H.273 code: 1 is BT.709, 9 is BT.2020, 2 is unknown
+  int transfer;   // ITU-T H.273 code: 1 is BT.709, 13 is sRGB, 16 is PQ, 18 is HLG
+};
+
+#ifdef CUDAPIPE_NATIVE_IMAGE
+static __device__ __forceinline__ float4 cudapipe_read_native (const char *row, int x);
+#endif
+
+// R'G'B'A pixels, not premultiplied. An image that was given no file is 0x0 and must not be read.
+struct Image {
+  const char *rows;
+  int pitch;
+  int width, height;
+  int native; // the rows are still in the stream's format; never so in a precompiled kernel
+
+  // The pixel at (x, y), clamped to the edge.
+  __device__ __forceinline__ float4 at (int x, int y) const
+  {
+    const char *row = rows + (long long) max (0, min (y, height - 1)) * pitch;
+    x = max (0, min (x, width - 1));
+#ifdef CUDAPIPE_NATIVE_IMAGE
+    if (native)
+      return cudapipe_read_native (row, x);
+#endif
+    return __ldg ((const float4 *) row + x);
+  }
+
+  // Bilinear interpolation. Whole coordinates are pixel centres: sample (3, 4) is at (3, 4).
+  __device__ __forceinline__ float4 sample (float x, float y) const
+  {
+    x = fminf (fmaxf (x, 0.0f), width - 1.0f);
+    y = fminf (fmaxf (y, 0.0f), height - 1.0f);
+    int left = (int) x, top = (int) y;
+    return blend (blend (at (left, top), at (left + 1, top), x - left),
+        blend (at (left, top + 1), at (left + 1, top + 1), x - left), y - top);
+  }
+
+private:
+  static __device__ __forceinline__ float4 blend (float4 a, float4 b, float t)
+  {
+    return make_float4 (
+        a.x + (b.x - a.x) * t, a.y + (b.y - a.y) * t, a.z + (b.z - a.z) * t, a.w + (b.w - a.w) * t);
+  }
+};
+
+// A .cube file. A size is 0 where the file has no such table.
+struct Lut {
+  const float4 *entries; // size_1d entries, then size_3d cubed of them with red running fastest
+  int size_1d, size_3d;
+  float3 min_1d, max_1d; // the input values at the two ends of each table
+  float3 min_3d, max_3d;
+};
+
+struct Matrix {
+  float m[3][3]; // row, column
+};
+
+struct Box {
+  int x, y, width, height;
+};
+
+// The buffer's regions of interest, in the coordinates of the picture that the effect sees.
+struct Regions {
+  const Box *boxes;
+  int count;
+};
+
+// A frame in its native layout, with planes in GStreamer's order.
+struct Frame {
+  unsigned char *planes[4];
+  int pitches[4]; // in bytes
+  int width, height;
+  int format; // its place in the kernel's list of formats, from 0
+  float time;
+  unsigned index;
+  int primaries, transfer;
+
+  template <typename T = unsigned char> __device__ __forceinline__ T *row (int plane, int y) const
+  {
+    return (T *) (planes[plane] + (long long) y * pitches[plane]);
+  }
+};

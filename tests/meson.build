@@ -1,0 +1,37 @@
+gst_check_dep = dependency('gstreamer-check-1.0', version: gst_version, include_type: 'system',
+  required: get_option('tests'))
+gst_app_dep = dependency('gstreamer-app-1.0', version: gst_version, include_type: 'system',
+  required: get_option('tests'))
+gst_controller_dep = dependency('gstreamer-controller-1.0', version: gst_version,
+  include_type: 'system', required: get_option('tests'))
+if not (gst_check_dep.found() and gst_app_dep.found() and gst_controller_dep.found())
+  subdir_done()
+endif
+
+test_deps = [gst_check_dep, gst_app_dep, gst_controller_dep, gst_video_dep, gst_cuda_dep, gio_dep,
+  cuda_headers_dep, math_dep, dl_dep]
+test_args = ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root()),
+  '-DBUILD_DIR="@0@"'.format(meson.project_build_root())]
+
+support = static_library('support',
+  'support/suite.c',
+  c_args: test_args,
+  dependencies: [test_deps, cudapipe_headers_dep])
+
+test_env = environment()
+test_env.set('GST_PLUGIN_PATH', meson.project_build_root() / 'plugin')
+
+# Black-box tests see the elements and the public API. Unit tests link the internals, and must not
+# load the plugin, which has its own copy of them.
+black_box_tests = [
+]
+unit_tests = [
+]
+
+foreach name : black_box_tests + unit_tests
+  program = executable('test-' + name, name + '.c',
+    c_args: test_args,
+    link_with: support,
+    dependencies: [test_deps, name in unit_tests ? cudapipe_internal_dep : cudapipe_dep])
+  test(name, program, env: test_env, protocol: 'tap', timeout: 900)
+endforeach
