@@ -26,6 +26,8 @@ test_env.set('GST_PLUGIN_PATH', meson.project_build_root() / 'plugin')
 black_box_tests = [
 ]
 unit_tests = [
+  'process-caps',
+  'process-metas',
 ]
 
 foreach name : black_box_tests + unit_tests

@@ -4,4 +4,5 @@ library_sources += files(
 
 # Conversion, planning and running.
 library_sources += files(
+  'placement.c',
 )
