@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "core/janitor.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct {
+  GDestroyNotify function;
+  gpointer data;
+} Chore;
+
+static GMutex lock;
+static GCond progress;
+static GQueue chores = G_QUEUE_INIT;
+static guint64 n_added, n_done;
+/* Chores that were added by a chore: freeing one thing lets go of the next. */
+static guint64 last_follow_up;
+static GThread *janitor; /* runs only while there is work */
+static pid_t owner;
+
+static gpointer
+work (gpointer unused)
+{
+  g_mutex_lock (&lock);
+  for (Chore *chore; (chore = g_queue_pop_head (&chores)); g_free (chore)) {
+    g_mutex_unlock (&lock);
+    chore->function (chore->data);
+    g_mutex_lock (&lock);
+    n_done++;
+    g_cond_broadcast (&progress);
+  }
+  g_clear_pointer (&janitor, g_thread_unref);
+  g_mutex_unlock (&lock);
+  return NULL;
+}
+
+/* The driver tears itself down at exit, and must not find a free under way. A forked child has no
+ * janitor to wait for. */
+static void
+finish_at_exit (void)
+{
+  if (getpid () == owner)
+    cudapipe_wait_for_cleanup ();
+}
+
+void
+cudapipe_janitor_add (GDestroyNotify function, gpointer data)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
+  g_queue_push_tail (&chores, g_memdup2 (&(Chore){ function, data }, sizeof (Chore)));
+  if (++n_added == 1) {
+    owner = getpid ();
+    atexit (finish_at_exit);
+  }
+  if (!janitor)
+    janitor = g_thread_new ("cudapipe-free", work, NULL);
+  else if (janitor == g_thread_self ())
+    last_follow_up = n_added;
+}
+
+void
+cudapipe_wait_for_cleanup (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  guint64 wanted = n_added;
+
+  while (janitor != g_thread_self () && n_done < MAX (wanted, last_follow_up))
+    g_cond_wait (&progress, &lock);
+}

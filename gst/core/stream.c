@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "core/stream.h"
+
+#include <stdatomic.h>
+
+struct CudapipeMark {
+  CudapipeContext *context;
+  CUevent event;
+  guint64 stream_id;
+  /* CUDA_ERROR_NOT_READY until someone has seen the end, which saves everyone else the call. */
+  _Atomic CUresult outcome;
+  const char *_Atomic failed_call;
+};
+
+gboolean
+cudapipe_stream_open (CudapipeStream *stream, CudapipeContext *context, GError **error)
+{
+  static _Atomic guint64 last_id;
+
+  CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
+  if (!CUDAPIPE_CALL (error, cuStreamCreate, &stream->handle, CU_STREAM_NON_BLOCKING))
+    return FALSE;
+  stream->context = g_object_ref (context);
+  stream->id = ++last_id;
+  return TRUE;
+}
+
+void
+cudapipe_stream_close (CudapipeStream *stream)
+{
+  g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
+
+  if (stream->context && cudapipe_guard_enter_to_clean (&guard, stream->context))
+    CUDAPIPE_CALL (NULL, cuStreamDestroy, stream->handle);
+  g_clear_object (&stream->context);
+}
+
+static gboolean
+take_event (CudapipeContext *context, CUevent *event, GError **error)
+{
+  g_mutex_lock (&context->lock);
+  guint n_spare = context->spare_events->len;
+  *event = n_spare ? g_ptr_array_steal_index_fast (context->spare_events, n_spare - 1) : NULL;
+  g_mutex_unlock (&context->lock);
+
+  return *event ||
+      CUDAPIPE_CALL (error, cuEventCreate, event, CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING);
+}
+
+/* A wait that is already queued is not affected when its event is recorded again. */
+static void
+mark_clear (gpointer data)
+{
+  CudapipeMark *mark = data;
+
+  if (mark->event) {
+    g_mutex_lock (&mark->context->lock);
+    g_ptr_array_add (mark->context->spare_events, mark->event);
+    g_mutex_unlock (&mark->context->lock);
+  }
+  g_object_unref (mark->context);
+}
+
+/* With no event to go by, this is the only way to know that the GPU has let go of memory. */
+static void
+outlast_all_work (CudapipeContext *context)
+{
+  g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
+
+  if (cudapipe_guard_enter_to_clean (&guard, context))
+    cudapipe_driver_check (cudapipe_driver.cuCtxSynchronize (), "cuCtxSynchronize", NULL);
+}
+
+CudapipeMark *
+cudapipe_stream_mark (const CudapipeStream *stream, GError **error)
+{
+  g_autoptr (CudapipeMark) mark = g_atomic_rc_box_new0 (CudapipeMark);
+
+  mark->context = g_object_ref (stream->context);
+  mark->stream_id = stream->id;
+  mark->outcome = CUDA_ERROR_NOT_READY;
+  if (take_event (stream->context, &mark->event, error) &&
+      CUDAPIPE_CALL (error, cuEventRecord, mark->event, stream->handle))
+    return g_steal_pointer (&mark);
+  outlast_all_work (stream->context);
+  return NULL;
+}
+
+gboolean
+cudapipe_stream_wait (const CudapipeStream *stream, CudapipeMark *mark, GError **error)
+{
+  if (mark->outcome == CUDA_SUCCESS || (stream->id && stream->id == mark->stream_id))
+    return TRUE;
+  return CUDAPIPE_CALL (error, cuStreamWaitEvent, stream->handle, mark->event, 0);
+}
+
+static void
+observe (CudapipeMark *mark, CUresult (*function) (CUevent), const char *name)
+{
+  g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
+
+  cudapipe_guard_enter_to_clean (&guard, mark->context);
+  CUresult result = function (mark->event);
+  if (result == CUDA_ERROR_NOT_READY)
+    return;
+  if (result != CUDA_SUCCESS) {
+    mark->failed_call = name;
+    outlast_all_work (mark->context);
+  }
+  CUresult pending = CUDA_ERROR_NOT_READY;
+  atomic_compare_exchange_strong (&mark->outcome, &pending, result);
+}
+
+gboolean
+cudapipe_mark_wait (CudapipeMark *mark, GError **error)
+{
+  if (mark->outcome == CUDA_ERROR_NOT_READY)
+    observe (mark, cudapipe_driver.cuEventSynchronize, "cuEventSynchronize");
+  CUresult outcome = mark->outcome;
+  return cudapipe_driver_check (outcome, mark->failed_call, error);
+}
+
+gboolean
+cudapipe_mark_is_passed (CudapipeMark *mark)
+{
+  if (mark->outcome == CUDA_ERROR_NOT_READY)
+    observe (mark, cudapipe_driver.cuEventQuery, "cuEventQuery");
+  return mark->outcome != CUDA_ERROR_NOT_READY;
+}
+
+gboolean
+cudapipe_mark_supersedes (const CudapipeMark *later, const CudapipeMark *earlier)
+{
+  return later->stream_id && later->stream_id == earlier->stream_id;
+}
+
+CudapipeMark *
+cudapipe_mark_ref (CudapipeMark *mark)
+{
+  return g_atomic_rc_box_acquire (mark);
+}
+
+void
+cudapipe_mark_unref (CudapipeMark *mark)
+{
+  g_atomic_rc_box_release_full (mark, mark_clear);
+}
+
+void
+cudapipe_mark_replace (CudapipeMark **slot, CudapipeMark *mark)
+{
+  g_autoptr (CudapipeMark) old = *slot;
+  *slot = mark ? cudapipe_mark_ref (mark) : NULL;
+}
