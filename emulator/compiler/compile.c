@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "compile.h"
+
+#include "image.h"
+#include "prelude-resource.h"
+#include "rewrite.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+
+#define PRELUDE_RESOURCE "/cudapipe-emulator/prelude/"
+
+static const char *const common_flags[] = { "-w", "-nostdinc", "-fsigned-char", "-fno-exceptions",
+  "-fno-rtti", "-fdiagnostics-color=never", "-fno-show-column", NULL };
+
+static const char *const code_flags[] = { "-O1", "-pipe", "-shared", "-fPIC", "-fvisibility=hidden",
+  "-fwhole-program", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off",
+  "-fno-strict-aliasing", "-fwrapv", "-fno-threadsafe-statics", "-fno-stack-protector",
+  "-fno-asynchronous-unwind-tables", "-fno-delete-null-pointer-checks", "-fsanitize=alignment",
+  "-fsanitize-undefined-trap-on-error", "-nostdlib", "-Wl,-Bsymbolic,--no-undefined", NULL };
+
+static gboolean
+write_file (const char *folder, const char *name, const char *text, GError **error)
+{
+  g_autofree char *path = g_build_filename (folder, name, NULL);
+  g_autofree char *parent = g_path_get_dirname (path);
+
+  g_mkdir_with_parents (parent, 0700);
+  return g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+static gboolean
+write_prelude (const char *folder, GError **error)
+{
+  GResource *resource = emu_prelude_get_resource ();
+  g_auto (GStrv) names = g_resource_enumerate_children (resource, PRELUDE_RESOURCE, 0, NULL);
+
+  for (char **name = names; *name; name++) {
+    g_autofree char *path = g_strconcat (PRELUDE_RESOURCE, *name, NULL);
+    g_autoptr (GBytes) text = g_resource_lookup_data (resource, path, 0, NULL);
+
+    if (!write_file (folder, *name, g_bytes_get_data (text, NULL), error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* A header's name is only a label. One that would lead out of the folder is given another. */
+static char *
+choose_file_name (const EmuSource *sources, guint index)
+{
+  const char *name = sources[index].name;
+
+  if (index == 0 || g_path_is_absolute (name) || strstr (name, ".."))
+    return g_strdup_printf ("__emulator_source_%u", index);
+  return g_strdup (name);
+}
+
+static gboolean
+write_source (
+    const char *folder, const EmuSource *sources, guint count, guint index, GError **error)
+{
+  const char *body = sources[index].text;
+  g_autofree char *label = g_strescape (sources[index].name, NULL);
+  g_autofree char *file_name = choose_file_name (sources, index);
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  g_string_printf (
+      text, "#line 1 \"%s\"\n%s\n", label, body + (g_str_has_prefix (body, "\ufeff") ? 3 : 0));
+  for (guint i = 1; i < count; i++) {
+    g_autofree char *other = choose_file_name (sources, i);
+    g_autofree char *before = g_strdup_printf ("include \"%s\"", sources[i].name);
+    g_autofree char *after = g_strdup_printf ("include \"%s\"", other);
+
+    if (!g_str_equal (before, after))
+      g_string_replace (text, before, after, 0);
+  }
+  return write_file (folder, file_name, text->str, error);
+}
+
+/* From "file:3: error" to "file(3): error". */
+static void
+append_diagnostics (GString *log, const char *diagnostics)
+{
+  g_autofree char *valid = g_utf8_make_valid (diagnostics, -1);
+  g_autoptr (GRegex) place = g_regex_new (
+      "^(.+?):(\\d+):(?:\\d+:)? (?:fatal )?(error|note|  )", G_REGEX_MULTILINE, 0, NULL);
+  g_autofree char *restyled = g_regex_replace (place, valid, -1, 0, "\\1(\\2): \\3", 0, NULL);
+
+  g_string_append (log, restyled ? restyled : valid);
+}
+
+static gboolean
+run_compiler (const char *standard, const char *const *flags, const char *const *files,
+    char **output, GString *log, GError **error)
+{
+  const char *compiler = g_getenv ("CUDAPIPE_EMULATOR_CXX");
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  const char *const *lists[] = { common_flags, flags, files };
+
+  g_strv_builder_add (builder, compiler && *compiler ? compiler : "c++");
+  g_strv_builder_add (builder, standard);
+  if (emu_image_uses_fma ())
+    g_strv_builder_add (builder, "-mfma");
+  for (guint i = 0; i < G_N_ELEMENTS (lists); i++)
+    for (const char *const *argument = lists[i]; *argument; argument++)
+      g_strv_builder_add (builder, *argument);
+
+  /* The application's libraries and sanitizer are not the compiler's. */
+  g_auto (GStrv) environment = g_environ_setenv (g_get_environ (), "LC_ALL", "C", TRUE);
+  environment = g_environ_unsetenv (environment, "LD_PRELOAD");
+  environment = g_environ_unsetenv (environment, "LD_LIBRARY_PATH");
+
+  g_auto (GStrv) arguments = g_strv_builder_end (builder);
+  g_autofree char *diagnostics = NULL;
+  int status;
+  /* Leaving descriptors open lets GLib use posix_spawn, which is much quicker than a fork. */
+  if (!g_spawn_sync (NULL, arguments, environment,
+          G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL, output, &diagnostics,
+          &status, error)) {
+    g_prefix_error (error, "install g++, or name a C++ compiler in CUDAPIPE_EMULATOR_CXX: ");
+    return FALSE;
+  }
+  append_diagnostics (log, diagnostics);
+  return status == 0;
+}
+
+static GBytes *
+compile_in (const char *folder, const EmuSource *sources, guint n_sources, const char *standard,
+    const char *const *flags, GString *log, GError **error)
+{
+  g_autofree char *headers = g_build_filename (folder, "sources", NULL);
+  g_autofree char *main_name = choose_file_name (sources, 0);
+  g_autofree char *main_file = g_build_filename (headers, main_name, NULL);
+  g_autofree char *prelude = g_build_filename (folder, "prelude.cuh", NULL);
+  g_autofree char *rewritten_file = g_build_filename (folder, "program.ii", NULL);
+  g_autofree char *library = g_build_filename (folder, "program.so", NULL);
+  g_autofree char *preprocessed = NULL;
+
+  if (!write_prelude (folder, error))
+    return NULL;
+  for (guint i = 0; i < n_sources; i++)
+    if (!write_source (headers, sources, n_sources, i, error))
+      return NULL;
+
+  const char *const preprocess[] = { "-E", "-iquote", headers, "-I", headers, "-include", prelude,
+    "-xc++", main_file, NULL };
+  if (!run_compiler (standard, preprocess, flags, &preprocessed, log, error))
+    return NULL;
+
+  g_autofree char *rewritten = emu_rewrite (preprocessed);
+  const char *const link[] = { rewritten_file, "-o", library, "-lm", "-lc", "-lgcc", NULL };
+  char *code;
+  gsize size;
+  if (!write_file (folder, "program.ii", rewritten, error) ||
+      !run_compiler (standard, code_flags, link, NULL, log, error) ||
+      !g_file_get_contents (library, &code, &size, error))
+    return NULL;
+  return g_bytes_new_take (code, size);
+}
+
+static int
+remove_entry (const char *path, const struct stat *status, int type, struct FTW *place)
+{
+  return remove (path);
+}
+
+GBytes *
+emu_compile (const EmuSource *sources, guint n_sources, const char *standard,
+    const char *const *flags, GString *log)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree char *folder = g_dir_make_tmp ("cudapipe-nvrtc-XXXXXX", &error);
+  GBytes *code = NULL;
+
+  if (folder) {
+    code = compile_in (folder, sources, n_sources, standard, flags, log, &error);
+    nftw (folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+  }
+  if (error)
+    g_string_append_printf (log, "error: the emulator cannot compile: %s\n", error->message);
+  return code;
+}
