@@ -86,7 +86,8 @@ parameters_and_variables_arrive (void)
   for (int i = 0; i < TABLE_SIZE; i++)
     assert_equals_int (table.values[i], i * i + 10126);
 
-  assert_cuda_fails (INVALID_VALUE, cuLaunchKernel, kernel, 1, 1, 1, THREADS + 1, 1, 1, 0, NULL, parameters, NULL);
+  assert_cuda_fails (
+      INVALID_VALUE, cuLaunchKernel, kernel, 1, 1, 1, THREADS + 1, 1, 1, 0, NULL, parameters, NULL);
   assert_cuda_fails (NOT_FOUND, cuModuleGetFunction, &kernel, module, "mangled");
 }
 
@@ -102,7 +103,8 @@ threads_cooperate (void)
     expected += values[i] = i * i % 251;
   assert_cuda (cuMemcpyHtoD, in, values, sizeof values);
   assert_cuda (cuMemsetD8, out, 0, sizeof sums);
-  assert_cuda (cuLaunchKernel, kernel, BLOCKS, 1, 1, THREADS / 8, 8, 1, THREADS * sizeof (int), NULL, parameters, NULL);
+  assert_cuda (cuLaunchKernel, kernel, BLOCKS, 1, 1, THREADS / 8, 8, 1, THREADS * sizeof (int),
+      NULL, parameters, NULL);
   assert_cuda (cuMemcpyDtoH, sums, out, sizeof sums);
   for (int i = 0; i < 3; i++)
     assert_equals_int (sums[i], expected);
@@ -191,7 +193,8 @@ another_contexts_pointer_breaks_cuda (void)
 static void
 the_log_gives_file_and_line (void)
 {
-  g_autofree char *log = compile ("#line 2 \"my café.cu\"\n\nint x = tpyo;\n", NVRTC_ERROR_COMPILATION);
+  g_autofree char *log =
+      compile ("#line 2 \"my café.cu\"\n\nint x = tpyo;\n", NVRTC_ERROR_COMPILATION);
 
   assert_contains (log, "my café.cu(3): error: ");
   assert_contains (log, "tpyo");
@@ -212,6 +215,7 @@ foreign_and_damaged_images_are_refused (void)
 
 TEST_MAIN (TEST (parameters_and_variables_arrive), TEST (threads_cooperate),
     TEST (intrinsics_round_and_saturate), TEST (a_null_pointer_breaks_cuda),
-    TEST (a_misaligned_vector_breaks_cuda), TEST (a_trap_breaks_cuda), TEST (an_overrun_breaks_cuda),
-    TEST (a_small_overrun_is_seen_when_freeing), TEST (another_contexts_pointer_breaks_cuda),
-    TEST (the_log_gives_file_and_line), TEST (foreign_and_damaged_images_are_refused))
+    TEST (a_misaligned_vector_breaks_cuda), TEST (a_trap_breaks_cuda),
+    TEST (an_overrun_breaks_cuda), TEST (a_small_overrun_is_seen_when_freeing),
+    TEST (another_contexts_pointer_breaks_cuda), TEST (the_log_gives_file_and_line),
+    TEST (foreign_and_damaged_images_are_refused))

@@ -95,7 +95,8 @@ static void
 a_missing_fence_wait_is_seen (void)
 {
   start ();
-  CUstream writer = new_stream (CU_STREAM_NON_BLOCKING), reader = new_stream (CU_STREAM_NON_BLOCKING);
+  CUstream writer = new_stream (CU_STREAM_NON_BLOCKING),
+           reader = new_stream (CU_STREAM_NON_BLOCKING);
 
   assert_equals_int (count_wrong_frames (writer, reader, TRUE), 0);
 #ifndef __SANITIZE_THREAD__ /* which would report this race itself */
@@ -151,8 +152,14 @@ copies_check_kind_and_bounds (void)
   start ();
   CUdeviceptr memory = allocate_on_device (SIZE);
   guint8 *pinned = new_pinned (SIZE);
-  CUDA_MEMCPY2D rows = { .srcMemoryType = CU_MEMORYTYPE_DEVICE, .srcDevice = memory, .srcPitch = 1024,
-    .dstMemoryType = CU_MEMORYTYPE_HOST, .dstHost = pinned, .dstPitch = 8, .WidthInBytes = 8, .Height = 4 };
+  CUDA_MEMCPY2D rows = { .srcMemoryType = CU_MEMORYTYPE_DEVICE,
+    .srcDevice = memory,
+    .srcPitch = 1024,
+    .dstMemoryType = CU_MEMORYTYPE_HOST,
+    .dstHost = pinned,
+    .dstPitch = 8,
+    .WidthInBytes = 8,
+    .Height = 4 };
 
   assert_cuda (cuMemcpy2D, &rows);
   fail_if (pinned[0] == 0, "fresh memory should hold junk");
@@ -204,22 +211,22 @@ another_contexts_objects_are_refused (void)
 static void
 peer_copies_bounce_without_peer_access (void)
 {
-  CUcontext first = start ();
+  CUcontext source = start ();
   CUdeviceptr from = allocate_on_device (SIZE);
   guint8 result;
 
   assert_cuda (cuMemsetD8, from, 7, SIZE);
   assert_cuda (cuStreamSynchronize, NULL);
-  CUcontext second = enter_primary_context (1);
+  CUcontext target = enter_primary_context (1);
   CUdeviceptr to = allocate_on_device (SIZE);
 
   SET (PEER_ACCESS, 0);
-  assert_cuda_fails (PEER_ACCESS_UNSUPPORTED, cuCtxEnablePeerAccess, first, 0);
-  assert_cuda (cuMemcpyPeerAsync, to, second, from, first, 10, NULL);
+  assert_cuda_fails (PEER_ACCESS_UNSUPPORTED, cuCtxEnablePeerAccess, source, 0);
+  assert_cuda (cuMemcpyPeerAsync, to, target, from, source, 10, NULL);
   SET (PEER_ACCESS, 1);
-  assert_cuda (cuCtxEnablePeerAccess, first, 0);
-  assert_cuda (cuMemcpyPeerAsync, to, second, from, first, SIZE, NULL);
-  assert_cuda_fails (INVALID_VALUE, cuMemcpyPeerAsync, to, first, from, second, SIZE, NULL);
+  assert_cuda (cuCtxEnablePeerAccess, source, 0);
+  assert_cuda (cuMemcpyPeerAsync, to, target, from, source, SIZE, NULL);
+  assert_cuda_fails (INVALID_VALUE, cuMemcpyPeerAsync, to, source, from, target, SIZE, NULL);
 
   assert_cuda (cuMemcpyDtoH, &result, to + SIZE - 1, 1);
   assert_equals_int (result, 7);
@@ -295,7 +302,8 @@ the_nth_call_can_fail (void)
 
   g_auto (GStrv) names = CUDAPIPE_EMULATOR (list_calls) ();
   g_autofree char *list = g_strjoinv (" ", names);
-  assert_equals_string (list, "cuCtxPushCurrent cuDevicePrimaryCtxRetain cuInit cuMemAlloc cuMemFree");
+  assert_equals_string (
+      list, "cuCtxPushCurrent cuDevicePrimaryCtxRetain cuInit cuMemAlloc cuMemFree");
 }
 
 static void

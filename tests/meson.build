@@ -9,7 +9,7 @@ if not (gst_check_dep.found() and gst_app_dep.found() and gst_controller_dep.fou
 endif
 
 test_deps = [gst_check_dep, gst_app_dep, gst_controller_dep, gst_video_dep, gst_cuda_dep, gio_dep,
-  cuda_headers_dep, math_dep, dl_dep]
+  cuda_headers_dep, math_dep, dl_dep, declare_dependency(include_directories: '../emulator')]
 test_args = ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root()),
   '-DBUILD_DIR="@0@"'.format(meson.project_build_root())]
 
@@ -24,6 +24,8 @@ test_env.set('GST_PLUGIN_PATH', meson.project_build_root() / 'plugin')
 # Black-box tests see the elements and the public API. Unit tests link the internals, and must not
 # load the plugin, which has its own copy of them.
 black_box_tests = [
+  'emulator',
+  'emulator-kernels',
 ]
 unit_tests = [
   'process-caps',

@@ -21,8 +21,8 @@ twice (Function function, int value)
   return function (function (value));
 }
 
-extern "C" __global__ void __launch_bounds__ (THREADS)
-    look_up (const __grid_constant__ Table table, char step, int *out)
+extern "C" __global__ void
+__launch_bounds__ (THREADS) look_up (const __grid_constant__ Table table, char step, int *out)
 {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < table.count)

@@ -24,7 +24,7 @@ on_emulator (void)
 
   if (!driver)
     skip_test ("there is no CUDA driver; use cudapipe-emulate");
-  return dlsym (driver, "cudapipe_emulator_call_count") != NULL;
+  return dlsym (driver, "cudapipe_emulator_get_count") != NULL;
 }
 
 void
