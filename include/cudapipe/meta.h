@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include <cudapipe/error.h>
+#include <gst/gst.h>
+
+G_BEGIN_DECLS
+
+/**
+ * cudapipe_buffer_get_results:
+ * @buffer: a buffer from cudaprocess, on the GPU or after cudadownload
+ * @error: return location for an error
+ *
+ * The `//!result` values that effects gave for this frame. Sleeps until the GPU has produced them.
+ * Any thread may call.
+ *
+ * Returns: (transfer full): a `cudapipe-results` structure, with a structure field named after each
+ *   effect that holds its results by name: a number, or a #GstValueArray of them
+ */
+CUDAPIPE_API GstStructure *cudapipe_buffer_get_results (GstBuffer *buffer, GError **error);
+
+/**
+ * cudapipe_buffer_get_letterbox:
+ * @buffer: a tensor from cudaprocess, on the GPU or after cudadownload
+ * @scale_x: (out): tensor pixels for each input pixel, across
+ * @scale_y: (out): and down
+ * @pad_x: (out): where the input's left edge lies in the tensor; negative if it was cropped
+ * @pad_y: (out): and its top edge
+ *
+ * A point of the tensor lies at (x - @pad_x) / @scale_x, (y - @pad_y) / @scale_y of the input, as
+ * that looks after `video-direction`. The same four doubles are the fields `scale-x`, `scale-y`,
+ * `pad-x` and `pad-y` of the #GstCustomMeta `CudapipeLetterboxMeta`.
+ *
+ * Returns: whether @buffer has that meta
+ */
+CUDAPIPE_API gboolean cudapipe_buffer_get_letterbox (
+    GstBuffer *buffer, double *scale_x, double *scale_y, double *pad_x, double *pad_y);
+
+G_END_DECLS
