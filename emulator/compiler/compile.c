@@ -91,15 +91,22 @@ append_diagnostics (GString *log, const char *diagnostics)
   g_string_append (log, restyled ? restyled : valid);
 }
 
+static const char *
+get_compiler (void)
+{
+  const char *compiler = g_getenv ("CUDAPIPE_EMULATOR_CXX");
+
+  return compiler && *compiler ? compiler : "c++";
+}
+
 static gboolean
 run_compiler (const char *standard, const char *const *flags, const char *const *files,
     char **output, GString *log, GError **error)
 {
-  const char *compiler = g_getenv ("CUDAPIPE_EMULATOR_CXX");
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   const char *const *lists[] = { common_flags, flags, files };
 
-  g_strv_builder_add (builder, compiler && *compiler ? compiler : "c++");
+  g_strv_builder_add (builder, get_compiler ());
   g_strv_builder_add (builder, standard);
   if (emu_image_uses_fma ())
     g_strv_builder_add (builder, "-mfma");
@@ -127,6 +134,35 @@ run_compiler (const char *standard, const char *const *flags, const char *const 
 }
 
 static GBytes *
+read_file (const char *path, GError **error)
+{
+  char *data;
+  gsize size;
+
+  return g_file_get_contents (path, &data, &size, error) ? g_bytes_new_take (data, size) : NULL;
+}
+
+/* An application's own cache cannot be shared between builds, or by tests that need it empty. */
+static char *
+get_cache_path (const char *folder, const char *program, const char *standard)
+{
+  const char *cache = g_getenv ("CUDAPIPE_EMULATOR_CACHE");
+
+  if (!cache || !*cache || g_mkdir_with_parents (cache, 0700) != 0)
+    return NULL;
+
+  g_autofree char *common = g_strjoinv (" ", (char **) common_flags);
+  g_autofree char *code = g_strjoinv (" ", (char **) code_flags);
+  g_autoptr (GString) key = g_string_new (NULL);
+  g_string_printf (key, "%s %s %s %s %d\n%s", get_compiler (), standard, common, code,
+      emu_image_uses_fma (), program);
+  g_string_replace (key, folder, "", 0);
+
+  g_autofree char *digest = g_compute_checksum_for_string (G_CHECKSUM_SHA256, key->str, key->len);
+  return g_build_filename (cache, digest, NULL);
+}
+
+static GBytes *
 compile_in (const char *folder, const EmuSource *sources, guint n_sources, const char *standard,
     const char *const *flags, GString *log, GError **error)
 {
@@ -150,14 +186,20 @@ compile_in (const char *folder, const EmuSource *sources, guint n_sources, const
     return NULL;
 
   g_autofree char *rewritten = emu_rewrite (preprocessed);
+  g_autofree char *cached = get_cache_path (folder, rewritten, standard);
+  GBytes *code = cached ? read_file (cached, NULL) : NULL;
+  if (code)
+    return code;
+
   const char *const link[] = { rewritten_file, "-o", library, "-lm", "-lc", "-lgcc", NULL };
-  char *code;
-  gsize size;
   if (!write_file (folder, "program.ii", rewritten, error) ||
-      !run_compiler (standard, code_flags, link, NULL, log, error) ||
-      !g_file_get_contents (library, &code, &size, error))
+      !run_compiler (standard, code_flags, link, NULL, log, error))
     return NULL;
-  return g_bytes_new_take (code, size);
+  code = read_file (library, error);
+  if (code && cached)
+    g_file_set_contents_full (cached, g_bytes_get_data (code, NULL), g_bytes_get_size (code),
+        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, NULL);
+  return code;
 }
 
 static int
