@@ -14,6 +14,16 @@ test_args = ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root()),
   '-DBUILD_DIR="@0@"'.format(meson.project_build_root())]
 
 support = static_library('support',
+  'reference/chroma.c',
+  'reference/convert.c',
+  'reference/demosaic.c',
+  'reference/formats.c',
+  'reference/frame-bytes.c',
+  'reference/frame.c',
+  'reference/geometry.c',
+  'reference/light.c',
+  'reference/options.c',
+  'reference/plane.c',
   'support/suite.c',
   c_args: test_args,
   dependencies: [test_deps, cudapipe_headers_dep])
@@ -26,6 +36,7 @@ test_env.set('GST_PLUGIN_PATH', meson.project_build_root() / 'plugin')
 black_box_tests = [
   'emulator',
   'emulator-kernels',
+  'reference',
 ]
 unit_tests = [
   'process-caps',
