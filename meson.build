@@ -41,6 +41,7 @@ add_project_arguments('-D_GNU_SOURCE', '-DGST_USE_UNSTABLE_API', '-Wno-unused-pa
   '-Wno-missing-field-initializers', '-Wmissing-prototypes', language: 'c')
 
 subdir('gst')
+subdir('include')
 if get_option('emulator').allowed()
   subdir('emulator')
 endif

@@ -30,6 +30,7 @@ support = static_library('support',
 
 test_env = environment()
 test_env.set('GST_PLUGIN_PATH', meson.project_build_root() / 'plugin')
+subdir('sanitizers')
 
 # Black-box tests see the elements and the public API. Unit tests link the internals, and must not
 # load the plugin, which has its own copy of them.
