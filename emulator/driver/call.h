@@ -15,7 +15,7 @@
 
 /* Exports a function under another version's name too. */
 #define EMU_ALIAS(name, function) \
-  EMU_EXPORT __typeof__ (function) name __attribute__ ((alias (G_STRINGIFY (function))))
+  EMU_EXPORT __typeof__ (function) (name) __attribute__ ((alias (G_STRINGIFY (function))))
 
 /* It guards all of the driver's state. It is no GMutex because ThreadSanitizer cannot see those. */
 extern pthread_mutex_t emu_lock;

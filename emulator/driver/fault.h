@@ -9,7 +9,6 @@ typedef struct _EmuFaultStack EmuFaultStack;
 
 EmuFaultStack *emu_fault_stack_new (void);
 void emu_fault_stack_free (EmuFaultStack *stack);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmuFaultStack, emu_fault_stack_free)
 
 /* Returns the function's result. If it crashes, it is abandoned, and `what` is blamed on stderr. */
 CUresult emu_fault_catch (CUresult (*function) (gpointer data), gpointer data, const char *what);

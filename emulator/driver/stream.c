@@ -92,7 +92,7 @@ static void *
 stream_thread (void *data)
 {
   EmuStream *stream = data;
-  g_autoptr (EmuFaultStack) fault_stack = emu_fault_stack_new ();
+  EmuFaultStack *fault_stack = emu_fault_stack_new ();
 
   pthread_setname_np (pthread_self (), "emulated-stream");
   emu_forbid_calls_on_this_thread ();
@@ -114,6 +114,7 @@ stream_thread (void *data)
   }
   stream_free (stream);
   pthread_mutex_unlock (&emu_lock);
+  emu_fault_stack_free (fault_stack);
   return NULL;
 }
 

@@ -13,6 +13,7 @@
     (__typeof__ (&(name))) real; \
   })
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): Type is a type. */
 #define WRAP_LOCK(Type, lock, try_lock, unlock) \
   void (lock) (Type * object) \
   { \
@@ -32,7 +33,6 @@
     REAL (unlock) (object); \
   }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 WRAP_LOCK (GMutex, g_mutex_lock, g_mutex_trylock, g_mutex_unlock)
 WRAP_LOCK (GRecMutex, g_rec_mutex_lock, g_rec_mutex_trylock, g_rec_mutex_unlock)
 WRAP_LOCK (GRWLock, g_rw_lock_reader_lock, g_rw_lock_reader_trylock, g_rw_lock_reader_unlock)
