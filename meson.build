@@ -40,6 +40,7 @@ cuda_headers_dep = declare_dependency(
 add_project_arguments('-D_GNU_SOURCE', '-DGST_USE_UNSTABLE_API', '-Wno-unused-parameter', '-Wshadow',
   '-Wno-missing-field-initializers', '-Wmissing-prototypes', language: 'c')
 
+subdir('kernels')
 subdir('gst')
 subdir('include')
 if get_option('emulator').allowed()

@@ -94,3 +94,23 @@ struct Frame {
     return (T *) (planes[plane] + (long long) y * pitches[plane]);
   }
 };
+
+// What a precompiled kernel says about itself. The first two members are the same in every
+// interface version.
+template <unsigned N> struct CudapipeKernelRecord {
+  char magic[16];
+  unsigned interface_version;
+  unsigned params_size;
+  unsigned declarations_size;
+  char declarations[N];
+};
+
+// Goes once in a frame kernel that is compiled ahead of time, after its `struct Params`. The
+// argument is a string literal with the kernel's declarations, one a line.
+#define CUDAPIPE_EXPORT_KERNEL(declarations) \
+  extern "C" { \
+  __device__ CudapipeKernelRecord<sizeof (declarations)> cudapipe_kernel_record = { \
+    "CUDAPIPE-KERNEL", CUDAPIPE_KERNEL_INTERFACE, sizeof (Params), sizeof (declarations), \
+    declarations \
+  }; \
+  }

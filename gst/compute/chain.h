@@ -17,6 +17,21 @@ typedef struct {
   guint n_links;
 } CudapipeChain;
 
+/* What an element's properties say. Any may be NULL, and `kernel` wins over `kernel_source`. */
+typedef struct {
+  char *effects;
+  char *kernel;
+  char *kernel_source;
+} CudapipeChainSettings;
+
+/* Reads the kernels. Children of `previous`, which may be NULL, are reused or hand their values on,
+ * by name, and are left alone on failure. The values in the chain's text override those that were
+ * set as properties only if `text_is_new`. Kernel files go into `stamps`, which may be NULL. */
+CudapipeChain *cudapipe_chain_new (const CudapipeChainSettings *settings, CudapipeChain *previous,
+    gboolean text_is_new, CudapipeStamps *stamps, GError **error);
+/* The child of this name, or NULL. No reference is taken. */
+GstObject *cudapipe_chain_find (const CudapipeChain *chain, const char *name);
+
 CudapipeChain *cudapipe_chain_ref (CudapipeChain *chain);
 void cudapipe_chain_unref (CudapipeChain *chain);
 

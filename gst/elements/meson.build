@@ -1,4 +1,6 @@
 library_sources += files(
+  'chain-editor.c',
+  'effect-children.c',
   'process-caps.c',
   'process-fixate-color.c',
   'process-fixate-format.c',

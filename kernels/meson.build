@@ -1,0 +1,8 @@
+gnome = import('gnome')
+
+embedded_headers = gnome.compile_resources('kernel-headers', 'headers.gresource.xml',
+  c_name: 'cudapipe_headers', extra_args: '--internal')
+embedded_effects = gnome.compile_resources('built-in-effects', 'effects/effects.gresource.xml',
+  source_dir: 'effects', c_name: 'cudapipe_effects', extra_args: '--internal')
+
+install_headers('kernel.cuh', subdir: 'cudapipe')
