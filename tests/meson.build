@@ -24,6 +24,7 @@ support = static_library('support',
   'reference/light.c',
   'reference/options.c',
   'reference/plane.c',
+  'support/scratch.c',
   'support/suite.c',
   c_args: test_args,
   dependencies: [test_deps, cudapipe_headers_dep])
@@ -40,6 +41,12 @@ black_box_tests = [
   'reference',
 ]
 unit_tests = [
+  'chain',
+  'chain-editor',
+  'compiler',
+  'fuzz-parsers',
+  'kernel-file',
+  'table',
   'process-caps',
   'process-metas',
 ]

@@ -49,6 +49,17 @@ require_element (const char *factory)
     skip_test (g_strdup_printf ("needs the element %s", factory));
 }
 
+void
+hide_emulated_nvrtc (void)
+{
+  const char *chosen = g_getenv ("GST_CUDA_NVRTC_LIBNAME");
+
+  if (chosen && strstr (chosen, "emulated")) {
+    g_unsetenv ("GST_CUDA_NVRTC_LIBNAME");
+    g_unsetenv ("LD_LIBRARY_PATH");
+  }
+}
+
 GST_START_TEST (run_current)
 {
   current->run ();

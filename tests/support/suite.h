@@ -44,3 +44,5 @@ void require_emulator (void);
 void require_gpu (void);
 /* Skips unless this factory exists. */
 void require_element (const char *factory);
+/* Makes the search for NVRTC pass over the emulator's. The driver stays as it is. */
+void hide_emulated_nvrtc (void);
