@@ -19,6 +19,7 @@ library_sources += files(
   'pool.c',
   'recycler.c',
   'registration.c',
+  'stopwatch.c',
   'stream.c',
   'watcher.c',
 )

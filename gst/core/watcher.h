@@ -19,3 +19,9 @@ CudapipeWatcher *cudapipe_watcher_get_shared (void);
 
 void cudapipe_watcher_add (
     CudapipeWatcher *watcher, CudapipeMark *mark, CudapipeWatchFunction function, gpointer data);
+
+/* The driver's own wait cannot be interrupted; these can, and then give FALSE. The first waits for
+ * a mark, and the second for every function that has been added. */
+gboolean cudapipe_watcher_wait (CudapipeWatcher *watcher, CudapipeMark *mark);
+gboolean cudapipe_watcher_drain (CudapipeWatcher *watcher);
+void cudapipe_watcher_set_interrupted (CudapipeWatcher *watcher, gboolean interrupted);

@@ -7,3 +7,16 @@ library_sources += files(
   'process-fixate-shape.c',
   'process-metas.c',
 )
+
+library_sources += files(
+  'discovery.c',
+  'download.c',
+  'element.c',
+  'move.c',
+  'outbox.c',
+  'register.c',
+  'stats.c',
+  'transfer-caps.c',
+  'upload.c',
+  'worker.c',
+)

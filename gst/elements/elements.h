@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include <gst/gst.h>
+
+GType cudapipe_upload_get_type (void);
+GType cudapipe_process_get_type (void);
+GType cudapipe_download_get_type (void);

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "elements/transfer-caps.h"
+
+#include "core/layout.h"
+
+#include <gst/cuda/gstcudamemory.h>
+
+#define ALL_MEDIA (CUDAPIPE_MEDIA_VIDEO | CUDAPIPE_MEDIA_BAYER | CUDAPIPE_MEDIA_TENSOR)
+
+GstCaps *
+cudapipe_transfer_template_caps (gboolean device_first)
+{
+  GstCaps *host = cudapipe_template_caps (ALL_MEDIA, NULL);
+  GstCaps *device = cudapipe_template_caps (ALL_MEDIA, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY);
+
+  return device_first ? gst_caps_merge (device, host) : gst_caps_merge (host, device);
+}
+
+static GstCaps *
+with_feature (const GstCaps *caps, const char *feature)
+{
+  GstCaps *changed = gst_caps_copy (caps);
+
+  gst_caps_set_features_simple (changed, gst_caps_features_from_string (feature));
+  return changed;
+}
+
+GstCaps *
+cudapipe_transfer_transform_caps (GstCaps *caps, gboolean toward_device, GstCaps *filter)
+{
+  g_autoptr (GstCaps) both =
+      gst_caps_merge (with_feature (caps,
+                          toward_device ? GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY
+                                        : GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY),
+          gst_caps_ref (caps));
+
+  return filter ? gst_caps_intersect_full (filter, both, GST_CAPS_INTERSECT_FIRST)
+                : g_steal_pointer (&both);
+}
+
+static gboolean
+names_cuda_memory (const GstCaps *caps, guint index)
+{
+  const GstCapsFeatures *features = gst_caps_get_features (caps, index);
+
+  return !gst_caps_features_is_any (features) &&
+      gst_caps_features_contains (features, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY);
+}
+
+GstCaps *
+cudapipe_transfer_fixate_caps (GstCaps *candidates, gboolean prefer_device)
+{
+  g_autoptr (GstCaps) all = candidates;
+
+  for (guint i = 0; i < gst_caps_get_size (all); i++) {
+    if (names_cuda_memory (all, i) == prefer_device)
+      return gst_caps_fixate (gst_caps_copy_nth (all, i));
+  }
+  return gst_caps_fixate (g_steal_pointer (&all));
+}
+
+gboolean
+cudapipe_caps_name_cuda_memory (const GstCaps *caps)
+{
+  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
+    if (names_cuda_memory (caps, i))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+gboolean
+cudapipe_transfer_filter_meta (
+    GstBaseTransform *transform, GstQuery *query, GType api, const GstStructure *params)
+{
+  return TRUE;
+}

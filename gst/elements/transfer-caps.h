@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Negotiation for cudaupload and cudadownload, which change the kind of memory and nothing else. */
+#pragma once
+
+#include <gst/base/gstbasetransform.h>
+
+/* Every frame that can be transferred, in each kind of memory. */
+GstCaps *cudapipe_transfer_template_caps (gboolean device_first);
+
+/* The caps across the element: `caps` as they are, for passthrough, and on the other side of the
+ * link. */
+GstCaps *cudapipe_transfer_transform_caps (GstCaps *caps, gboolean toward_device, GstCaps *filter);
+
+/* Takes `candidates`, and fixates on those in or out of CUDA memory if there are any. */
+GstCaps *cudapipe_transfer_fixate_caps (GstCaps *candidates, gboolean prefer_device);
+
+/* Whether some structure names memory:CUDAMemory itself, rather than allowing anything. */
+gboolean cudapipe_caps_name_cuda_memory (const GstCaps *caps);
+
+/* For GstBaseTransform's filter_meta: whatever downstream understands can cross. */
+gboolean cudapipe_transfer_filter_meta (
+    GstBaseTransform *transform, GstQuery *query, GType api, const GstStructure *params);
