@@ -42,6 +42,7 @@ add_project_arguments('-D_GNU_SOURCE', '-DGST_USE_UNSTABLE_API', '-Wno-unused-pa
 
 subdir('kernels')
 subdir('gst')
+subdir('tools/command')
 subdir('include')
 subdir('plugin')
 if get_option('emulator').allowed()

@@ -235,6 +235,18 @@ cudapipe_nvrtc_find (CudapipeNvrtcFilter accept, gconstpointer data, GError **er
   return finish_search (&search, otherwise, error);
 }
 
+char *
+cudapipe_nvrtc_describe_search (void)
+{
+  const char *chosen = g_getenv (LIBNAME_VARIABLE);
+
+  if (chosen && *chosen)
+    return g_strdup_printf ("only as %s, since " LIBNAME_VARIABLE " is set", chosen);
+  return g_strdup (
+      "in LD_LIBRARY_PATH, CUDA_HOME, CUDA_PATH, the build's toolkit (" CUDAPIPE_TOOLKIT
+      "), /usr/local/cuda, /opt/cuda and the system's libraries");
+}
+
 const CudapipeNvrtc *
 cudapipe_nvrtc_of_toolkit (const char *toolkit, GError **error)
 {

@@ -27,6 +27,9 @@ typedef gboolean (*CudapipeNvrtcFilter) (const CudapipeNvrtc *nvrtc, gconstpoint
 const CudapipeNvrtc *cudapipe_nvrtc_find (
     CudapipeNvrtcFilter accept, gconstpointer data, GError **error);
 
+/* Where that search looks, in words. */
+char *cudapipe_nvrtc_describe_search (void);
+
 /* The copy in one toolkit, whatever the environment says. */
 const CudapipeNvrtc *cudapipe_nvrtc_of_toolkit (const char *toolkit, GError **error);
 

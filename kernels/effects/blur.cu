@@ -41,89 +41,119 @@ pack (float4 color, unsigned &stored)
       __byte_perm (byte (color.z), byte (color.w), 0x0040), 0x5410);
 }
 
-// sums[k] is the sum over j of weights[j] * read (j + k).
+// sums[k] is the sum over j of weights[j] * read (j + k). The weights end in zeros.
 template <typename Read>
 __device__ __forceinline__ void
 convolve (Read read, const float *weights, int radius, float4 (&sums)[RUN])
 {
-  float window[RUN] = {};
+  int n_reads = 2 * radius + RUN;
+  float recent[RUN] = {}; // a ring of the last weights
 
-  for (float4 &sum : sums)
-    sum = make_float4 (0, 0, 0, 0);
-#pragma unroll 8
-  for (int j = 0; j < 2 * radius + RUN; j++) {
-    float4 value = read (j);
 #pragma unroll
-    for (int k = RUN - 1; k >= 0; k--) {
-      window[k] = k ? window[k - 1] : weights[j];
-      sums[k].x += window[k] * value.x;
-      sums[k].y += window[k] * value.y;
-      sums[k].z += window[k] * value.z;
-      sums[k].w += window[k] * value.w;
+  for (int k = 0; k < RUN; k++)
+    sums[k] = make_float4 (0, 0, 0, 0);
+#pragma unroll 1
+  for (int first = 0; first < n_reads; first += RUN) {
+    // With no branch between them, the loads are in flight together.
+    decltype (read (0)) stored[RUN];
+#pragma unroll
+    for (int i = 0; i < RUN; i++)
+      stored[i] = read (min (first + i, n_reads - 1));
+#pragma unroll
+    for (int i = 0; i < RUN; i++) {
+      if (i % 2 == 0 && first + i == n_reads)
+        break;
+      float4 value = unpack (stored[i]);
+      recent[i] = weights[first + i];
+#pragma unroll
+      for (int k = 0; k < RUN; k++) {
+        float weight = recent[(i - k + RUN) % RUN];
+        sums[k] = make_float4 (sums[k].x + weight * value.x, sums[k].y + weight * value.y,
+            sums[k].z + weight * value.z, sums[k].w + weight * value.w);
+      }
     }
   }
 }
 
-// Returns the factor that normalises both directions.
-__device__ __forceinline__ float
-make_weights (float *weights, float sigma, int radius)
-{
-  int j = threadIdx.x;
-  float distance = (j - radius) / fmaxf (sigma, 0.01f), total = 0;
+struct Tile {
+  float4 (*pixels)[STRIDE];
+  float *weights;
+  int left, top, width, radius;
 
-  if (j < N_WEIGHTS)
-    weights[j] = j <= 2 * radius ? expf (-0.5f * distance * distance) : 0;
-  __syncthreads ();
-  for (j = 0; j <= 2 * radius; j++)
-    total += weights[j];
-  return 1 / (total * total);
-}
+  // Returns the factor that normalises both directions.
+  __device__ __forceinline__ float make_weights (float sigma) const
+  {
+    int j = threadIdx.x;
+    float distance = (j - radius) / fmaxf (sigma, 0.01f), total = 0;
 
-template <typename Stored>
-__device__ __forceinline__ void
-blur_tile (const Frame &in, const Frame &out, float sigma, float4 (*tile)[STRIDE], float *weights)
-{
-  int radius = min ((int) ceilf (3 * sigma), MAX_RADIUS);
-  int left = blockIdx.x * WIDTH, top = blockIdx.y * RUN, width = min (WIDTH, in.width - left);
-  int thread = threadIdx.x;
-  float scale = make_weights (weights, sigma, radius);
-  float4 sums[RUN];
-
-  for (int column = thread; column < (width + RUN - 1) / RUN * RUN + 2 * radius; column += WIDTH) {
-    int x = max (0, min (left + column - radius, in.width - 1));
-    auto read = [&] (int j) {
-      return unpack (
-          __ldg (in.row<Stored> (0, max (0, min (top + j - radius, in.height - 1))) + x));
-    };
-    convolve (read, weights, radius, sums);
-    for (int k = 0; k < RUN; k++)
-      tile[k][column] = sums[k];
+    if (j < N_WEIGHTS)
+      weights[j] = j <= 2 * radius ? __expf (-0.5f * distance * distance) : 0;
+    __syncthreads ();
+#pragma unroll 4
+    for (j = 0; j <= 2 * radius; j++)
+      total += weights[j];
+    return 1 / (total * total);
   }
-  __syncthreads ();
 
-  int start = thread / RUN * RUN;
-  float4 *run = &tile[thread % RUN][start];
-  if (start < width)
-    convolve ([&] (int j) { return run[j]; }, weights, radius, sums);
-  __syncthreads ();
+  template <typename Stored> __device__ __forceinline__ void filter_columns (const Frame &in) const
+  {
+    int n_columns = (width + RUN - 1) / RUN * RUN + 2 * radius;
 
-  // Back through the tile, so that neighbouring threads store neighbouring pixels.
-  for (int k = 0; k < RUN && start < width; k++)
-    run[k] =
-        make_float4 (sums[k].x * scale, sums[k].y * scale, sums[k].z * scale, sums[k].w * scale);
-  __syncthreads ();
-  for (int k = 0; k < RUN && top + k < in.height && thread < width; k++)
-    pack (tile[k][thread], out.row<Stored> (0, top + k)[left + thread]);
-}
+#pragma unroll 1
+    for (int column = threadIdx.x; column < n_columns; column += WIDTH) {
+      int x = max (0, min (left + column - radius, in.width - 1));
+      auto read = [&] (int j) {
+        int y = max (0, min (top - radius + j, in.height - 1));
+        return __ldg (in.row<Stored> (0, y) + x);
+      };
+      float4 sums[RUN];
+      convolve (read, weights, radius, sums);
+#pragma unroll
+      for (int k = 0; k < RUN; k++)
+        pixels[k][column] = sums[k];
+    }
+  }
+
+  // The sums go back into the tile, so that neighbouring threads can store neighbouring pixels.
+  __device__ __forceinline__ void filter_rows (float scale) const
+  {
+    int start = threadIdx.x / RUN * RUN;
+    float4 *run = &pixels[threadIdx.x % RUN][start];
+    float4 sums[RUN] = {};
+
+    if (start < width)
+      convolve ([&] (int j) { return run[j]; }, weights, radius, sums);
+    __syncthreads ();
+#pragma unroll
+    for (int k = 0; k < RUN; k++)
+      run[k] =
+          make_float4 (sums[k].x * scale, sums[k].y * scale, sums[k].z * scale, sums[k].w * scale);
+  }
+
+  template <typename Stored> __device__ __forceinline__ void store (const Frame &out) const
+  {
+    int column = threadIdx.x, n_rows = column < width ? min (RUN, out.height - top) : 0;
+
+#pragma unroll 2
+    for (int k = 0; k < n_rows; k++)
+      pack (pixels[k][column], out.row<Stored> (0, top + k)[left + column]);
+  }
+};
 
 extern "C" __global__ void
-__launch_bounds__ (WIDTH, 4) frame (Frame in, Frame out, Params p)
+__launch_bounds__ (WIDTH, 3) frame (Frame in, Frame out, Params p)
 {
-  __shared__ float4 tile[RUN][STRIDE];
+  __shared__ float4 pixels[RUN][STRIDE];
   __shared__ float weights[N_WEIGHTS];
+  int left = blockIdx.x * WIDTH, top = blockIdx.y * RUN;
+  int radius = min ((int) ceilf (3 * p.sigma), MAX_RADIUS);
+  Tile tile = { pixels, weights, left, top, min (WIDTH, in.width - left), radius };
+  bool is_float = in.format == 0;
 
-  if (in.format == 0)
-    blur_tile<float4> (in, out, p.sigma, tile, weights);
-  else
-    blur_tile<unsigned> (in, out, p.sigma, tile, weights);
+  float scale = tile.make_weights (p.sigma);
+  is_float ? tile.filter_columns<float4> (in) : tile.filter_columns<unsigned> (in);
+  __syncthreads ();
+  tile.filter_rows (scale);
+  __syncthreads ();
+  is_float ? tile.store<float4> (out) : tile.store<unsigned> (out);
 }

@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The subcommands that work on kernels: effects, check and compile. */
+#include "commands.h"
+
+#include "compute/compiler.h"
+#include "compute/kernel.h"
+
+#include <stdio.h>
+
+/* Recent enough for most intrinsics, and known to every supported NVRTC. */
+#define ARCHITECTURE_TO_CHECK 90
+
+static void
+print_param (const CudapipeParam *param)
+{
+  g_autofree char *fallback = cudapipe_value_format (param, &param->fallback);
+  g_autofree char *valid = cudapipe_param_describe (param);
+
+  printf ("  %s%s%s (%s)\n", param->name, *fallback ? " = " : "", fallback, valid);
+  if (*param->doc)
+    printf ("      %s\n", param->doc);
+}
+
+static void
+print_fields (const CudapipeKernel *kernel)
+{
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    const CudapipeField *field = &kernel->fields[i];
+
+    if (field->param)
+      print_param (field->param);
+    else if (field->kind == CUDAPIPE_FIELD_RESULT && field->result_count)
+      printf ("  result %s[%u]\n", field->name, field->result_count);
+    else if (field->kind == CUDAPIPE_FIELD_RESULT)
+      printf ("  result %s\n", field->name);
+  }
+}
+
+gboolean
+command_effects (const Arguments *arguments, GError **error)
+{
+  g_auto (GStrv) all = cudapipe_built_in_names ();
+  char **names = arguments->operands[0] ? arguments->operands : all;
+
+  for (guint i = 0; names[i]; i++) {
+    g_autoptr (CudapipeKernel) kernel = cudapipe_kernel_built_in (names[i], error);
+    if (!kernel)
+      return FALSE;
+    printf ("%s%s: %s\n", i ? "\n" : "", names[i], kernel->about);
+    print_fields (kernel);
+  }
+  return TRUE;
+}
+
+static gboolean
+has_suffix (const char *path, const char *suffix)
+{
+  g_autofree char *lower = g_ascii_strdown (path, -1);
+  return g_str_has_suffix (lower, suffix);
+}
+
+static gboolean
+knows_architecture (const CudapipeNvrtc *nvrtc, gconstpointer architecture)
+{
+  for (int i = 0; i < nvrtc->abilities.n_architectures; i++) {
+    if (nvrtc->abilities.architectures[i] == GPOINTER_TO_INT (architecture))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* With no architecture, PTX is for any GPU. */
+static GBytes *
+compile (const char *source, int architecture, gboolean ptx, GError **error)
+{
+  const CudapipeNvrtc *first = cudapipe_nvrtc_find (NULL, NULL, error);
+
+  if (!first)
+    return NULL;
+  if (!architecture)
+    return cudapipe_compile_with (
+        first, cudapipe_code_form_portable (&first->abilities), source, error);
+
+  const CudapipeNvrtc *nvrtc =
+      cudapipe_nvrtc_find (knows_architecture, GINT_TO_POINTER (architecture), NULL);
+  if (nvrtc)
+    return cudapipe_compile_with (nvrtc, (CudapipeCodeForm){ architecture, ptx }, source, error);
+
+  g_autoptr (GString) known = g_string_new (NULL);
+  for (int i = 0; i < first->abilities.n_architectures; i++)
+    g_string_append_printf (known, " %d", first->abilities.architectures[i]);
+  g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_UNAVAILABLE,
+      "NVRTC does not know the architecture %d. It knows%s.", architecture, known->str);
+  return NULL;
+}
+
+static gboolean
+check_default_files (const CudapipeKernel *kernel, GError **error)
+{
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    const CudapipeParam *param = kernel->fields[i].param;
+    g_auto (CudapipeValue) value = { 0 };
+
+    if (!param)
+      continue;
+    cudapipe_value_copy (&value, &param->fallback);
+    if (!cudapipe_value_load (param, &value, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean
+check_kernel (const char *path, int architecture, GError **error)
+{
+  static const char *const entries[] = { "pixel", "filter", "frame" };
+  g_autoptr (CudapipeKernel) kernel = cudapipe_kernel_from_file (path, NULL, error);
+
+  if (!kernel || !check_default_files (kernel, error))
+    return FALSE;
+  if (!kernel->binary) {
+    g_autofree char *source = cudapipe_kernel_standalone_source (kernel);
+    g_autoptr (GBytes) code =
+        compile (source, architecture ? architecture : ARCHITECTURE_TO_CHECK, FALSE, error);
+    if (!code)
+      return FALSE;
+  }
+  printf ("%s: a %s%s kernel%s%s\n", path, kernel->binary ? "precompiled " : "",
+      entries[kernel->entry], kernel->about ? ". " : "", kernel->about ? kernel->about : "");
+  print_fields (kernel);
+  return TRUE;
+}
+
+static void
+print_table (const char *kind, int size, const float *min, const float *max)
+{
+  if (size)
+    printf ("  a %s table of size %d, for input from %g %g %g to %g %g %g\n", kind, size, min[0],
+        min[1], min[2], max[0], max[1], max[2]);
+}
+
+static gboolean
+check_table (const char *path, gboolean is_cube, GError **error)
+{
+  g_autoptr (CudapipeTable) table =
+      is_cube ? cudapipe_table_load_cube (path, error) : cudapipe_table_load_image (path, error);
+
+  if (!table)
+    return FALSE;
+  printf ("%s:\n", path);
+  if (!is_cube)
+    printf ("  an image of %dx%d\n", table->width, table->height);
+  print_table ("1D", table->lut.size_1d, table->lut.min_1d, table->lut.max_1d);
+  print_table ("3D", table->lut.size_3d, table->lut.min_3d, table->lut.max_3d);
+  return TRUE;
+}
+
+gboolean
+command_check (const Arguments *arguments, GError **error)
+{
+  for (char **path = arguments->operands; *path; path++) {
+    gboolean is_cube = has_suffix (*path, ".cube");
+    gboolean is_table = is_cube || has_suffix (*path, ".png") || has_suffix (*path, ".pfm");
+
+    if (!(is_table ? check_table (*path, is_cube, error)
+                   : check_kernel (*path, arguments->architecture, error)))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean
+command_compile (const Arguments *arguments, GError **error)
+{
+  const char *path = arguments->operands[0];
+  gboolean ptx = has_suffix (arguments->output, ".ptx");
+
+  if (!ptx && !has_suffix (arguments->output, ".cubin"))
+    return CUDAPIPE_FAIL (error, MISUSE, "The output's name must end in .ptx or .cubin.");
+  if (!ptx && !arguments->architecture)
+    return CUDAPIPE_FAIL (error, MISUSE, "A cubin is for one kind of GPU: name it with --arch.");
+
+  g_autoptr (CudapipeKernel) kernel = cudapipe_kernel_from_file (path, NULL, error);
+  if (!kernel)
+    return FALSE;
+  if (kernel->binary)
+    return CUDAPIPE_FAIL (error, MISUSE, "%s is compiled already.", kernel->origin);
+  if (kernel->entry != CUDAPIPE_ENTRY_FRAME)
+    return CUDAPIPE_FAIL (error, MISUSE,
+        "%s is not a frame kernel. The other kinds are fused with the conversion, so they are "
+        "compiled only once the caps are known.",
+        kernel->origin);
+
+  g_autofree char *source = cudapipe_kernel_exported_source (kernel);
+  g_autoptr (GBytes) code = compile (source, arguments->architecture, ptx, error);
+  if (!code)
+    return FALSE;
+
+  gsize size;
+  const char *data = g_bytes_get_data (code, &size);
+  /* PTX is text, and is saved without its NUL. */
+  return g_file_set_contents (arguments->output, data, size - (ptx && !data[size - 1]), error);
+}
