@@ -9,6 +9,7 @@ CUDAPIPE_DEBUG_CATEGORY ("cudapipe-download", "cudadownload")
 typedef struct {
   CudapipeElement parent;
   CudapipeOutbox *outbox;
+  gboolean after_drop;
 } CudapipeDownload;
 
 typedef CudapipeElementClass CudapipeDownloadClass;
@@ -20,6 +21,21 @@ static CudapipeOutbox *
 outbox_of (gpointer element)
 {
   return ((CudapipeDownload *) element)->outbox;
+}
+
+/* After QoS has dropped a frame, the base class flags the next one only if it pushes it itself. */
+static GstFlowReturn
+submit_input_buffer (GstBaseTransform *transform, gboolean is_discont, GstBuffer *buffer)
+{
+  CudapipeDownload *self = (CudapipeDownload *) transform;
+  GstFlowReturn flow = PARENT_CLASS->submit_input_buffer (transform, is_discont, buffer);
+
+  if (self->after_drop && transform->queued_buf) {
+    transform->queued_buf = gst_buffer_make_writable (transform->queued_buf);
+    GST_BUFFER_FLAG_SET (transform->queued_buf, GST_BUFFER_FLAG_DISCONT);
+  }
+  self->after_drop = flow == GST_BASE_TRANSFORM_FLOW_DROPPED;
+  return flow;
 }
 
 static GstFlowReturn
@@ -56,6 +72,17 @@ drain_for_eos (CudapipeElement *self)
     GST_ELEMENT_FLOW_ERROR (self, flow);
 }
 
+/* Downstream must be flushing before the streaming thread wakes, or the EOS or caps that it holds
+ * would overtake a frame that is being pushed. */
+static gboolean
+start_flush (GstBaseTransform *transform, GstEvent *event)
+{
+  gboolean forwarded = PARENT_CLASS->sink_event (transform, event);
+
+  cudapipe_outbox_flush_start (outbox_of (transform));
+  return forwarded;
+}
+
 /* The events that the base class acts on wait for the frames before them; the rest queue up. */
 static gboolean
 handle_sink_event (GstBaseTransform *transform, GstEvent *event)
@@ -64,8 +91,7 @@ handle_sink_event (GstBaseTransform *transform, GstEvent *event)
 
   switch (GST_EVENT_TYPE (event)) {
     case GST_EVENT_FLUSH_START:
-      cudapipe_outbox_flush_start (outbox);
-      break;
+      return start_flush (transform, event);
     case GST_EVENT_FLUSH_STOP:
       cudapipe_outbox_flush_stop (outbox);
       break;
@@ -176,6 +202,7 @@ cudapipe_download_class_init (CudapipeDownloadClass *klass)
   transform_class->transform_caps = transform_caps;
   transform_class->fixate_caps = fixate_caps;
   transform_class->set_caps = set_caps;
+  transform_class->submit_input_buffer = submit_input_buffer;
   transform_class->filter_meta = cudapipe_transfer_filter_meta;
   transform_class->propose_allocation = propose_allocation;
   transform_class->sink_event = handle_sink_event;

@@ -223,12 +223,14 @@ handle_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   CudapipeElement *self = CUDAPIPE_ELEMENT (transform);
 
-  if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_START)
+  if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_START) {
     cudapipe_watcher_set_interrupted (self->watcher, TRUE);
-  else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
     cudapipe_watcher_set_interrupted (self->watcher, FALSE);
-  else if (GST_EVENT_TYPE (event) == GST_EVENT_EOS)
+    g_atomic_int_set (&self->failed, FALSE);
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_EOS) {
     finish_frames (self);
+  }
   return PARENT_CLASS->sink_event (transform, event);
 }
 
@@ -241,6 +243,11 @@ handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *
   if (GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT && gst_query_parse_context_type (query, &type) &&
       g_str_equal (type, GST_CUDA_CONTEXT_TYPE))
     return cudapipe_answer_context_query (self, direction, query);
+  /* Upstream's pull mode deals in byte ranges, which are not frames. */
+  if (GST_QUERY_TYPE (query) == GST_QUERY_SCHEDULING) {
+    gst_query_add_scheduling_mode (query, GST_PAD_MODE_PUSH);
+    return TRUE;
+  }
   if (GST_QUERY_TYPE (query) == GST_QUERY_DRAIN && direction == GST_PAD_SINK)
     finish_frames (self);
   return PARENT_CLASS->query (transform, direction, query);

@@ -239,7 +239,8 @@ cudapipe_outbox_flush_stop (CudapipeOutbox *outbox)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&outbox->lock);
 
-  /* An old frame must not slip out after the flush. */
+  /* An old frame must not slip out after the flush, even one that had no flush-start. */
+  clear (outbox);
   while (outbox->pushing)
     g_cond_wait (&outbox->progress, &outbox->lock);
   outbox->flushing = FALSE;
