@@ -183,7 +183,7 @@ cudapipe_access_is_fenced (const CudapipeAccess *access)
 }
 
 gboolean
-cudapipe_access_pin (CudapipeAccess *access, CudapipeContext *context)
+cudapipe_access_pin (CudapipeAccess *access, const CudapipeStream *stream)
 {
   gboolean pinned = access->n_parts > 0;
   GstMemory *last_root = NULL;
@@ -193,7 +193,7 @@ cudapipe_access_pin (CudapipeAccess *access, CudapipeContext *context)
     GstMemory *root = part->memory->parent ? part->memory->parent : part->memory;
     /* Planes that share a root must not pass for its second use. */
     if (!part->fence && root != last_root)
-      pinned &= cudapipe_registration_use (context, &part->map);
+      pinned &= cudapipe_registration_use (stream, &part->map);
     last_root = root;
   }
   return pinned;

@@ -36,8 +36,8 @@ CudapipeAccess *cudapipe_access_open (
 
 /* Whether all of it is our own memory, which has fences. */
 gboolean cudapipe_access_is_fenced (const CudapipeAccess *access);
-/* Whether the GPU can copy straight from these host planes, which may pin them in `context`. */
-gboolean cudapipe_access_pin (CudapipeAccess *access, CudapipeContext *context);
+/* Whether `stream` can copy straight from these host planes, which this may pin. */
+gboolean cudapipe_access_pin (CudapipeAccess *access, const CudapipeStream *stream);
 
 /* Orders `stream`, under its guard, after whatever this access conflicts with. */
 gboolean cudapipe_access_wait_on_gpu (

@@ -4,7 +4,7 @@
 #include "core/pinned-memory.h"
 
 typedef enum {
-  SEEN_ONCE,
+  NOT_REUSED,
   UNREGISTERED, /* refused, or being registered by another thread */
   REGISTERED,
 } Status;
@@ -12,6 +12,7 @@ typedef enum {
 /* The qdata of a root memory. */
 typedef struct {
   int status;
+  guint users; /* a bit for each stream that has used it */
   CudapipeContext *context;
   guint8 *data;
   gsize size;
@@ -46,37 +47,42 @@ register_pages (CudapipeContext *context, guint8 *data, gsize size)
   return FALSE;
 }
 
-/* NULL the first time. */
+/* NULL the first time for each user: one frame on two branches of a tee is not reused memory. */
 static Registration *
-find_registration (GstMemory *root)
+find_registration (GstMemory *root, const CudapipeStream *user)
 {
   GQuark key = g_quark_from_static_string ("cudapipe-registration");
+  guint bit = 1U << user->id % 32;
 
   G_LOCK (first_sight);
   Registration *registration = gst_mini_object_get_qdata (&root->mini_object, key);
-  if (!registration)
-    gst_mini_object_set_qdata (
-        &root->mini_object, key, g_new0 (Registration, 1), registration_free);
+  if (!registration) {
+    registration = g_new0 (Registration, 1);
+    gst_mini_object_set_qdata (&root->mini_object, key, registration, registration_free);
+  }
+  gboolean known =
+      (registration->users & bit) || g_atomic_int_get (&registration->status) == REGISTERED;
+  registration->users |= bit;
   G_UNLOCK (first_sight);
-  return registration;
+  return known ? registration : NULL;
 }
 
 gboolean
-cudapipe_registration_use (CudapipeContext *context, const GstMapInfo *map)
+cudapipe_registration_use (const CudapipeStream *user, const GstMapInfo *map)
 {
   GstMemory *root = map->memory->parent ? map->memory->parent : map->memory;
 
   /* Any other kind, such as fd memory, may be at another address each time that it is mapped. */
   if (!gst_memory_is_type (root, GST_ALLOCATOR_SYSMEM))
     return FALSE;
-  Registration *registration = find_registration (root);
+  Registration *registration = find_registration (root, user);
   if (!registration)
     return FALSE;
 
   guint8 *data = map->data - map->memory->offset;
-  if (g_atomic_int_compare_and_exchange (&registration->status, SEEN_ONCE, UNREGISTERED) &&
-      register_pages (context, data, root->maxsize)) {
-    registration->context = g_object_ref (context);
+  if (g_atomic_int_compare_and_exchange (&registration->status, NOT_REUSED, UNREGISTERED) &&
+      register_pages (user->context, data, root->maxsize)) {
+    registration->context = g_object_ref (user->context);
     registration->data = data;
     registration->size = root->maxsize;
     g_atomic_int_set (&registration->status, REGISTERED);

@@ -85,7 +85,7 @@ choose_way_to_device (
   int reachable = TRUE;
 
   if (!source) {
-    *path = cudapipe_access_pin (from, worker->context) ? CUDAPIPE_SLOW_NONE : CUDAPIPE_SLOW_STAGED;
+    *path = cudapipe_access_pin (from, &worker->stream) ? CUDAPIPE_SLOW_NONE : CUDAPIPE_SLOW_STAGED;
     return TRUE;
   }
   /* libgstcuda enables peer access between all the contexts that can have it. */
