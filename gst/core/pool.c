@@ -18,6 +18,7 @@ struct _CudapipePool {
   CudapipeLayout layout;
   GstVideoInfo placed;
   GstVideoAlignment alignment;
+  GstAllocationParams params; /* of host memory */
   gboolean add_meta;
   guint max_buffers;
 
@@ -41,11 +42,14 @@ static gboolean
 place_in_host_memory (CudapipePool *self, GstStructure *config)
 {
   self->placed = self->layout.info;
+  gst_buffer_pool_config_get_allocator (config, NULL, &self->params);
   self->add_meta = gst_buffer_pool_config_has_option (config, GST_BUFFER_POOL_OPTION_VIDEO_META);
 
   if (self->add_meta && self->layout.media == CUDAPIPE_MEDIA_VIDEO &&
       gst_buffer_pool_config_has_option (config, GST_BUFFER_POOL_OPTION_VIDEO_ALIGNMENT)) {
     gst_buffer_pool_config_get_video_alignment (config, &self->alignment);
+    for (int plane = 0; plane < GST_VIDEO_MAX_PLANES; plane++)
+      self->alignment.stride_align[plane] |= self->params.align;
     if (!gst_video_info_align (&self->placed, &self->alignment))
       return FALSE;
     gst_buffer_pool_config_set_video_alignment (config, &self->alignment);
@@ -90,7 +94,8 @@ start (GstBufferPool *pool)
   GST_OBJECT_LOCK (self);
   self->recycler = self->layout.on_device
       ? cudapipe_recycler_new_device (self->context, &self->placed)
-      : cudapipe_recycler_new_pinned (self->context, self->placed.size);
+      : cudapipe_recycler_new_pinned (
+            self->context, self->params.prefix + self->placed.size + self->params.padding);
   GST_OBJECT_UNLOCK (self);
   return TRUE;
 }
@@ -145,9 +150,12 @@ take_memory (CudapipePool *self)
 
   if (error)
     GST_ERROR_OBJECT (self, "%s", error->message);
-  if (memory || self->layout.on_device)
+  if (self->layout.on_device)
     return memory;
-  return gst_allocator_alloc (NULL, self->placed.size, &(GstAllocationParams){ .align = 63 });
+  if (!memory)
+    return gst_allocator_alloc (NULL, self->placed.size, &self->params);
+  gst_memory_resize (memory, self->params.prefix, self->placed.size);
+  return memory;
 }
 
 static GstFlowReturn

@@ -66,16 +66,19 @@ static gboolean
 propose_allocation (GstBaseTransform *transform, GstQuery *decided, GstQuery *query)
 {
   GstCaps *caps = NULL;
+  gboolean need_pool = FALSE;
   CudapipeLayout layout;
 
   if (!decided)
     return PARENT_CLASS->propose_allocation (transform, decided, query);
-  gst_query_parse_allocation (query, &caps, NULL);
+  gst_query_parse_allocation (query, &caps, &need_pool);
   if (!cudapipe_layout_from_caps (&layout, caps, NULL))
     return FALSE;
 
-  if (!layout.on_device)
+  if (!layout.on_device && need_pool)
     offer_pinned_pool (CUDAPIPE_ELEMENT (transform), query, caps, layout.info.size);
+  else if (!layout.on_device)
+    gst_query_add_allocation_pool (query, NULL, layout.info.size, 0, 0);
   gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
   return PARENT_CLASS->propose_allocation (transform, decided, query);
 }
