@@ -24,6 +24,12 @@ support = static_library('support',
   'reference/light.c',
   'reference/options.c',
   'reference/plane.c',
+  'support/ledger.c',
+  'support/numbered-sink.c',
+  'support/numbered-source.c',
+  'support/numbered.c',
+  'support/playback.c',
+  'support/rig.c',
   'support/scratch.c',
   'support/suite.c',
   c_args: test_args,
@@ -36,9 +42,17 @@ subdir('sanitizers')
 # Black-box tests see the elements and the public API. Unit tests link the internals, and must not
 # load the plugin, which has its own copy of them.
 black_box_tests = [
+  'contexts',
   'emulator',
   'emulator-kernels',
+  'no-driver',
   'reference',
+  'stock-elements',
+  'threads',
+  'transfer-events',
+  'transfer-flushing',
+  'transfer-formats',
+  'transfer-memory',
 ]
 unit_tests = [
   'chain',
