@@ -118,8 +118,8 @@ static void
 assert_cubes_read_alike (void)
 {
   static const char *const texts[] = {
-    "LUT_1D_SIZE 2\n" ROWS_1D,
-    "\xef\xbb\xbfTITLE \"a # b\"\r\n# note\r\n\r\nLUT_1D_SIZE 2\r\n0 .25 .5\r\n1 .75 1.5\r\n\r\n",
+    "LUT_1D_SIZE 2\n0 0.25 0.5\n1 0.75 1.5\n",
+    "\xef\xbb\xbfTITLE \"a # b\"\r\n#\r\n\r\nLUT_1D_SIZE 2\r\n0 .25 .5\r\n1 .75 1.5\r\n",
     "title Caf\xe9\r lut_1d_size\t2 # two\r\t0.0\t2.5e-1  5E-01 \r+1. 0.75 1.5# last",
   };
 

@@ -229,13 +229,14 @@ inherit_binding (GstObject *effect, GstObject *old, const char *name)
   guint n_specs, n_values = 0;
   g_autofree GParamSpec **specs =
       g_object_class_list_properties (G_OBJECT_GET_CLASS (binding), &n_specs);
-  g_autofree const char **names = g_new (const char *, n_specs);
-  g_autofree GValue *values = g_new0 (GValue, n_specs);
+  const char **names = g_newa (const char *, n_specs);
+  GValue *values = g_newa (GValue, n_specs);
   for (guint i = 0; i < n_specs; i++) {
     if (specs[i]->owner_type == GST_TYPE_OBJECT ||
         (specs[i]->flags & G_PARAM_READWRITE) != G_PARAM_READWRITE)
       continue;
     names[n_values] = specs[i]->name;
+    values[n_values] = (GValue) G_VALUE_INIT;
     g_object_get_property (G_OBJECT (binding), specs[i]->name, &values[n_values]);
     if (g_str_equal (specs[i]->name, "object"))
       g_value_set_object (&values[n_values], effect);

@@ -115,11 +115,13 @@ CudapipeParam *
 cudapipe_param_declare (CudapipeParamType type, const char *member, const char *text,
     const CudapipePlace *place, GError **error)
 {
-  g_autoptr (CudapipeParam) param = g_new0 (CudapipeParam, 1);
+  CudapipeParam *param = g_new0 (CudapipeParam, 1);
 
   param->type = type;
   param->name = g_strdelimit (g_strdup (member), "_", '-');
   param->min = type == CUDAPIPE_PARAM_INT ? (double) G_MININT32 : -FLT_MAX;
   param->max = type == CUDAPIPE_PARAM_INT ? (double) G_MAXINT32 : FLT_MAX;
-  return parse_rest (param, text, place, error) ? g_steal_pointer (&param) : NULL;
+  if (!parse_rest (param, text, place, error))
+    g_clear_pointer (&param, cudapipe_param_free);
+  return param;
 }

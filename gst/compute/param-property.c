@@ -14,11 +14,11 @@ register_enum (const CudapipeParam *param, const char *owner)
 {
   g_autofree char *name = g_strconcat (owner, "-", param->name, NULL);
   guint count = g_strv_length (param->choices);
-  GEnumValue *values = g_new0 (GEnumValue, count + 1);
+  GArray *values = g_array_new (TRUE, TRUE, sizeof (GEnumValue));
 
   for (guint i = 0; i < count; i++)
-    values[i] = (GEnumValue){ i, param->choices[i], param->choices[i] };
-  return g_enum_register_static (name, values);
+    g_array_append_vals (values, &(GEnumValue){ i, param->choices[i], param->choices[i] }, 1);
+  return g_enum_register_static (name, (GEnumValue *) g_array_free (values, FALSE));
 }
 
 GParamSpec *

@@ -58,14 +58,16 @@ cudapipe_file_read (const char *path, gsize limit, GError **error)
 static char *
 from_utf16 (const guint8 *data, gsize size, gboolean big_endian)
 {
-  g_autofree gunichar2 *units = g_new0 (gunichar2, size / 2 + 1);
+  gunichar2 *units = g_new0 (gunichar2, size / 2 + 1);
+  gboolean valid = size % 2 == 0;
 
-  for (gsize i = 0; i < size / 2; i++) {
+  for (gsize i = 0; valid && i < size / 2; i++) {
     units[i] = data[2 * i + big_endian] | data[2 * i + !big_endian] << 8;
-    if (!units[i])
-      return NULL;
+    valid = units[i] != 0;
   }
-  return size % 2 ? NULL : g_utf16_to_utf8 (units, -1, NULL, NULL, NULL);
+  char *text = valid ? g_utf16_to_utf8 (units, -1, NULL, NULL, NULL) : NULL;
+  g_free (units);
+  return text;
 }
 
 static char *
