@@ -48,4 +48,7 @@ subdir('plugin')
 if get_option('emulator').allowed()
   subdir('emulator')
 endif
+if get_option('tests').allowed()
+  subdir('benchmark')
+endif
 subdir('tests')

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the hardware does with no pipeline in the way. */
+#pragma once
+
+#include <glib.h>
+
+/* Frames a second between pinned memory and the GPU. With both sizes, the copies run at once. */
+double measure_link (gsize bytes_up, gsize bytes_down);
+
+/* Bytes read plus bytes written, a second, by a large copy on the GPU. Measured once. */
+double device_copy_rate (void);

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Prints what the current row finds, and keeps it for the JSON file. Any process may call. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+  AT_LEAST,
+  AT_MOST,
+} Bound;
+
+/* Before the first fork. */
+void report_open (void);
+gboolean report_save (const char *path, GError **error);
+
+void report_begin_row (const char *name, const char *about);
+
+/* `who` is "ours", "stock", "link" and the like. NAN is something that could not be measured. */
+void report_figure (const char *who, const char *what, double value, const char *unit);
+void report_target (const char *what, double value, Bound bound, double target);
+void report_note (const char *what, const char *format, ...) G_GNUC_PRINTF (2, 3);
+void report_failure (const char *row, const char *cause);
+
+/* Reports the row as failed and ends its process. The next row starts in a new one. */
+G_NORETURN void fail_row (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* Sorts the doubles in `values`. NAN if there are none. */
+double percentile (GArray *values, double percent);

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The benchmark's rows, and the options that all of them follow. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+  const char *name, *about;
+  void (*run) (gconstpointer data);
+  gconstpointer data;
+  gboolean starts_cuda_itself; /* which only the first row can do */
+} Row;
+
+typedef struct {
+  double seconds; /* of one timed run */
+  int shrink;     /* divides frame sizes */
+  int most_streams;
+  GStrv formats; /* glob patterns, or NULL for all */
+} Options;
+
+extern Options options;
+
+/* Each ends with an empty row. */
+extern const Row startup_rows[], machine_rows[], transfer_rows[], stream_rows[], kernel_rows[];
+
+/* `text` is "INPUT ! PROPERTIES ! OUTPUT". */
+void run_custom_conversion (gconstpointer text);
+
+/* A length or a count of bytes, after --shrink. */
+static inline int
+shrunk (int length)
+{
+  return (length / options.shrink + 1) & ~1;
+}
+
+static inline gsize
+shrunk_bytes (gsize bytes)
+{
+  return bytes / options.shrink / options.shrink;
+}

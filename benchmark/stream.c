@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "stream.h"
+
+#include "report.h"
+
+#define POLL_MICROSECONDS 1000
+
+/* The factory's name if it is a CUDA element's, and the plugin that it came from. */
+static const char *
+cuda_factory_of (GstElement *element, const char **plugin)
+{
+  GstPluginFeature *factory = GST_PLUGIN_FEATURE (gst_element_get_factory (element));
+
+  *plugin = gst_plugin_feature_get_plugin_name (factory);
+  return g_str_has_prefix (GST_OBJECT_NAME (factory), "cuda") ? GST_OBJECT_NAME (factory) : NULL;
+}
+
+static void
+check_plugins (Stream *stream)
+{
+  const char *wanted = stream->recipe.stock ? "nvcodec" : "cudapipe", *plugin;
+
+  for (GList *child = GST_BIN_CHILDREN (stream->pipeline); child; child = child->next) {
+    const char *factory = cuda_factory_of (child->data, &plugin);
+    if (factory && g_strcmp0 (plugin, wanted) != 0)
+      fail_row ("%s came from the plugin %s, not %s", factory, plugin, wanted);
+  }
+}
+
+static GstBusSyncReply
+fail_on_error (GstBus *bus, GstMessage *message, gpointer data)
+{
+  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR) {
+    GError *error;
+    char *detail;
+    gst_message_parse_error (message, &error, &detail);
+    fail_row ("%s: %s %s", GST_MESSAGE_SRC_NAME (message), error->message, detail ? detail : "");
+  }
+  gst_message_unref (message);
+  return GST_BUS_DROP;
+}
+
+Stream *
+stream_new (const Recipe *recipe)
+{
+  g_autofree char *description =
+      g_strdup_printf ("benchsource name=source ! %s ! benchsink name=sink", recipe->elements);
+  g_autoptr (GError) error = NULL;
+  Stream *stream = g_new0 (Stream, 1);
+
+  stream->recipe = *recipe;
+  stream->pipeline = gst_parse_launch_full (description, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+  if (!stream->pipeline)
+    fail_row ("%s: %s", description, error->message);
+  check_plugins (stream);
+
+  g_autoptr (GstBus) bus = gst_element_get_bus (stream->pipeline);
+  gst_bus_set_sync_handler (bus, fail_on_error, NULL, NULL);
+  cudapipe_context_give_to (recipe->context ? recipe->context : gpu_context (), stream->pipeline);
+  stream->source = BENCH_SOURCE (gst_bin_get_by_name (GST_BIN (stream->pipeline), "source"));
+  stream->sink = BENCH_SINK (gst_bin_get_by_name (GST_BIN (stream->pipeline), "sink"));
+  bench_source_configure (stream->source, &recipe->source);
+  bench_sink_accept_video_meta (stream->sink, recipe->video_meta);
+  return stream;
+}
+
+void
+stream_free (Stream *stream)
+{
+  stream_set_state (stream, GST_STATE_NULL);
+  gst_object_unref (stream->source);
+  gst_object_unref (stream->sink);
+  gst_object_unref (stream->pipeline);
+  g_free (stream);
+}
+
+void
+stream_set_state (Stream *stream, GstState state)
+{
+  if (gst_element_set_state (stream->pipeline, state) == GST_STATE_CHANGE_FAILURE)
+    fail_row ("the pipeline refused a change of state");
+}
+
+void
+stream_wait_for_preroll (Stream *stream)
+{
+  if (!gst_element_get_state (stream->pipeline, NULL, NULL, GST_CLOCK_TIME_NONE))
+    fail_row ("the pipeline did not preroll");
+}
+
+void
+stream_wait_for_frames (Stream *stream, guint count)
+{
+  while (bench_sink_count (stream->sink) < count)
+    g_usleep (POLL_MICROSECONDS);
+}
+
+static GstPadProbeReturn
+count_new_memory (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  static GQuark seen;
+  Stream *stream = data;
+  GstMiniObject *memory = GST_MINI_OBJECT_CAST (gst_buffer_peek_memory (info->data, 0));
+
+  if (!g_atomic_int_get (&seen))
+    g_atomic_int_set (&seen, g_quark_from_static_string ("bench-seen"));
+  if (!gst_mini_object_get_qdata (memory, seen)) {
+    gst_mini_object_set_qdata (memory, seen, stream, NULL);
+    g_atomic_int_inc (&stream->new_memories);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+void
+stream_watch_memories (Stream *stream)
+{
+  for (GList *child = GST_BIN_CHILDREN (stream->pipeline); child; child = child->next) {
+    g_autoptr (GstPad) pad = gst_element_get_static_pad (child->data, "src");
+    if (pad)
+      gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, count_new_memory, stream, NULL);
+  }
+}
+
+void
+stream_add_stats (Stream *stream, StreamStats *stats)
+{
+  for (GList *child = GST_BIN_CHILDREN (stream->pipeline); child; child = child->next) {
+    g_autoptr (GstStructure) fields = NULL;
+    const char *plugin;
+    StreamStats own;
+
+    if (stream->recipe.stock || !cuda_factory_of (child->data, &plugin))
+      continue;
+    g_object_get (child->data, "stats", &fields, NULL);
+    if (!gst_structure_get (fields, "pool-frames", G_TYPE_UINT, &own.pool_frames, "pool-bytes",
+            G_TYPE_UINT64, &own.pool_bytes, "slow-frames", G_TYPE_UINT64, &own.slow_frames,
+            "launches", G_TYPE_UINT64, &own.launches, NULL))
+      fail_row ("a field is missing from %s", gst_structure_to_string (fields));
+    stats->pool_frames = MAX (stats->pool_frames, own.pool_frames);
+    stats->pool_bytes += own.pool_bytes;
+    stats->slow_frames += own.slow_frames;
+    stats->launches += own.launches;
+  }
+}
+
+char *
+stream_find_fault (Stream *stream, guint n_frames)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (GST_BASE_SINK_PAD (stream->sink));
+  char *fault = NULL;
+
+  for (guint i = 0; !fault && i < n_frames; i++) {
+    g_autoptr (GstBuffer) buffer = bench_sink_take (stream->sink);
+    fault = buffer
+        ? footage_compare (stream->recipe.source.footage, buffer, caps, stream->recipe.change)
+        : g_strdup ("too few frames arrived");
+  }
+  return fault;
+}
