@@ -352,6 +352,19 @@ cuStreamGetCtx (CUstream handle, CUcontext *context)
   return CUDA_SUCCESS;
 }
 
+/* There are no graphs. */
+CUresult
+cuStreamIsCapturing (CUstream handle, CUstreamCaptureStatus *status)
+{
+  EmuStream *stream;
+
+  EMU_BEGIN (EMU_NEEDS_CONTEXT);
+  EMU_REQUIRE (status);
+  EMU_TRY (find_in_any_context (handle, call.context, &stream));
+  *status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return CUDA_SUCCESS;
+}
+
 typedef struct {
   CUhostFn function;
   void *data;

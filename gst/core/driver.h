@@ -45,6 +45,7 @@
   X (cuStreamCreate, "") \
   X (cuStreamDestroy, "_v2") \
   X (cuStreamGetCtx, "") \
+  X (cuStreamIsCapturing, "") \
   X (cuStreamWaitEvent, "") \
   X (cuEventCreate, "") \
   X (cuEventDestroy, "_v2") \
