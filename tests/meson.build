@@ -72,3 +72,4 @@ foreach name : black_box_tests + unit_tests
     dependencies: [test_deps, name in unit_tests ? cudapipe_internal_dep : cudapipe_dep])
   test(name, program, env: test_env, protocol: 'tap', timeout: 900)
 endforeach
+subdir('python')

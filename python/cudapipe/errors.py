@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+class Error(RuntimeError):
+    """A failure in a pipeline or in the library.
+
+    For an error from the bus, `element` names its source and `debug` has GStreamer's details.
+    """
+
+    def __init__(self, message: str, element: str | None = None, debug: str | None = None) -> None:
+        super().__init__(f"{element}: {message}" if element else message)
+        self.element = element
+        self.debug = debug

@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""A frame or tensor from appsink, as a DLPack producer."""
+
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from .errors import Error
+from .library import (
+    CPU_DEVICE,
+    CUDA_DEVICE,
+    PER_THREAD_STREAM,
+    Cudapipe,
+    GLib,
+    Gst,
+    GstVideo,
+    to_capsule,
+)
+
+Result = int | float | list[int | float]
+
+
+class Letterbox(NamedTuple):
+    """Where the input picture lies in a tensor."""
+
+    scale_x: float
+    scale_y: float
+    pad_x: float
+    pad_y: float
+
+    def to_input(self, x: Any, y: Any) -> tuple[Any, Any]:
+        """Maps a point of the tensor, or arrays of points, back to the input picture."""
+        return (x - self.pad_x) / self.scale_x, (y - self.pad_y) / self.scale_y
+
+
+def _keep_stream_alive(stream: int, device: int) -> Callable[..., object] | None:
+    """A release callback that holds CuPy's stream, which could otherwise end before the array.
+
+    PyTorch never destroys its streams.
+    """
+    cupy = sys.modules.get("cupy")
+    if cupy is None or stream <= PER_THREAD_STREAM:
+        return None
+    held = [cupy.cuda.get_current_stream(device)]
+    return (lambda *_: held.clear()) if held[0].ptr == stream else None
+
+
+class Plane:
+    """Part of a frame, for `torch.from_dlpack` and its like."""
+
+    def __init__(self, buffer: Gst.Buffer, caps: Gst.Caps, index: int) -> None:
+        self.buffer = buffer
+        self.caps = caps
+        self._index = index
+
+    @cached_property
+    def device(self) -> int | None:
+        """The number of the GPU that holds it, or None in system memory."""
+        try:
+            return int(Cudapipe.Context.get_for_buffer(self.buffer).get_device_id())
+        except GLib.Error as error:
+            if error.code == Cudapipe.Error.MISUSE:
+                return None
+            raise Error(error.message) from None
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return (CPU_DEVICE, 0) if self.device is None else (CUDA_DEVICE, self.device)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """Shares the memory, and makes `stream` wait on the GPU until it has been written.
+
+        It is reused only after the consumer has dropped its array, and the work that was on
+        `stream` by then has finished.
+        """
+        if copy or (dl_device is not None and tuple(dl_device) != self.__dlpack_device__()):
+            raise BufferError("A frame is only shared where it is. Copy the array that you get.")
+        if stream is not None and stream < -1:
+            raise ValueError(f"{stream} is not a CUDA stream.")
+        # The default stream also stands in for -1: the pool needs some stream to wait for.
+        stream = max(stream or 0, 0)
+        versioned = max_version is not None and max_version[0] >= 1
+        release = _keep_stream_alive(stream, self.device or 0)
+        try:
+            managed = Cudapipe.buffer_to_dlpack(
+                self.buffer, self.caps, self._index, stream, versioned, release, None
+            )
+        except GLib.Error as error:
+            raise BufferError(error.message) from None
+        return to_capsule(managed, versioned)
+
+
+def _read_fields(structure: Gst.Structure) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name in map(structure.nth_field_name, range(structure.n_fields())):
+        if structure.get_field_type(name).name == "GstValueArray":
+            array = structure.get_array(name)[1]
+            fields[name] = [array.get_nth(i) for i in range(array.n_values)]
+        else:
+            value = structure.get_value(name)
+            fields[name] = _read_fields(value) if isinstance(value, Gst.Structure) else value
+    return fields
+
+
+class Frame(Plane):
+    """A sample from any appsink. Any thread may use it, also after its pipeline has gone."""
+
+    def __init__(self, sample: Gst.Sample) -> None:
+        super().__init__(sample.get_buffer(), sample.get_caps(), Cudapipe.WHOLE_FRAME)
+
+    @property
+    def pts(self) -> int | None:
+        """The timestamp in nanoseconds."""
+        return None if self.buffer.pts == Gst.CLOCK_TIME_NONE else int(self.buffer.pts)
+
+    @property
+    def format(self) -> str:
+        """The caps' format, such as "NV12", or a tensor's type, such as "float16"."""
+        structure = self.caps.get_structure(0)
+        return str(structure.get_string("types") or structure.get_string("format"))
+
+    @property
+    def planes(self) -> tuple[Plane, ...]:
+        """The planes in GStreamer's order. A tensor or a Bayer mosaic has one."""
+        count = 1
+        if self.caps.get_structure(0).has_name("video/x-raw"):
+            count = GstVideo.VideoInfo.new_from_caps(self.caps).finfo.n_planes
+        return tuple(Plane(self.buffer, self.caps, index) for index in range(count))
+
+    @property
+    def letterbox(self) -> Letterbox | None:
+        """The scale and padding of a tensor from cudaprocess."""
+        found, *values = Cudapipe.buffer_get_letterbox(self.buffer)
+        return Letterbox(*values) if found else None
+
+    def results(self) -> dict[str, dict[str, Result]]:
+        """The `//!result` values by effect and name. Sleeps until the GPU has produced them."""
+        try:
+            return _read_fields(Cudapipe.buffer_get_results(self.buffer))
+        except GLib.Error as error:
+            raise Error(error.message) from None
+
+    def wait(self) -> None:
+        """Sleeps until the GPU has written the frame. A DLPack consumer need not call it."""
+        try:
+            Cudapipe.buffer_wait(self.buffer)
+        except GLib.Error as error:
+            raise Error(error.message) from None

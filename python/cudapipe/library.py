@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Loads GStreamer and libcudapipe, or says what is missing."""
+
+import atexit
+import ctypes
+
+try:
+    import gi
+
+    gi.require_version("Gst", "1.0")
+    gi.require_version("GstApp", "1.0")
+    gi.require_version("GstVideo", "1.0")
+except (ImportError, ValueError) as error:
+    raise ImportError(
+        f"cudapipe needs PyGObject and GStreamer's typelibs ({error}). On Debian or Ubuntu, install"
+        " python3-gi and gir1.2-gst-plugins-base-1.0, and make a virtual environment with"
+        " --system-site-packages."
+    ) from None
+
+from gi.repository import GLib, GObject, Gst, GstApp, GstVideo
+
+Gst.init([])
+# The plugin knows the way to the library, wherever the two were installed.
+_plugin = Gst.Plugin.load_by_name("cudapipe")
+
+try:
+    gi.require_version("Cudapipe", "1.0")
+    _library = ctypes.PyDLL("libcudapipe-1.0.so.0")
+except (OSError, ValueError) as error:
+    raise ImportError(
+        f"The gst-cudapipe library is not installed ({error}); pip installs only its Python"
+        " package. Build it with -Dintrospection=enabled and install it. Outside /usr, set"
+        " GI_TYPELIB_PATH to LIBDIR/girepository-1.0 and GST_PLUGIN_PATH to LIBDIR/gstreamer-1.0."
+    ) from None
+
+from gi.repository import Cudapipe
+
+if _plugin is None:
+    Cudapipe.register_elements(None)
+
+# The library's thread must not be in a release callback when the interpreter stops.
+atexit.register(Cudapipe.wait_for_cleanup)
+
+to_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_int)(
+    ("cudapipe_dlpack_to_capsule", _library)
+)
+
+# Numbers from the DLPack protocol.
+CPU_DEVICE = 1
+CUDA_DEVICE = 2
+DEFAULT_STREAM = 1
+PER_THREAD_STREAM = 2
+
+__all__ = ["Cudapipe", "GLib", "GObject", "Gst", "GstApp", "GstVideo"]

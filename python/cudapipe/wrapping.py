@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""A CUDA array from another library, as a sample for appsrc."""
+
+import ctypes
+from typing import Any
+
+from .errors import Error
+from .frame import Frame
+from .library import CUDA_DEVICE, DEFAULT_STREAM, Cudapipe, GLib, Gst
+
+_get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+_Copy = Gst.BufferCopyFlags
+_SHALLOW = _Copy.FLAGS | _Copy.TIMESTAMPS | _Copy.META | _Copy.MEMORY
+
+
+def _parse(caps: Gst.Caps | str) -> Gst.Caps:
+    parsed = Gst.Caps.from_string(caps) if isinstance(caps, str) else caps
+    if parsed is None:
+        raise Error(f"{caps!r} is not valid caps.")
+    return parsed
+
+
+def _guess_caps(shape: tuple[int, ...]) -> str:
+    match shape:
+        case (height, width):
+            name = "GRAY8"
+        case (height, width, 1 | 3 | 4 as channels):
+            name = {1: "GRAY8", 3: "RGB", 4: "RGBA"}[channels]
+        case (3, height, width):
+            name = "RGBP"
+        case _:
+            raise Error(f"An array of shape {shape} is not plainly a picture, so give its caps.")
+    return (
+        f"video/x-raw(memory:CUDAMemory),format={name},width={width},height={height},framerate=0/1"
+    )
+
+
+def _share(array: Any, caps: Gst.Caps) -> Gst.Buffer:
+    # An unversioned capsule points straight at its DLTensor. It is never marked as used, so
+    # dropping it calls the producer's deleter.
+    held = [array.__dlpack__(stream=DEFAULT_STREAM)]
+    try:
+        return Cudapipe.buffer_new_from_dlpack(
+            _get_pointer(held[0], b"dltensor"), caps, DEFAULT_STREAM, lambda *_: held.clear(), None
+        )
+    except GLib.Error as error:
+        held.clear()
+        raise Error(error.message) from None
+
+
+def wrap(array: Any, caps: Gst.Caps | str | None = None, *, pts: int | None = None) -> Gst.Sample:
+    """Makes a sample for appsrc that shares the memory of a Frame or of a CUDA array.
+
+    Work that the array's library has queued on its current stream is waited for, on the GPU. Do not
+    write to the array afterwards. With no `caps`, it must be uint8 and (H, W) grey, (H, W, 3) RGB,
+    (H, W, 4) RGBA or (3, H, W) planar RGB. A Frame keeps its own caps. `pts` is in nanoseconds.
+    """
+    if isinstance(array, Frame):
+        caps = array.caps
+        buffer = array.buffer.copy_region(_SHALLOW, 0, array.buffer.get_size())
+    else:
+        if not hasattr(array, "__dlpack_device__"):
+            raise TypeError(f"A {type(array).__name__} is not an array that supports DLPack.")
+        if array.__dlpack_device__()[0] != CUDA_DEVICE:
+            raise Error("The array is not in a GPU's memory. Move it there first.")
+        caps = _parse(_guess_caps(tuple(array.shape)) if caps is None else caps)
+        buffer = _share(array, caps)
+    if pts is not None:
+        buffer.pts = pts
+    return Gst.Sample.new(buffer, caps, None, None)
