@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Draws an SVG bar chart from the benchmark's JSON. A row in a later file replaces an earlier one."""
+"""Draws an SVG bar chart from the benchmark's JSON. A later file's rows replace earlier ones."""
 
 import argparse
 import json
