@@ -1,7 +1,15 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/cudapipe/headers">
+    <file>block.cuh</file>
+    <file>color.cuh</file>
+    <file>direct.cuh</file>
     <file>entry-check.cuh</file>
+    <file>format.cuh</file>
+    <file>generic.cu</file>
     <file>kernel.cuh</file>
+    <file>recipe.cuh</file>
+    <file>resample.cuh</file>
+    <file>specialised.cuh</file>
   </gresource>
 </gresources>

@@ -44,5 +44,17 @@ endif
 
 # Conversion, planning and running.
 library_sources += files(
+  'color.c',
+  'effect-state.c',
+  'launch-shape.c',
+  'light.c',
+  'pass.c',
   'placement.c',
+  'plan.c',
+  'program.c',
+  'request.c',
+  'results.c',
+  'runner.c',
+  'taps.c',
+  'workspace.c',
 )

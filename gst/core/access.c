@@ -199,6 +199,13 @@ cudapipe_access_pin (CudapipeAccess *access, const CudapipeStream *stream)
   return pinned;
 }
 
+gboolean
+cudapipe_access_is_pooled (const CudapipeAccess *access)
+{
+  return access->n_parts == 1 && access->parts[0].fence &&
+      cudapipe_memory_get_block (access->parts[0].memory)->recycler;
+}
+
 static CudapipeStream
 stream_of_foreign (const CudapipeAccess *access, const CudapipeAccessPart *part)
 {

@@ -36,6 +36,8 @@ CudapipeAccess *cudapipe_access_open (
 
 /* Whether all of it is our own memory, which has fences. */
 gboolean cudapipe_access_is_fenced (const CudapipeAccess *access);
+/* Whether it came from one of our pools, so that its maker does not look at it again. */
+gboolean cudapipe_access_is_pooled (const CudapipeAccess *access);
 /* Whether `stream` can copy straight from these host planes, which this may pin. */
 gboolean cudapipe_access_pin (CudapipeAccess *access, const CudapipeStream *stream);
 

@@ -36,6 +36,10 @@ measure_planes (CudapipeLayout *layout)
   for (guint plane = 0; plane < layout->n_planes; plane++) {
     layout->row_bytes[plane] = cudapipe_format_row_bytes (&layout->format, plane, layout->width);
     layout->rows[plane] = cudapipe_format_rows (&layout->format, plane, layout->height);
+    /* Each field has its own rows of chroma. */
+    if (GST_VIDEO_INFO_IS_INTERLACED (&layout->info) && layout->format.sub_y &&
+        (plane == 1 || plane == 2))
+      layout->rows[plane] = GST_ROUND_UP_2 (layout->rows[plane]);
   }
 }
 

@@ -3,7 +3,7 @@
 
 /* Unused modules stay loaded for a restart or a second stream, but not every past edit of a kernel.
  */
-#define MAX_UNUSED_MODULES 32
+#define MAX_UNUSED_MODULES 128
 
 struct CudapipeModule {
   CudapipeContext *context;

@@ -25,6 +25,7 @@ cudapipe_register_elements (GstPlugin *plugin)
   GType upload = cudapipe_upload_get_type (), download = cudapipe_download_get_type ();
 
   return gst_element_register (plugin, "cudapipeupload", GST_RANK_NONE, upload) &&
+      gst_element_register (plugin, "cudaprocess", GST_RANK_NONE, cudapipe_process_get_type ()) &&
       gst_element_register (plugin, "cudapipedownload", GST_RANK_NONE, download) &&
       gst_element_register (plugin, "cudaupload", GST_RANK_NONE, alias_of (upload)) &&
       gst_element_register (plugin, "cudadownload", GST_RANK_NONE, alias_of (download));
