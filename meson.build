@@ -52,3 +52,6 @@ if get_option('tests').allowed()
   subdir('benchmark')
 endif
 subdir('tests')
+if get_option('tests').allowed() and gst_app_dep.found()
+  subdir('examples')
+endif

@@ -19,7 +19,7 @@ from cudapipe.library import Cudapipe, Gst
 
 RGBA = video("RGBA", 64, 8)
 SIZE = 64 * 8 * 4
-CLIP = tap.SOURCE_DIR / "tests/data/clip.mp4"
+CLIP = tap.SOURCE_DIR / "tests/clips/bars.h264"
 SCHEDULE_MASK, SCHEDULE_YIELD, ALWAYS_ON_FLAG = 7, 2, 8
 # About 50 ms.
 LONG_SLEEP = 100_000_000
