@@ -12,7 +12,7 @@
 #define CUDAPIPE_UNROLL _Pragma ("unroll")
 #endif
 
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
 #define CUDAPIPE_ARGUMENT const __grid_constant__
 #else
 #define CUDAPIPE_ARGUMENT const

@@ -14,7 +14,8 @@
 #define __host__
 #define __constant__ __device__
 #define __managed__ __device__
-#define __forceinline__ inline __attribute__ ((always_inline))
+/* Forcing it makes a large kernel much slower to compile, and no faster to run. */
+#define __forceinline__ inline
 #define __noinline__ __attribute__ ((noinline))
 #define __align__(bytes) __attribute__ ((aligned (bytes)))
 #define __builtin_assume(condition) ((void) 0)
