@@ -132,6 +132,8 @@ cudapipe_format_of_video (GstVideoFormat video_format)
     format.components[c] = (CudapipeComponent){ info->plane[c], info->poffset[c],
       info->pixel_stride[c], info->shift[c], info->depth[c] };
   }
+  /* For P010 and its kin, GStreamer gives the offset of V in words. */
+  format.components[2].offset = GST_ROUND_UP_N (format.components[2].offset, format.word_size);
   describe_shared_words (video_format, &format);
   return format;
 }
