@@ -182,7 +182,8 @@ shapes_agree_with_videoscale (void)
     RAW ",format=NV12,width=720,height=576,framerate=25/1,pixel-aspect-ratio=64/45" };
   const char *wishes[] = { "width=640,height=640", "width=640,height=640,pixel-aspect-ratio=1/1",
     "width=320", "height=360", "width=320,pixel-aspect-ratio=1/1",
-    "height=360,pixel-aspect-ratio=1/1", "pixel-aspect-ratio=1/1", "width=[1,400],height=[1,400]", "width=[1,400],height=[1,400],pixel-aspect-ratio=1/1",
+    "height=360,pixel-aspect-ratio=1/1", "pixel-aspect-ratio=1/1", "width=[1,400],height=[1,400]",
+    "width=[1,400],height=[1,400],pixel-aspect-ratio=1/1",
     "width={320,1280},pixel-aspect-ratio=1/1", "height=[2160,4320],pixel-aspect-ratio=1/1",
     "height=288,pixel-aspect-ratio={1/1,16/11}",
     "width=100,height=100,pixel-aspect-ratio=[1/2,5/4]" };
@@ -236,6 +237,8 @@ open_colorimetry_tells_the_truth (void)
   expect (SD ",format=NV12", HD ",format=YUY2", RAW ",colorimetry=bt601,chroma-site=jpeg");
   expect (SD ",format=NV12,colorimetry=1:3:5:1,chroma-site=dv", RAW ",format=Y42B",
       RAW ",colorimetry=1:3:5:1,chroma-site=dv");
+  expect (SD ",format=NV12,chroma-site=mpeg2", RAW ",format=I420", RAW ",chroma-site=mpeg2");
+  expect (HD ",format=NV12,colorimetry=bt709", SD, RAW ",chroma-site=mpeg2");
   expect (HD ",format=NV12", RAW ",format=RGBA", RAW ",colorimetry=1:1:5:1");
   expect (HD ",format=NV12", RAW ",format=GRAY8", RAW ",colorimetry=1:3:5:1");
   expect (HD ",format=RGB", RAW ",format=GRAY8", RAW ",colorimetry=1:4:7:1");

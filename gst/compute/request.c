@@ -7,7 +7,6 @@
 #include <math.h>
 
 #define DEFAULT_PQ_PEAK 1000
-#define LARGEST_SD_HEIGHT 576
 
 static int
 find_peak (const GstCaps *caps)
@@ -24,15 +23,14 @@ find_peak (const GstCaps *caps)
   return DEFAULT_PQ_PEAK;
 }
 
-/* What the caps themselves say, with no default filled in. */
+/* What the caps themselves say, or else `fallback`, which may be NULL. */
 static GstVideoColorimetry
-stated_colorimetry (const GstCaps *caps)
+stated_colorimetry (const GstCaps *caps, const char *fallback)
 {
   const char *text = gst_structure_get_string (gst_caps_get_structure (caps, 0), "colorimetry");
   GstVideoColorimetry stated = { 0 };
 
-  if (text)
-    gst_video_colorimetry_from_string (&stated, text);
+  gst_video_colorimetry_from_string (&stated, text ? text : fallback);
   return stated;
 }
 
@@ -45,9 +43,9 @@ is_yuv_matrix (GstVideoColorMatrix matrix)
 static CudapipePicture
 describe (const CudapipeLayout *layout, const GstCaps *caps)
 {
-  gboolean is_hd = layout->height > LARGEST_SD_HEIGHT,
+  gboolean is_hd = layout->height > CUDAPIPE_LARGEST_SD_HEIGHT,
            is_yuv = layout->format.model == CUDAPIPE_MODEL_YUV;
-  GstVideoChromaSite site = layout->info.chroma_site;
+  GstVideoChromaSite site = cudapipe_chroma_site_of (gst_caps_get_structure (caps, 0));
   CudapipePicture picture = {
     .format = layout->format,
     .width = layout->width,
@@ -57,6 +55,9 @@ describe (const CudapipeLayout *layout, const GstCaps *caps)
     .is_tensor = layout->media == CUDAPIPE_MEDIA_TENSOR,
   };
 
+  /* A mosaic's info is that of a grey frame, but its colours are those of an RGB one. */
+  if (layout->media == CUDAPIPE_MEDIA_BAYER)
+    picture.colorimetry = stated_colorimetry (caps, GST_VIDEO_COLORIMETRY_SRGB);
   if (picture.colorimetry.range == GST_VIDEO_COLOR_RANGE_UNKNOWN)
     picture.colorimetry.range = is_yuv ? GST_VIDEO_COLOR_RANGE_16_235 : GST_VIDEO_COLOR_RANGE_0_255;
   if (layout->format.model == CUDAPIPE_MODEL_RGB || layout->format.model == CUDAPIPE_MODEL_BAYER)
@@ -65,8 +66,6 @@ describe (const CudapipeLayout *layout, const GstCaps *caps)
     picture.colorimetry.matrix =
         is_yuv && is_hd ? GST_VIDEO_COLOR_MATRIX_BT709 : GST_VIDEO_COLOR_MATRIX_BT601;
 
-  if (site == GST_VIDEO_CHROMA_SITE_UNKNOWN)
-    site = is_hd ? GST_VIDEO_CHROMA_SITE_MPEG2 : GST_VIDEO_CHROMA_SITE_JPEG;
   picture.cosited_x = layout->format.sub_x && (site & GST_VIDEO_CHROMA_SITE_H_COSITED);
   picture.cosited_y = layout->format.sub_y && (site & GST_VIDEO_CHROMA_SITE_V_COSITED);
   return picture;
@@ -76,16 +75,20 @@ gboolean
 cudapipe_request_set_caps (CudapipeRequest *request, const CudapipeLayout *in,
     const GstCaps *in_caps, const CudapipeLayout *out, const GstCaps *out_caps, GError **error)
 {
+  const GstStructure *output = gst_caps_get_structure (out_caps, 0);
+
   if (out->width == 0)
     return CUDAPIPE_FAIL (error, FRAME,
-        "A tensor must be float32, float16 or uint8, with dimensions W:H:3:1 (NCHW) or 3:W:H:1 "
-        "(NHWC).");
+        "types=%s, dimensions=%s is not a picture. A tensor must be float32, float16 or uint8, "
+        "with dimensions W:H:3:1 (NCHW) or 3:W:H:1 (NHWC).",
+        gst_structure_get_string (output, "types"),
+        gst_structure_get_string (output, "dimensions"));
   request->in = describe (in, in_caps);
   request->out = describe (out, out_caps);
 
   GstVideoColorimetry *colorimetry = &request->out.colorimetry;
   if (out->format.model == CUDAPIPE_MODEL_GRAY && in->format.model == CUDAPIPE_MODEL_YUV &&
-      !is_yuv_matrix (stated_colorimetry (out_caps).matrix))
+      !is_yuv_matrix (stated_colorimetry (out_caps, NULL).matrix))
     colorimetry->matrix = request->in.colorimetry.matrix;
   if (request->out.is_tensor) {
     colorimetry->primaries = request->in.colorimetry.primaries;
@@ -114,9 +117,9 @@ crop (CudapipeRequest *request, const GstVideoRectangle *visible, const Cudapipe
         "picture.",
         framing->crop_left, framing->crop_right, framing->crop_top, framing->crop_bottom,
         visible->w, visible->h);
-  if (request->interlaced)
-    top = GST_ROUND_DOWN_2 (top);
   request->placement.source = (GstVideoRectangle){ left, top, right - left, bottom - top };
+  if (request->interlaced)
+    request->placement.source.y = GST_ROUND_DOWN_2 (top);
   return TRUE;
 }
 

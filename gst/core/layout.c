@@ -270,6 +270,20 @@ cudapipe_layout_device_info (const CudapipeLayout *layout)
   return info;
 }
 
+GstVideoChromaSite
+cudapipe_chroma_site_of (const GstStructure *structure)
+{
+  const char *name = gst_structure_get_string (structure, "chroma-site");
+  GstVideoChromaSite stated = name ? gst_video_chroma_site_from_string (name) : 0;
+  int height = 0;
+
+  if (stated != GST_VIDEO_CHROMA_SITE_UNKNOWN)
+    return stated;
+  gst_structure_get_int (structure, "height", &height);
+  return height > CUDAPIPE_LARGEST_SD_HEIGHT ? GST_VIDEO_CHROMA_SITE_MPEG2
+                                             : GST_VIDEO_CHROMA_SITE_JPEG;
+}
+
 gsize
 cudapipe_layout_payload (const CudapipeLayout *layout)
 {

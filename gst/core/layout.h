@@ -6,6 +6,7 @@
 
 #define CUDAPIPE_MAX_DIMENSION 32768
 #define CUDAPIPE_MAX_TENSOR_RANK 16
+#define CUDAPIPE_LARGEST_SD_HEIGHT 576
 
 typedef enum {
   CUDAPIPE_MEDIA_VIDEO = 1 << 0,
@@ -38,6 +39,10 @@ gboolean cudapipe_layout_for_buffer (
 
 /* The offsets, strides and size of this frame in our device memory. */
 GstVideoInfo cudapipe_layout_device_info (const CudapipeLayout *layout);
+
+/* The siting that fixed caps state or imply. GstVideoInfo's is not to be trusted: GStreamer 1.22
+ * drops it if the caps have no colorimetry, and gives no default if they have. */
+GstVideoChromaSite cudapipe_chroma_site_of (const GstStructure *structure);
 
 gsize cudapipe_layout_payload (const CudapipeLayout *layout);
 

@@ -122,7 +122,6 @@ default_info (const GstStructure *output)
   /* The width has no bearing on the defaults, and a large one could overflow the frame's size. */
   gst_structure_get_int (output, "height", &height);
   gst_video_info_set_format (&info, gst_video_format_from_string (format), 1, height);
-  info.chroma_site = height > 576 ? GST_VIDEO_CHROMA_SITE_MPEG2 : GST_VIDEO_CHROMA_SITE_JPEG;
   return info;
 }
 
@@ -146,10 +145,9 @@ cudapipe_fixate_color (GstStructure *output, const GstStructure *input,
       gst_structure_set (output, "colorimetry", G_TYPE_STRING, name, NULL);
   }
 
-  if (!(same_defaults && inherit (output, input, "chroma-site")) && GST_VIDEO_INFO_IS_YUV (&out)) {
-    gboolean sited = GST_VIDEO_INFO_IS_YUV (input_info) && input_info->chroma_site != 0;
-    fixate_chroma_site (output, sited ? input_info->chroma_site : out.chroma_site);
-  }
+  if (!(same_defaults && inherit (output, input, "chroma-site")) && GST_VIDEO_INFO_IS_YUV (&out))
+    fixate_chroma_site (
+        output, cudapipe_chroma_site_of (GST_VIDEO_INFO_IS_YUV (input_info) ? input : output));
 
   if (color.transfer == input_info->colorimetry.transfer) {
     inherit (output, input, "mastering-display-info");

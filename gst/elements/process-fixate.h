@@ -3,7 +3,7 @@
  * in which a missing field is free. */
 #pragma once
 
-#include "core/format.h"
+#include "core/layout.h"
 #include "elements/process-caps.h"
 
 typedef struct {
