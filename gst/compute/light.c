@@ -88,7 +88,9 @@ rgb_to_cones (GstVideoColorPrimaries primaries)
   CudapipeAffine chromaticities = { { { p->Rx, p->Gx, p->Bx }, { p->Ry, p->Gy, p->By },
       { 1 - p->Rx - p->Ry, 1 - p->Gx - p->Gy, 1 - p->Bx - p->By } } };
   CudapipeAffine inverse = cudapipe_affine_invert_matrix (&chromaticities);
-  double white[3] = { p->Wx / p->Wy, 1, (1 - p->Wx - p->Wy) / p->Wy }, amounts[3], cones[3];
+  /* GStreamer's table has zeros for the equal-energy white of ST 428. */
+  double x = p->Wy > 0 ? p->Wx : 1 / 3.0, y = p->Wy > 0 ? p->Wy : 1 / 3.0;
+  double white[3] = { x / y, 1, (1 - x - y) / y }, amounts[3], cones[3];
 
   cudapipe_affine_apply (&inverse, white, amounts);
   cudapipe_affine_apply (&bradford, white, cones);
