@@ -234,6 +234,9 @@ store_block (const Recipe &recipe, const Pass &pass, Block<WIDTH, HEIGHT> &block
           (!whole && block.y_of (row << sub_y (format, c)) >= pass.out_height))
         break;
       int y = sub_y (format, c) ? block.chroma_y + row : block.y_of (row);
+      // The last line of a bottom field may have no chroma row of its own.
+      if (!whole && recipe.fields && y >= subsampled (pass.out_height, sub_y (format, c)))
+        break;
       int offset = run_bytes (format, c, block.x >> sub_x (format, c));
       unsigned words[4 * WIDTH];
 

@@ -8,11 +8,12 @@
 /* A progressive axis, or one field of an interlaced one. */
 typedef struct {
   const CudapipeAxis *axis;
-  int parity, step;
-  int crop_start, crop_length, length;
+  int step;
+  int first_row; /* of the plane */
+  int crop_start, crop_length;
   int n_samples;
-  double site; /* the pixel coordinate of sample 0 */
-  double shift;
+  double site;    /* the pixel coordinate of sample 0 */
+  int first_line; /* of the cropped and mirrored picture */
 } Line;
 
 /* The weights of one output pixel, on the samples from `low` to `high`. */
@@ -24,7 +25,7 @@ typedef struct {
 typedef struct {
   int low, high;
   guint start; /* of its weights in a shared array */
-  int first, n_samples, parity;
+  int first, n_samples, first_row;
 } Entry;
 
 static double
@@ -41,23 +42,23 @@ lines_of_field (int length, int parity)
   return (length + 1 - parity) / 2;
 }
 
+/* An output field comes from the input field of the same parity, so that the field order stays. */
 static Line
 find_line (const CudapipeAxis *axis, int out_parity)
 {
-  Line line = { axis, 0, 1, axis->crop_start, axis->crop_length, axis->length,
-    GST_VIDEO_SUB_SCALE (axis->sub, axis->frame_length) };
+  int n_rows = GST_VIDEO_SUB_SCALE (axis->sub, axis->frame_length);
+  int parity = axis->fields && axis->crop_length > 1 ? out_parity : 0;
+  Line line = { axis, 1, 0, axis->crop_start, axis->crop_length, n_rows,
+    site_of (axis->mode, axis->sub, parity) };
 
   if (axis->fields) {
-    line.parity = axis->crop_length > 1 ? out_parity : 0;
     line.step = 2;
+    line.first_row = MIN (parity, n_rows - 1);
     line.crop_start /= 2;
-    line.crop_length = lines_of_field (axis->crop_length, line.parity);
-    line.length = MAX (lines_of_field (axis->length, out_parity), 1);
-    line.n_samples =
-        GST_VIDEO_SUB_SCALE (axis->sub, lines_of_field (axis->frame_length, line.parity));
-    line.shift = ((double) line.crop_length / line.length - 1) * (out_parity ? 0.25 : -0.25);
+    line.crop_length = lines_of_field (axis->crop_length, parity);
+    line.n_samples = lines_of_field (n_rows, line.first_row);
+    line.first_line = axis->mirrored ? (axis->crop_length - 1 - parity) % 2 : parity;
   }
-  line.site = site_of (axis->mode, axis->sub, line.parity);
   return line;
 }
 
@@ -121,13 +122,14 @@ static void
 add_output_pixel (Sum *sum, const Line *line, int index)
 {
   const CudapipeAxis *axis = line->axis;
-  double ratio = (double) line->crop_length / line->length;
-  double centre = (index + 0.5) * line->crop_length / line->length + line->shift;
+  double ratio = (double) axis->crop_length / axis->length;
+  double in_frame = (index + 0.5) * axis->crop_length / axis->length;
+  double centre = axis->fields ? (in_frame - line->first_line + 0.5) / 2 : in_frame;
   gboolean is_area = axis->method == CUDAPIPE_METHOD_AREA;
   double widening = axis->antialias ? MAX (ratio, 1) : 1;
   double reach = is_area ? ratio / 2 : filter_radius (axis) * widening, total = 0;
 
-  if (line->crop_length != line->length && axis->method != CUDAPIPE_METHOD_NEAREST) {
+  if (axis->crop_length != axis->length && axis->method != CUDAPIPE_METHOD_NEAREST) {
     for (int pixel = (int) floor (centre - reach); pixel <= (int) ceil (centre + reach); pixel++) {
       if ((axis->antialias || is_area) && (pixel < 0 || pixel >= line->crop_length))
         continue;
@@ -150,7 +152,7 @@ weigh_entry (const Line *line, int index, double *zeros, GArray *weights)
   double total = 0;
 
   add_output_pixel (&sum, line, index);
-  Entry entry = { sum.low, sum.high, weights->len, sum.low, line->n_samples, line->parity };
+  Entry entry = { sum.low, sum.high, weights->len, sum.low, line->n_samples, line->first_row };
   for (int sample = sum.low; sample <= sum.high; sample++)
     total += zeros[sample];
   for (int sample = sum.low; sample <= sum.high; sample++) {
@@ -185,7 +187,7 @@ cudapipe_taps_init (CudapipeTaps *taps, const CudapipeAxis *axis)
   Line lines[2] = { find_line (axis, 0), find_line (axis, 1) };
 
   for (int i = 0; i < axis->length; i++)
-    entries[i] = weigh_entry (&lines[i % 2], i / lines[0].step, zeros, weights);
+    entries[i] = weigh_entry (&lines[i % 2], i, zeros, weights);
 
   taps->length = axis->length;
   taps->count = line_up (entries, axis);
@@ -195,7 +197,7 @@ cudapipe_taps_init (CudapipeTaps *taps, const CudapipeAxis *axis)
     const Entry *entry = &entries[i];
     int first = MAX (MIN (entry->first, entry->n_samples - taps->count), 0);
 
-    taps->first[i] = first * lines[0].step + entry->parity;
+    taps->first[i] = first * lines[0].step + entry->first_row;
     for (int sample = entry->low; sample <= entry->high; sample++)
       taps->weights[(gsize) (sample - first) * taps->length + i] =
           g_array_index (weights, float, entry->start + sample - entry->low);
@@ -212,6 +214,9 @@ cudapipe_taps_clear (CudapipeTaps *taps)
 gboolean
 cudapipe_axis_keeps_chroma (const CudapipeAxis *axis, CudapipeChroma out_mode)
 {
+  /* A mirror keeps the groups only if the samples lie in the middle of them. */
+  if (axis->mirrored && axis->mode != CUDAPIPE_CHROMA_CENTRED)
+    return FALSE;
   for (int parity = 0; parity <= axis->fields; parity++) {
     Line line = find_line (axis, parity);
     double site = site_of (out_mode, axis->sub, parity);

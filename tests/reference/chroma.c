@@ -17,8 +17,7 @@ split_into_lines (const RefFrame *frame, RefAxis axis, Line lines[2])
   int pixels = axis == REF_X ? frame->width : frame->height;
   int samples = (pixels + group - 1) / group;
 
-  /* With a single row of chroma, the fields have to share it. */
-  if (axis == REF_X || group == 1 || !frame->interlaced || samples == 1) {
+  if (axis == REF_X || group == 1 || !frame->interlaced) {
     lines[0] = (Line){ 0, 1, pixels, samples, group, frame->cosited[axis] ? 0 : (group - 1) / 2.0 };
     return 1;
   }
@@ -30,7 +29,8 @@ split_into_lines (const RefFrame *frame, RefAxis axis, Line lines[2])
 static int
 in_frame (const Line *line, int index, int count)
 {
-  return line->first + CLAMP (index, 0, count - 1) * line->step;
+  /* With a single row of chroma, the bottom field has to use the top one's. */
+  return count ? line->first + CLAMP (index, 0, count - 1) * line->step : 0;
 }
 
 void

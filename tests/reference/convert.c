@@ -23,7 +23,10 @@ quantizer_of (const RefFrame *frame, int channel)
   double codes = ldexp (1, ref_format_depth (&frame->format, channel)), unit = codes / 256;
   gboolean chroma = ref_format_is_yuv (&frame->format) && (channel == 1 || channel == 2);
 
-  if (channel == 3 || frame->color.range != GST_VIDEO_COLOR_RANGE_16_235)
+  gboolean limited = frame->color.range ? frame->color.range == GST_VIDEO_COLOR_RANGE_16_235
+                                        : ref_format_is_yuv (&frame->format);
+
+  if (channel == 3 || !limited)
     return (Quantizer){ chroma ? codes / 2 : 0, codes - 1 };
   return chroma ? (Quantizer){ 128 * unit, 224 * unit } : (Quantizer){ 16 * unit, 219 * unit };
 }
@@ -172,7 +175,7 @@ chroma_is_kept (RefAxis axis, const Geometry *geometry, const RefFrame *in, cons
       target->h != out->height || ref_direction_transposes (direction))
     return FALSE;
   if (!across && in->interlaced)
-    return (mirrored ? start + size : start) % (2 * group) == 0;
+    return !mirrored && start % (2 * group) == 0;
   if (mirrored)
     return (start + size) % group == 0 && !in->cosited[axis] && !out->cosited[axis];
   return start % group == 0 && !in->cosited[axis] == !out->cosited[axis];

@@ -92,33 +92,50 @@ weight_of (int pixel, double centre, double ratio, const RefOptions *options)
   }
 }
 
+/* The input lines that one output line draws on: `count` of them, `step` apart. */
+typedef struct {
+  int first, step, count;
+} Lines;
+
+static void
+add_filter (
+    GArray *taps, int to, Lines lines, double centre, double ratio, const RefOptions *options)
+{
+  gboolean repeats_edge = !options->antialias && options->method != REF_AREA;
+  double reach = 4 * fmax (ratio, 1) + 1;
+  guint n_before = taps->len;
+
+  for (int line = (int) (centre - reach); ratio != 1 && line <= centre + reach; line++) {
+    int inside = CLAMP (line, 0, lines.count - 1);
+
+    if (inside == line || repeats_edge)
+      ref_taps_add (
+          taps, to, lines.first + inside * lines.step, weight_of (line, centre, ratio, options));
+  }
+  if (taps->len == n_before)
+    ref_taps_add (taps, to, lines.first + CLAMP ((int) centre, 0, lines.count - 1) * lines.step, 1);
+}
+
 void
 ref_scale (RefPlane *plane, RefAxis axis, int size, gboolean by_field, const RefOptions *options)
 {
   int from_size = axis == REF_X ? plane->width : plane->height;
-  if (from_size == size)
-    return;
-
+  gboolean upside_down = options->direction == GST_VIDEO_ORIENTATION_VERT ||
+      options->direction == GST_VIDEO_ORIENTATION_180;
   g_autoptr (GArray) taps = ref_taps_new ();
-  gboolean repeats_edge =
-      options->method == REF_NEAREST || (!options->antialias && options->method != REF_AREA);
-  int n_fields = by_field && from_size > 1 ? 2 : 1;
-  double ratio = (double) from_size / size, reach = 4 * fmax (ratio, 1) + 1;
 
   for (int to = 0; to < size; to++) {
-    int field = to % n_fields, lines = (from_size - field + n_fields - 1) / n_fields;
     /* One division, so that a centre on the edge between two pixels is exactly there. */
     double centre = (2.0 * to + 1) * from_size / (2.0 * size);
+    Lines lines = { 0, 1, from_size };
 
-    if (n_fields == 2)
-      centre = (centre - field + 0.5) / 2;
-    for (int pixel = (int) (centre - reach); pixel <= centre + reach; pixel++) {
-      int inside = CLAMP (pixel, 0, lines - 1);
+    if (by_field && from_size > 1) {
+      int first = (upside_down ? to + from_size - 1 : to) % 2;
 
-      if (inside == pixel || repeats_edge)
-        ref_taps_add (
-            taps, to, inside * n_fields + field, weight_of (pixel, centre, ratio, options));
+      lines = (Lines){ first, 2, (from_size - first + 1) / 2 };
+      centre = (centre - first + 0.5) / 2;
     }
+    add_filter (taps, to, lines, centre, (double) from_size / size, options);
   }
   ref_plane_resample (plane, axis, size, taps);
 }

@@ -136,8 +136,9 @@ static void
 to_display (GstVideoTransferFunction transfer, double rgb[3])
 {
   for (int c = 0; c < 3; c++) {
-    double signal = CLAMP (rgb[c], 0, 1);
-    rgb[c] = is_shown_by_bt1886 (transfer) ? pow (signal, 2.4) : decode (transfer, signal);
+    double signal = is_pq (transfer) ? CLAMP (rgb[c], -1, 1) : rgb[c];
+    rgb[c] = is_shown_by_bt1886 (transfer) ? copysign (pow (fabs (signal), 2.4), signal)
+                                           : decode (transfer, signal);
   }
   if (is_hlg (transfer))
     raise_luminance (rgb, HLG_GAMMA);
