@@ -114,3 +114,10 @@ cudapipe_watcher_set_interrupted (CudapipeWatcher *watcher, gboolean interrupted
   watcher->interrupted = interrupted;
   g_cond_broadcast (&watcher->progress);
 }
+
+gboolean
+cudapipe_watcher_is_interrupted (CudapipeWatcher *watcher)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&watcher->lock);
+  return watcher->interrupted;
+}

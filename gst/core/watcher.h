@@ -25,3 +25,4 @@ void cudapipe_watcher_add (
 gboolean cudapipe_watcher_wait (CudapipeWatcher *watcher, CudapipeMark *mark);
 gboolean cudapipe_watcher_drain (CudapipeWatcher *watcher);
 void cudapipe_watcher_set_interrupted (CudapipeWatcher *watcher, gboolean interrupted);
+gboolean cudapipe_watcher_is_interrupted (CudapipeWatcher *watcher);

@@ -170,8 +170,10 @@ change_state (GstElement *element, GstStateChange transition)
 {
   gboolean stopping = transition == GST_STATE_CHANGE_PAUSED_TO_READY;
 
-  if (stopping)
+  if (stopping) {
+    cudapipe_watcher_set_interrupted (CUDAPIPE_ELEMENT (element)->watcher, TRUE);
     cudapipe_outbox_stop (outbox_of (element));
+  }
 
   GstStateChangeReturn result =
       GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);

@@ -234,6 +234,37 @@ handle_sink_event (GstBaseTransform *transform, GstEvent *event)
   return PARENT_CLASS->sink_event (transform, event);
 }
 
+/* The base class forgets that it has configured caps which it then could not send. If upstream goes
+ * back to the old ones, it sees no change. */
+static void
+restore_caps (GstBaseTransform *transform, gboolean passthrough)
+{
+  g_autoptr (GstCaps) in = gst_pad_get_current_caps (transform->sinkpad);
+  g_autoptr (GstCaps) out = gst_pad_get_current_caps (transform->srcpad);
+
+  if (in && out) {
+    gst_base_transform_set_passthrough (transform, passthrough);
+    GST_BASE_TRANSFORM_GET_CLASS (transform)->set_caps (transform, in, out);
+  }
+}
+
+/* An event that a flush or a stop has cut short must not look like an error upstream. */
+static GstFlowReturn
+receive_event (GstPad *pad, GstObject *parent, GstEvent *event)
+{
+  GstBaseTransform *transform = GST_BASE_TRANSFORM (parent);
+  gboolean is_caps = GST_EVENT_TYPE (event) == GST_EVENT_CAPS;
+  gboolean passthrough = gst_base_transform_is_passthrough (transform);
+
+  if (GST_BASE_TRANSFORM_GET_CLASS (transform)->sink_event (transform, event))
+    return GST_FLOW_OK;
+  if (!cudapipe_watcher_is_interrupted (CUDAPIPE_ELEMENT (parent)->watcher))
+    return is_caps ? GST_FLOW_NOT_NEGOTIATED : GST_FLOW_ERROR;
+  if (is_caps)
+    restore_caps (transform, passthrough);
+  return GST_FLOW_FLUSHING;
+}
+
 static gboolean
 handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
 {
@@ -410,4 +441,5 @@ cudapipe_element_init (CudapipeElement *self)
 {
   self->device_id = -1;
   self->watcher = cudapipe_watcher_new ();
+  gst_pad_set_event_full_function (GST_BASE_TRANSFORM_SINK_PAD (self), receive_event);
 }
