@@ -40,20 +40,33 @@ read_budget (guint64 *bytes, GError **error)
   return TRUE;
 }
 
-gboolean
-cudapipe_pinned_budget_take (gsize size, GError **error)
+static gboolean
+take_below (guint64 limit, gsize size, guint64 *used)
 {
-  guint64 budget = 0;
+  G_LOCK (budget_used);
+  *used = budget_used;
+  if (*used + size <= limit)
+    budget_used += size;
+  G_UNLOCK (budget_used);
+  return *used + size <= limit;
+}
+
+gboolean
+cudapipe_pinned_budget_take_spare (gsize size)
+{
+  guint64 budget = 0, used = 0;
+
+  return read_budget (&budget, NULL) && take_below (budget / 2, size, &used);
+}
+
+static gboolean
+take_from_budget (gsize size, GError **error)
+{
+  guint64 budget = 0, used = 0;
 
   if (!read_budget (&budget, error))
     return FALSE;
-  G_LOCK (budget_used);
-  guint64 used = budget_used;
-  if (used + size <= budget)
-    budget_used += size;
-  G_UNLOCK (budget_used);
-
-  return used + size <= budget ||
+  return take_below (budget, size, &used) ||
       CUDAPIPE_FAIL (error, NO_MEMORY,
           "Cannot pin %" G_GSIZE_FORMAT " more bytes of host memory: %" G_GUINT64_FORMAT
           " MiB are pinned, and the limit is %" G_GUINT64_FORMAT " MiB. " BUDGET_VARIABLE
@@ -104,7 +117,7 @@ static gboolean
 allocate (CudapipeContext *context, gsize size, void **data, GError **error)
 {
   CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
-  if (!cudapipe_pinned_budget_take (size, error))
+  if (!take_from_budget (size, error))
     return FALSE;
   if (CUDAPIPE_CALL (error, cuMemHostAlloc, data, size, CU_MEMHOSTALLOC_PORTABLE))
     return TRUE;

@@ -11,6 +11,7 @@ GstMemory *cudapipe_pinned_memory_new (CudapipeContext *context, gsize size, GEr
 CudapipeBlock *cudapipe_pinned_memory_get_block (GstMemory *memory);
 guint8 *cudapipe_pinned_memory_get_data (GstMemory *memory);
 
-/* The process's budget for page-locked memory, whether allocated or registered. */
-gboolean cudapipe_pinned_budget_take (gsize size, GError **error);
+/* The process's budget for page-locked memory, whether allocated or registered. Registering can
+ * be done without, so it takes only from the first half and leaves the rest to the pools. */
+gboolean cudapipe_pinned_budget_take_spare (gsize size);
 void cudapipe_pinned_budget_return (gsize size);

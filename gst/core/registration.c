@@ -39,7 +39,7 @@ static gboolean
 register_pages (CudapipeContext *context, guint8 *data, gsize size)
 {
   CUDAPIPE_GUARD_OR_RETURN (context, NULL, FALSE);
-  if (!cudapipe_pinned_budget_take (size, NULL))
+  if (!cudapipe_pinned_budget_take_spare (size))
     return FALSE;
   if (CUDAPIPE_CALL (NULL, cuMemHostRegister, data, size, CU_MEMHOSTREGISTER_PORTABLE))
     return TRUE;
