@@ -78,20 +78,20 @@ cudapipe_fence_wait_on_gpu (
 gboolean
 cudapipe_fence_wait_on_host (CudapipeFence *fence, GstMapFlags access, GError **error)
 {
-  g_autoptr (GPtrArray) marks =
+  g_autoptr (GPtrArray) reads =
       g_ptr_array_new_with_free_func ((GDestroyNotify) cudapipe_mark_unref);
 
   g_mutex_lock (&fence->lock);
   gboolean ok = mark_foreign (fence, access, error);
-  if (fence->write)
-    g_ptr_array_add (marks, cudapipe_mark_ref (fence->write));
+  g_autoptr (CudapipeMark) write = fence->write ? cudapipe_mark_ref (fence->write) : NULL;
   for (guint i = 0; i < count_conflicting_reads (fence, access); i++)
-    g_ptr_array_add (marks, cudapipe_mark_ref (fence->reads->pdata[i]));
+    g_ptr_array_add (reads, cudapipe_mark_ref (fence->reads->pdata[i]));
   g_mutex_unlock (&fence->lock);
 
-  for (guint i = 0; i < marks->len; i++)
-    ok &= cudapipe_mark_wait (marks->pdata[i], ok ? error : NULL);
-  return ok;
+  /* A read that failed has ended and spoilt nothing. It is for its reader to report. */
+  for (guint i = 0; i < reads->len; i++)
+    cudapipe_mark_wait (reads->pdata[i], NULL);
+  return (!write || cudapipe_mark_wait (write, ok ? error : NULL)) && ok;
 }
 
 gboolean

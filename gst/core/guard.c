@@ -45,10 +45,7 @@ cudapipe_guard_leave (CudapipeGuard *guard)
 
   CUstreamCaptureMode mode = guard->capture_mode;
   CUDAPIPE_CALL (NULL, cuThreadExchangeStreamCaptureMode, &mode);
-  CUcontext current = NULL;
-  if (!CUDAPIPE_CALL (NULL, cuCtxPopCurrent, NULL) &&
-      CUDAPIPE_CALL (NULL, cuCtxGetCurrent, &current) && current == guard->context->handle)
-    CUDAPIPE_CALL (NULL, cuCtxPopCurrent, NULL);
+  CUDAPIPE_CALL (NULL, cuCtxPopCurrent, NULL);
   g_clear_object (&guard->context);
 }
 
