@@ -7,19 +7,6 @@
 
 #define CHAIN "numberedsrc num-buffers=20 ! " UP_AND_DOWN " ! numberedsink name=sink"
 
-/* Not the primary one. GStreamer's own stock elements make theirs the same way. */
-static CUcontext
-create_private_context (void)
-{
-  CUresult (*create) (CUcontext *, unsigned, CUdevice) = cudapipe_emulator_find ("cuCtxCreate_v2");
-  CUcontext handle = NULL;
-
-  audit_at_exit ();
-  assert_cuda (cuInit, 0);
-  assert_equals_int (create (&handle, 0, 0), CUDA_SUCCESS);
-  return handle;
-}
-
 #define assert_still_current(handle) \
   G_STMT_START \
   { \
@@ -86,7 +73,8 @@ fail_under (CUcontext own)
 static void
 the_applications_current_context_is_left_alone (void)
 {
-  CUcontext own = create_private_context ();
+  audit_at_exit ();
+  CUcontext own = create_private_context (0);
 
   use_frames_under (own);
   fail_under (own);
@@ -149,7 +137,7 @@ static void
 check_supplied (int n_presets, gboolean from_handler)
 {
   g_autoptr (GError) error = NULL;
-  CUcontext own = create_private_context ();
+  CUcontext own = create_private_context (0);
   Playback *playback = playback_new (CHAIN);
   int n_releases = 0;
 

@@ -29,7 +29,7 @@ static void
 gst_inspect_explains_every_element (void)
 {
   static const char *const elements[] = { "cudaupload", "cudadownload", "cudapipeupload",
-    "cudapipedownload" };
+    "cudapipedownload", "cudaprocess" };
   g_autofree char *list = run_without_driver ("gst-inspect-1.0 cudapipe", TRUE);
 
   for (guint i = 0; i < G_N_ELEMENTS (elements); i++) {

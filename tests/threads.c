@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Frames are used and freed on threads that know nothing of CUDA. */
+#include "support/driver-calls.h"
 #include "support/playback.h"
 
 #include <gst/app/gstappsink.h>
@@ -113,5 +114,116 @@ buffers_are_freed_on_a_new_thread_while_another_keeps_working (void)
   assert_counted (COUNT (DEVICE_ALLOCATIONS) <= 6 && COUNT (PINNED_ALLOCATIONS) <= 12);
 }
 
+static void
+a_slow_kernel_feeds_a_fast_and_a_slow_reader (void)
+{
+  g_autoptr (Playback) playback = playback_new (
+      "numberedsrc num-buffers=10000 ! video/x-raw,format=RGBA,width=32,height=16 ! cudapipeupload "
+      "! "
+      "cudaprocess " WITH_MASK " kernel::mask=1 kernel::pause=50 ! tee name=t "
+      "t. ! queue max-size-buffers=2 ! cudapipedownload ! numberedsink name=fast max-mask=1 "
+      "t. ! queue max-size-buffers=2 ! cudaprocess " WITH_MASK
+      " kernel::mask=2 kernel::pause=150 ! "
+      "cudapipedownload ! numberedsink name=slow max-mask=3");
+
+  playback_finish (playback);
+  assert_equals_uint64 (frames_checked (playback, "fast"), 10000);
+  assert_equals_uint64 (frames_checked (playback, "slow"), 10000);
+  fail_unless (masks_seen (playback, "fast") == 1 << 1 && masks_seen (playback, "slow") == 1 << 3);
+}
+
+typedef struct {
+  GAsyncQueue *opener;
+  int passed;
+} Gate;
+
+/* On a GPU this can hold up other streams' allocations, so there it also opens by itself. */
+static void
+wait_at_gate (void *data)
+{
+  Gate *gate = data;
+
+  g_async_queue_timeout_pop (
+      gate->opener, (cudapipe_emulator_is_active () ? 200 : 2) * G_TIME_SPAN_SECOND);
+  g_atomic_int_set (&gate->passed, TRUE);
+}
+
+/* Gives a frame that the GPU is still writing, until the gate opens. */
+static GstBuffer *
+new_frame_behind (Gate *gate, GstBufferPool *pool, GstCaps *caps, CUstream stream)
+{
+  g_autoptr (GError) error = NULL;
+  GstBuffer *buffer = NULL;
+
+  assert_equals_int (gst_buffer_pool_acquire_buffer (pool, &buffer, NULL), GST_FLOW_OK);
+  g_autoptr (CudapipeFrame) frame =
+      cudapipe_frame_begin (buffer, caps, GST_MAP_WRITE, stream, &error);
+  assert_ok (frame);
+  assert_cuda (cuLaunchHostFunc, stream, wait_at_gate, gate);
+  assert_cuda (cuMemsetD8Async, cudapipe_frame_get_plane (frame, 0), 77, 64, stream);
+  assert_ok (cudapipe_frame_end (frame, &error));
+  return buffer;
+}
+
+static gpointer
+wait_then_read (gpointer buffer)
+{
+  guint8 byte = 0;
+
+  fail_unless (cudapipe_buffer_wait (buffer, NULL));
+  gst_buffer_extract (buffer, 63, &byte, 1);
+  return GUINT_TO_POINTER (byte);
+}
+
+static gboolean
+driver_calls_cease (void)
+{
+  for (int attempt = 0; attempt < 100; attempt++) {
+    gint64 calls = ledger_calls (NULL);
+    g_usleep (100000);
+    if (ledger_calls (NULL) == calls)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+#define BRANCH \
+  " t. ! queue max-size-buffers=2 ! cudapipeupload ! cudaprocess " WITH_MASK \
+  " ! cudapipedownload ! numberedsink"
+
+static void
+one_thread_sleeps_on_the_gpu_while_others_keep_queueing (void)
+{
+  g_autoptr (GstCaps) caps = gst_caps_from_string (
+      "video/x-raw(memory:CUDAMemory),format=GRAY8,width=64,height=1,framerate=0/1");
+  g_autoptr (GstBufferPool) pool = cudapipe_buffer_pool_new (shared_context (), caps, NULL);
+  g_autoptr (Playback) others = playback_new (
+      "numberedsrc ! video/x-raw,format=RGBA ! tee name=t" BRANCH " name=one" BRANCH " name=two");
+  g_autoptr (GAsyncQueue) opener = g_async_queue_new ();
+  g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
+  Gate gate = { opener };
+  CUstream stream = NULL;
+
+  playback_set_state (others, GST_STATE_PLAYING);
+  fail_unless (cudapipe_guard_enter (&guard, shared_context (), NULL));
+  assert_cuda (cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+  g_autoptr (GstBuffer) buffer = new_frame_behind (&gate, pool, caps, stream);
+  GThread *waiter = g_thread_new ("waiter", wait_then_read, buffer);
+
+  wait_for_frames (others, "one", 50);
+  wait_for_frames (others, "two", 50);
+  assert_counted (!g_atomic_int_get (&gate.passed));
+  assert_counted (COUNT (CONTEXTS_CREATED) == 1 && ledger_calls ("cuModuleLoadData") == 1);
+  playback_set_state (others, GST_STATE_PAUSED);
+  fail_unless (driver_calls_cease (), "something polls");
+
+  g_async_queue_push (opener, &gate);
+  assert_equals_int (GPOINTER_TO_UINT (g_thread_join (waiter)), 77);
+  assert_counted (COUNT (SPINNING_WAITS) == 0);
+  assert_cuda (cuStreamDestroy, stream);
+}
+
 TEST_MAIN (TEST (samples_work_on_any_thread_and_outlive_their_pipeline),
+    TEST (a_slow_kernel_feeds_a_fast_and_a_slow_reader),
+    TEST (one_thread_sleeps_on_the_gpu_while_others_keep_queueing),
     TEST (buffers_are_freed_on_a_new_thread_while_another_keeps_working))

@@ -99,6 +99,16 @@ push_drain_query (gpointer data)
   return GINT_TO_POINTER (GST_FLOW_FLUSHING);
 }
 
+/* These caps never take effect, and the stream goes on with the old ones. */
+static gpointer
+push_other_caps (gpointer data)
+{
+  g_autoptr (GstCaps) caps = numbered_caps ("NV12", 32, 16);
+
+  gst_pad_push_event (((Rig *) data)->harness->srcpad, gst_event_new_caps (caps));
+  return GINT_TO_POINTER (GST_FLOW_FLUSHING);
+}
+
 static void
 check_flush_wakes (GThreadFunc blocked)
 {
@@ -111,6 +121,8 @@ check_flush_wakes (GThreadFunc blocked)
   g_usleep (SETTLE_US);
   fail_unless (gst_harness_push_event (rig->harness, gst_event_new_flush_start ()));
   assert_equals_int (GPOINTER_TO_INT (g_thread_join (thread)), GST_FLOW_FLUSHING);
+  gst_harness_push_event (rig->harness, gst_event_new_flush_stop (TRUE));
+  rig_set_caps (rig, gst_caps_ref (rig->caps));
   rig_end_flush (rig);
   fail_unless (COUNT (DEVICE_ALLOCATIONS) <= 6, "back-pressure did not hold");
   CUDAPIPE_EMULATOR (resume) ();
@@ -139,6 +151,12 @@ static void
 a_flush_wakes_a_query_that_waits_for_the_gpu (void)
 {
   check_flush_wakes (push_drain_query);
+}
+
+static void
+a_flush_wakes_caps_that_wait_for_the_gpu (void)
+{
+  check_flush_wakes (push_other_caps);
 }
 
 static void
@@ -231,6 +249,7 @@ TEST_MAIN (TEST (seeks_while_paused_preroll_the_right_frame),
     TEST (a_flush_wakes_a_frame_that_waits_for_the_gpu),
     TEST (a_flush_wakes_an_eos_that_waits_for_the_gpu),
     TEST (a_flush_wakes_a_query_that_waits_for_the_gpu),
+    TEST (a_flush_wakes_caps_that_wait_for_the_gpu),
     TEST (a_flush_keeps_memory_that_is_being_copied), TEST (a_flush_keeps_queued_tags),
     TEST (a_lone_flush_stop_drops_queued_frames), TEST (after_a_flush_frames_and_errors_flow_again),
     TEST (stopping_wakes_a_blocked_pipeline))

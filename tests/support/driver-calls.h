@@ -25,6 +25,19 @@ enter_primary_context (CUdevice device)
   return context;
 }
 
+/* Not the primary one, and now current. The stock elements make theirs the same way. */
+static inline CUcontext
+create_private_context (unsigned flags)
+{
+  CUresult (*create) (CUcontext *, unsigned, CUdevice) = cudapipe_emulator_find ("cuCtxCreate_v2");
+  CUcontext context = NULL;
+
+  on_emulator (); /* skips if there is no driver */
+  assert_cuda (cuInit, 0);
+  assert_equals_int (create (&context, flags, 0), CUDA_SUCCESS);
+  return context;
+}
+
 static inline CUdeviceptr
 allocate_on_device (gsize size)
 {

@@ -5,12 +5,14 @@
  *   memory=offered   from the pool that downstream offers (the default)
  *   memory=own       from its own pool of two buffers, which it waits for
  *   memory=fresh     newly allocated each time
- *   live=true        one frame each NUMBERED_DURATION
+ *   live-fps=N       is live, at this pace
+ *   prefer=CAPS      renegotiates, to these if downstream takes them
  *
  * numberedsink fails the test on a frame that is wrong, lost, repeated or out of order.
  *   hold=N           keeps the last N frames, and checks each again as it lets go
  *   pause-us=N       sleeps before it reads a frame
  *   max-mask=N       see assert_numbered_masked
+ *   join=true        may join a stream in the middle
  *   stall=true       takes no frame until this is unset, or a flush */
 #pragma once
 

@@ -10,12 +10,14 @@ enum {
   PROP_HOLD = 1,
   PROP_PAUSE_US,
   PROP_MAX_MASK,
+  PROP_JOIN,
   PROP_STALL
 };
 
 typedef struct {
   GstBaseSink parent;
   guint hold, pause_us, max_mask;
+  gboolean join;
 
   GstCaps *caps;
   guint64 next;
@@ -62,6 +64,9 @@ render (GstBaseSink *sink, GstBuffer *buffer)
     return GST_FLOW_FLUSHING;
   if (self->pause_us)
     g_usleep (self->pause_us);
+  if (self->join)
+    self->next = GST_BUFFER_OFFSET (buffer);
+  self->join = FALSE;
   guint mask = assert_numbered_masked (buffer, self->caps, self->next++, self->max_mask);
   g_queue_push_tail (&self->held, gst_sample_new (buffer, self->caps, NULL, NULL));
   if (self->hold)
@@ -137,6 +142,8 @@ set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
     self->pause_us = g_value_get_uint (value);
   else if (id == PROP_MAX_MASK)
     self->max_mask = g_value_get_uint (value);
+  else if (id == PROP_JOIN)
+    self->join = g_value_get_boolean (value);
   else
     set_flag (self, &self->stall, g_value_get_boolean (value));
 }
@@ -162,6 +169,8 @@ numbered_sink_class_init (NumberedSinkClass *klass)
         g_param_spec_uint (numbers[id], NULL, NULL, 0, G_MAXUINT, 0, G_PARAM_WRITABLE));
   g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_STALL,
       g_param_spec_boolean ("stall", NULL, NULL, FALSE, G_PARAM_WRITABLE));
+  g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_JOIN,
+      g_param_spec_boolean ("join", NULL, NULL, FALSE, G_PARAM_WRITABLE));
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &pad);
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Numbered sink", "Sink", "Checks numbered frames", "Tests");

@@ -5,13 +5,16 @@
 
 enum {
   PROP_MEMORY = 1,
-  PROP_LIVE
+  PROP_LIVE,
+  PROP_PREFER
 };
 
 typedef struct {
   GstPushSrc parent;
   gboolean own_pool, fresh;
+  guint live_fps;
   GstCaps *caps;
+  GstCaps *preferred; /* under the object lock */
   guint64 next;
 } NumberedSource;
 
@@ -24,6 +27,13 @@ G_DEFINE_TYPE (NumberedSource, numbered_source, GST_TYPE_PUSH_SRC)
 static GstCaps *
 fixate (GstBaseSrc *source, GstCaps *caps)
 {
+  NumberedSource *self = (NumberedSource *) source;
+
+  GST_OBJECT_LOCK (self);
+  if (self->preferred && gst_caps_can_intersect (caps, self->preferred))
+    gst_caps_replace (&caps, self->preferred);
+  GST_OBJECT_UNLOCK (self);
+
   caps = gst_caps_make_writable (caps);
   gst_structure_fixate_field_nearest_int (gst_caps_get_structure (caps, 0), "width", 64);
   gst_structure_fixate_field_nearest_int (gst_caps_get_structure (caps, 0), "height", 48);
@@ -71,7 +81,7 @@ static void
 get_times (GstBaseSrc *source, GstBuffer *buffer, GstClockTime *start, GstClockTime *end)
 {
   if (gst_base_src_is_live (source))
-    *start = GST_BUFFER_PTS (buffer);
+    *start = GST_BUFFER_PTS (buffer) * NUMBERED_FPS / ((NumberedSource *) source)->live_fps;
 }
 
 static gboolean
@@ -100,11 +110,24 @@ set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
   NumberedSource *self = (NumberedSource *) object;
 
   if (id == PROP_LIVE) {
-    gst_base_src_set_live (GST_BASE_SRC (self), g_value_get_boolean (value));
+    self->live_fps = g_value_get_uint (value);
+    gst_base_src_set_live (GST_BASE_SRC (self), self->live_fps > 0);
+  } else if (id == PROP_PREFER) {
+    GST_OBJECT_LOCK (self);
+    gst_caps_replace (&self->preferred, g_value_get_boxed (value));
+    GST_OBJECT_UNLOCK (self);
+    gst_pad_mark_reconfigure (GST_BASE_SRC_PAD (self));
   } else {
     self->own_pool = g_str_equal (g_value_get_string (value), "own");
     self->fresh = g_str_equal (g_value_get_string (value), "fresh");
   }
+}
+
+static void
+finalize (GObject *object)
+{
+  gst_clear_caps (&((NumberedSource *) object)->preferred);
+  G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
 }
 
 static void
@@ -116,6 +139,7 @@ numbered_source_class_init (NumberedSourceClass *klass)
   GstBaseSrcClass *base = GST_BASE_SRC_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->set_property = set_property;
+  G_OBJECT_CLASS (klass)->finalize = finalize;
   base->fixate = fixate;
   base->set_caps = set_caps;
   base->decide_allocation = decide_allocation;
@@ -127,7 +151,9 @@ numbered_source_class_init (NumberedSourceClass *klass)
   g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_MEMORY,
       g_param_spec_string ("memory", NULL, NULL, "offered", G_PARAM_WRITABLE));
   g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_LIVE,
-      g_param_spec_boolean ("live", NULL, NULL, FALSE, G_PARAM_WRITABLE));
+      g_param_spec_uint ("live-fps", NULL, NULL, 0, G_MAXUINT, 0, G_PARAM_WRITABLE));
+  g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_PREFER,
+      g_param_spec_boxed ("prefer", NULL, NULL, GST_TYPE_CAPS, G_PARAM_WRITABLE));
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &pad);
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Numbered source", "Source", "Makes numbered frames", "Tests");

@@ -28,6 +28,10 @@ void
 playback_free (Playback *playback)
 {
   assert_equals_int (gst_element_set_state (playback, GST_STATE_NULL), GST_STATE_CHANGE_SUCCESS);
+  gst_bus_set_flushing (GST_ELEMENT_BUS (playback), TRUE);
+  /* GStreamer's own thread for asynchronous state changes lets go a moment later. */
+  while (g_atomic_int_get (&G_OBJECT (playback)->ref_count) > 1)
+    g_usleep (1000);
   gst_object_unref (playback);
 }
 
@@ -38,6 +42,15 @@ text_of (GstMessage *message)
 
   gst_structure_get (gst_message_get_structure (message), "gerror", G_TYPE_ERROR, &error, NULL);
   return g_strdup_printf ("%s: %s", GST_MESSAGE_SRC_NAME (message), error->message);
+}
+
+char *
+describe_error (GstMessage *message)
+{
+  g_autofree char *text = text_of (message), *details = NULL;
+
+  gst_message_parse_error (message, NULL, &details);
+  return g_strjoin (" ", text, details, NULL);
 }
 
 static gboolean
@@ -68,7 +81,7 @@ static void
 assert_not_an_error (GstMessage *message)
 {
   if (message && GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
-    fail ("%s", gst_structure_to_string (gst_message_get_structure (message)));
+    fail ("%s", describe_error (message));
 }
 
 void

@@ -7,6 +7,9 @@
 #include "support/numbered-elements.h"
 
 #define UP_AND_DOWN "cudapipeupload name=up ! cudapipedownload name=down"
+/* For cudaprocess, on 8-bit RGBA. It makes the frames that numberedsink's max-mask allows. */
+#define MASK_KERNEL SOURCE_DIR "/tests/kernels/mask.cu"
+#define WITH_MASK "kernel=\"" MASK_KERNEL "\""
 
 /* A pipeline that is stopped when it goes out of scope. */
 typedef GstElement Playback;
@@ -27,6 +30,8 @@ void playback_seek (Playback *playback, guint64 frame);
 /* The texts of the messages of these types that are waiting. A source's "Internal data stream
  * error" only follows from another element's error, and is left out. */
 GStrv take_bus_texts (GstBus *bus, GstMessageType types);
+/* With its debug text. */
+char *describe_error (GstMessage *message);
 
 /* These do not give a reference. */
 GstElement *child_named (GstElement *bin, const char *name);
