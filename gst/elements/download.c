@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "core/debug.h"
 #include "elements/elements.h"
+#include "elements/gl-element.h"
 #include "elements/outbox.h"
 #include "elements/transfer-caps.h"
 
 CUDAPIPE_DEBUG_CATEGORY ("cudapipe-download", "cudadownload")
 
 typedef struct {
-  CudapipeElement parent;
+  CudapipeGlElement parent;
   CudapipeOutbox *outbox;
   gboolean after_drop;
 } CudapipeDownload;
 
-typedef CudapipeElementClass CudapipeDownloadClass;
+typedef CudapipeGlElementClass CudapipeDownloadClass;
 
-G_DEFINE_TYPE (CudapipeDownload, cudapipe_download, CUDAPIPE_TYPE_ELEMENT)
+G_DEFINE_TYPE (CudapipeDownload, cudapipe_download, CUDAPIPE_TYPE_GL_ELEMENT)
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (cudapipe_download_parent_class)
 
 static CudapipeOutbox *
@@ -39,11 +40,19 @@ submit_input_buffer (GstBaseTransform *transform, gboolean is_discont, GstBuffer
 }
 
 static GstFlowReturn
+download_to_host (CudapipeElement *self, GstBuffer *in, GstBuffer **out, GError **error)
+{
+  CudapipeLayout layout;
+  CudapipeAccess *from = cudapipe_element_open_input (self, in, &layout, error);
+
+  return from ? cudapipe_element_transfer (self, from, &layout, FALSE, out, error) : GST_FLOW_ERROR;
+}
+
+static GstFlowReturn
 download_frame (CudapipeElement *self, GstBuffer *taken, GstBuffer **out, GError **error)
 {
   g_autoptr (GstBuffer) in = taken;
   GstBuffer *copy = NULL;
-  CudapipeLayout layout;
 
   if (gst_base_transform_is_passthrough (GST_BASE_TRANSFORM (self))) {
     *out = g_steal_pointer (&in);
@@ -53,9 +62,9 @@ download_frame (CudapipeElement *self, GstBuffer *taken, GstBuffer **out, GError
   GstFlowReturn flow = cudapipe_outbox_wait_for_room (outbox_of (self));
   if (flow != GST_FLOW_OK)
     return flow;
-  CudapipeAccess *from = cudapipe_element_open_input (self, in, &layout, error);
-  flow =
-      from ? cudapipe_element_transfer (self, from, &layout, FALSE, &copy, error) : GST_FLOW_ERROR;
+  flow = cudapipe_gl_download (self, in, &copy, error);
+  if (flow == GST_FLOW_NOT_SUPPORTED)
+    flow = download_to_host (self, in, &copy, error);
   if (flow != GST_FLOW_OK)
     return flow;
   return cudapipe_outbox_add (
@@ -154,7 +163,14 @@ fixate_caps (
     GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps, GstCaps *candidates)
 {
   g_autoptr (GstCaps) wanted = gst_pad_peer_query_caps (transform->srcpad, NULL);
-  return cudapipe_transfer_fixate_caps (candidates, cudapipe_caps_name_cuda_memory (wanted));
+  const char *memory = GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY;
+
+  if (cudapipe_caps_name_memory (wanted, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY))
+    memory = GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY;
+  else if (cudapipe_caps_name_memory (wanted, CUDAPIPE_GL_FEATURE) &&
+      cudapipe_caps_name_memory (caps, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY))
+    memory = CUDAPIPE_GL_FEATURE;
+  return cudapipe_transfer_fixate_caps (candidates, memory);
 }
 
 static gboolean
@@ -223,5 +239,5 @@ cudapipe_download_class_init (CudapipeDownloadClass *klass)
 static void
 cudapipe_download_init (CudapipeDownload *self)
 {
-  self->outbox = cudapipe_outbox_new (&self->parent);
+  self->outbox = cudapipe_outbox_new (CUDAPIPE_ELEMENT (self));
 }

@@ -6,6 +6,7 @@
 #include "elements/metas.h"
 #include "elements/process-caps.h"
 #include "elements/process-metas.h"
+#include "elements/stock-advice.h"
 
 #include <cudapipe/frame.h>
 #include <gst/cuda/gstcudamemory.h>
@@ -103,6 +104,7 @@ set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
 
   if (!PARENT_CLASS->set_caps (transform, in, out))
     return FALSE;
+  cudapipe_advise_on_stock_neighbors (transform);
   gst_caps_replace (&self->in_caps, in);
   gst_caps_replace (&self->out_caps, out);
   if (self->runner)

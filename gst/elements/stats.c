@@ -70,6 +70,9 @@ cudapipe_stats_note_slow_path (CudapipeElement *self, CudapipeSlowPath path)
                                 "of 16, so each one is copied on the GPU first.",
     [CUDAPIPE_SLOW_NO_COMPILER] = "NVRTC was not found, so conversion uses the slower generic "
                                   "kernels. \"cudapipe info\" says where it was looked for.",
+    [CUDAPIPE_SLOW_GL_THROUGH_HOST] =
+        "OpenGL frames cross through host memory. To stay on the GPU, they need NVIDIA's "
+        "desktop OpenGL 3 or later, on the same GPU as CUDA.",
   };
 
   if (path == CUDAPIPE_SLOW_NONE)

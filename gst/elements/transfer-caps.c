@@ -2,8 +2,7 @@
 #include "elements/transfer-caps.h"
 
 #include "core/layout.h"
-
-#include <gst/cuda/gstcudamemory.h>
+#include "elements/gl-element.h"
 
 #define ALL_MEDIA (CUDAPIPE_MEDIA_VIDEO | CUDAPIPE_MEDIA_BAYER | CUDAPIPE_MEDIA_TENSOR)
 
@@ -13,7 +12,9 @@ cudapipe_transfer_template_caps (gboolean device_first)
   GstCaps *host = cudapipe_template_caps (ALL_MEDIA, NULL);
   GstCaps *device = cudapipe_template_caps (ALL_MEDIA, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY);
 
-  return device_first ? gst_caps_merge (device, host) : gst_caps_merge (host, device);
+  if (device_first)
+    return gst_caps_merge (device, host);
+  return gst_caps_merge (gst_caps_merge (host, device), cudapipe_gl_template_caps ());
 }
 
 static GstCaps *
@@ -22,6 +23,8 @@ with_feature (const GstCaps *caps, const char *feature)
   GstCaps *changed = gst_caps_copy (caps);
 
   gst_caps_set_features_simple (changed, gst_caps_features_from_string (feature));
+  for (guint i = 0; i < gst_caps_get_size (changed); i++)
+    gst_structure_remove_field (gst_caps_get_structure (changed, i), "texture-target");
   return changed;
 }
 
@@ -34,36 +37,41 @@ cudapipe_transfer_transform_caps (GstCaps *caps, gboolean toward_device, GstCaps
                                         : GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY),
           gst_caps_ref (caps));
 
+  /* The pad's template takes this out again in a build without GL. */
+  if (!toward_device)
+    both = gst_caps_merge (both, with_feature (caps, CUDAPIPE_GL_FEATURE));
   return filter ? gst_caps_intersect_full (filter, both, GST_CAPS_INTERSECT_FIRST)
                 : g_steal_pointer (&both);
 }
 
 static gboolean
-names_cuda_memory (const GstCaps *caps, guint index)
+names_memory (const GstCaps *caps, guint index, const char *memory)
 {
   const GstCapsFeatures *features = gst_caps_get_features (caps, index);
 
-  return !gst_caps_features_is_any (features) &&
-      gst_caps_features_contains (features, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY);
+  return !gst_caps_features_is_any (features) && gst_caps_features_contains (features, memory);
 }
 
 GstCaps *
-cudapipe_transfer_fixate_caps (GstCaps *candidates, gboolean prefer_device)
+cudapipe_transfer_fixate_caps (GstCaps *candidates, const char *memory)
 {
   g_autoptr (GstCaps) all = candidates;
+  const char *choices[] = { memory, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY };
 
-  for (guint i = 0; i < gst_caps_get_size (all); i++) {
-    if (names_cuda_memory (all, i) == prefer_device)
-      return gst_caps_fixate (gst_caps_copy_nth (all, i));
+  for (guint choice = 0; choice < G_N_ELEMENTS (choices); choice++) {
+    for (guint i = 0; i < gst_caps_get_size (all); i++) {
+      if (names_memory (all, i, choices[choice]))
+        return gst_caps_fixate (gst_caps_copy_nth (all, i));
+    }
   }
   return gst_caps_fixate (g_steal_pointer (&all));
 }
 
 gboolean
-cudapipe_caps_name_cuda_memory (const GstCaps *caps)
+cudapipe_caps_name_memory (const GstCaps *caps, const char *memory)
 {
   for (guint i = 0; i < gst_caps_get_size (caps); i++) {
-    if (names_cuda_memory (caps, i))
+    if (names_memory (caps, i, memory))
       return TRUE;
   }
   return FALSE;

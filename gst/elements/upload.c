@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "core/pool.h"
-#include "elements/element.h"
 #include "elements/elements.h"
+#include "elements/gl-element.h"
 #include "elements/transfer-caps.h"
 
-typedef CudapipeElement CudapipeUpload;
-typedef CudapipeElementClass CudapipeUploadClass;
+typedef CudapipeGlElement CudapipeUpload;
+typedef CudapipeGlElementClass CudapipeUploadClass;
 
-G_DEFINE_TYPE (CudapipeUpload, cudapipe_upload, CUDAPIPE_TYPE_ELEMENT)
+G_DEFINE_TYPE (CudapipeUpload, cudapipe_upload, CUDAPIPE_TYPE_GL_ELEMENT)
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (cudapipe_upload_parent_class)
 
 static GstFlowReturn
@@ -20,6 +20,10 @@ upload_frame (CudapipeElement *self, GstBuffer *taken, GstBuffer **out, GError *
     *out = g_steal_pointer (&in);
     return GST_FLOW_OK;
   }
+
+  GstFlowReturn flow = cudapipe_gl_upload (self, in, out, error);
+  if (flow != GST_FLOW_NOT_SUPPORTED)
+    return flow;
 
   /* The caps do not decide: the stock cudadownload passes CUDA memory on under system caps. */
   g_autoptr (CudapipeAccess) from = cudapipe_element_open_input (self, in, &layout, error);
@@ -43,7 +47,7 @@ static GstCaps *
 fixate_caps (
     GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps, GstCaps *candidates)
 {
-  return cudapipe_transfer_fixate_caps (candidates, TRUE);
+  return cudapipe_transfer_fixate_caps (candidates, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY);
 }
 
 static void
@@ -69,7 +73,7 @@ propose_allocation (GstBaseTransform *transform, GstQuery *decided, GstQuery *qu
   gboolean need_pool = FALSE;
   CudapipeLayout layout;
 
-  if (!decided)
+  if (!decided || cudapipe_gl_propose_allocation (CUDAPIPE_ELEMENT (transform), query))
     return PARENT_CLASS->propose_allocation (transform, decided, query);
   gst_query_parse_allocation (query, &caps, &need_pool);
   if (!cudapipe_layout_from_caps (&layout, caps, NULL))

@@ -21,6 +21,7 @@ typedef enum {
   CUDAPIPE_SLOW_NOT_ON_GPU,  /* system memory under CUDA caps */
   CUDAPIPE_SLOW_REALIGNED,   /* device memory that kernels cannot read in place */
   CUDAPIPE_SLOW_NO_COMPILER, /* the generic kernels */
+  CUDAPIPE_SLOW_GL_THROUGH_HOST,
 } CudapipeSlowPath;
 
 typedef struct {
