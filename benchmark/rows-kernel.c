@@ -213,10 +213,9 @@ measure_pair (ConversionRun *run, GStrv pair, guint *n_wrong)
       "%.*s to %.*s", (int) strcspn (pair[0], ":"), pair[0], (int) strcspn (pair[1], ":"), pair[1]);
   double times_floor = result.time.launches ? result.time.seconds / result.floor : NAN;
 
+  report_figure (who, "over the floor", times_floor, "times");
   if (fault)
     report_note (who, "wrong pixels: %s", fault);
-  else
-    report_figure (who, "over the floor", times_floor, "times");
   *n_wrong += fault != NULL;
   return times_floor;
 }

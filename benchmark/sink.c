@@ -3,12 +3,14 @@
 
 #include "gpu.h"
 #include "report.h"
+#include "source.h"
 
 #include <gst/video/video.h>
 
 struct _BenchSink {
   GstBaseSink parent;
-  gboolean accepts_video_meta, maps;
+  gboolean accepts_video_meta;
+  GstMapFlags map_mode; /* 0 for CUDA memory */
 
   GMutex lock;
   guint count, n_to_hold;
@@ -65,8 +67,11 @@ bench_sink_take (BenchSink *self)
 static gboolean
 set_caps (GstBaseSink *sink, GstCaps *caps)
 {
-  BENCH_SINK (sink)->maps = gst_caps_features_is_equal (
-      gst_caps_get_features (caps, 0), GST_CAPS_FEATURES_MEMORY_SYSTEM_MEMORY);
+  const GstCapsFeatures *features = gst_caps_get_features (caps, 0);
+
+  BENCH_SINK (sink)->map_mode = gst_caps_features_contains (features, "memory:CUDAMemory") ? 0
+      : gst_caps_features_contains (features, "memory:GLMemory") ? GST_MAP_READ | MAP_AS_TEXTURE
+                                                                 : GST_MAP_READ;
   return TRUE;
 }
 
@@ -84,8 +89,8 @@ render (GstBaseSink *sink, GstBuffer *buffer)
   BenchSink *self = BENCH_SINK (sink);
   GstMapInfo map;
 
-  if (self->maps) {
-    if (!gst_buffer_map (buffer, &map, GST_MAP_READ))
+  if (self->map_mode) {
+    if (!gst_buffer_map (buffer, &map, self->map_mode))
       fail_row ("the sink cannot map a frame");
     gst_buffer_unmap (buffer, &map);
   }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A sink that maps every frame of system memory, since the stock download copies only then. Any
- * thread may call these functions. */
+/* A sink that maps every frame of system or GL memory, since the stock download finishes its copy
+ * only then. Any thread may call these functions. */
 #pragma once
 
 #include <gst/base/gstbasesink.h>

@@ -23,7 +23,7 @@ static GQuark filled_with; /* on a memory: 1 + the index of the frame in it */
 guint
 frames_to_defeat_cache (gsize frame_bytes)
 {
-  return CLAMP (shrunk_bytes (120 << 20) / frame_bytes + 1, 2, 256);
+  return options.shrink > 1 ? 2 : CLAMP ((120 << 20) / frame_bytes + 1, 2, 256);
 }
 
 void
@@ -35,6 +35,8 @@ bench_source_configure (BenchSource *self, const SourceSettings *settings)
       settings->live_rate ? settings->live_rate : 60, 1, NULL);
   if (settings->supply == SUPPLY_CUDA_MEMORY)
     gst_caps_set_features_simple (self->caps, gst_caps_features_from_string ("memory:CUDAMemory"));
+  if (settings->supply == SUPPLY_GL_MEMORY)
+    gst_caps_set_features_simple (self->caps, gst_caps_features_from_string ("memory:GLMemory"));
   gst_base_src_set_live (GST_BASE_SRC (self), settings->live_rate > 0);
 }
 
@@ -82,40 +84,55 @@ wrap_frame (const Footage *footage, guint index)
   return buffer;
 }
 
-static void
-fill_mapped (GstVideoFrame *frame, const Footage *footage, guint index)
+static GstVideoFrame
+map_frame (const Footage *footage, GstBuffer *buffer, GstMapFlags mode)
 {
-  g_autoptr (GstBuffer) original = wrap_frame (footage, index);
-  GstVideoFrame from;
+  GstVideoFrame frame;
 
-  if (!gst_video_frame_map (&from, &footage->info, original, GST_MAP_READ) ||
-      !gst_video_frame_copy (frame, &from))
-    fail_row ("the source cannot fill a frame");
-  gst_video_frame_unmap (&from);
+  if (!gst_video_frame_map (&frame, &footage->info, buffer, mode))
+    fail_row ("the source cannot map a frame");
+  return frame;
 }
 
-/* Maps every frame, as a real source must, but fills each memory only once. */
+static void
+touch_frame (const Footage *footage, GstBuffer *buffer, GstMapFlags mode)
+{
+  GstVideoFrame frame = map_frame (footage, buffer, mode);
+  gst_video_frame_unmap (&frame);
+}
+
+static void
+fill_on_host (const Footage *footage, GstBuffer *buffer, guint index)
+{
+  g_autoptr (GstBuffer) original = wrap_frame (footage, index);
+  GstVideoFrame from = map_frame (footage, original, GST_MAP_READ);
+  GstVideoFrame to = map_frame (footage, buffer, GST_MAP_WRITE);
+
+  gst_video_frame_copy (&to, &from);
+  gst_video_frame_unmap (&from);
+  gst_video_frame_unmap (&to);
+}
+
+/* Maps every frame for writing, as a real source must, but fills each memory only once. */
 static GstBuffer *
 take_from_pool (BenchSource *self)
 {
   const Footage *footage = self->settings.footage;
+  GstMapFlags kind = self->settings.supply == SUPPLY_GL_MEMORY ? MAP_AS_TEXTURE : 0;
   g_autoptr (GstBufferPool) pool = gst_base_src_get_buffer_pool (GST_BASE_SRC (self));
   GstBuffer *buffer = acquire (pool);
-  GstVideoFrame frame;
 
   if (!buffer)
     return NULL;
-  if (!gst_video_frame_map (&frame, &footage->info, buffer, GST_MAP_WRITE))
-    fail_row ("the source cannot map a frame of the offered pool");
-
   GstMiniObject *memory = GST_MINI_OBJECT_CAST (gst_buffer_peek_memory (buffer, 0));
   guint number = GPOINTER_TO_UINT (gst_mini_object_get_qdata (memory, filled_with));
   if (!number) {
     number = 1 + self->n_filled++ % footage->n_frames;
-    fill_mapped (&frame, footage, number - 1);
+    fill_on_host (footage, buffer, number - 1);
+    touch_frame (footage, buffer, GST_MAP_READ | kind); /* which uploads a texture */
     gst_mini_object_set_qdata (memory, filled_with, GUINT_TO_POINTER (number), NULL);
   }
-  gst_video_frame_unmap (&frame);
+  touch_frame (footage, buffer, GST_MAP_WRITE | kind);
   GST_BUFFER_OFFSET (buffer) = number - 1;
   return buffer;
 }
@@ -173,7 +190,7 @@ next_frame (BenchSource *self)
   const Footage *footage = self->settings.footage;
   Supply supply = self->settings.supply;
 
-  if (supply == SUPPLY_OFFERED_POOL)
+  if (supply == SUPPLY_OFFERED_POOL || supply == SUPPLY_GL_MEMORY)
     return take_from_pool (self);
   if (supply == SUPPLY_NEW_MEMORY)
     return wrap_frame (footage, self->n_pushed % footage->n_frames);

@@ -7,11 +7,15 @@
 
 #include <gst/base/gstpushsrc.h>
 
+/* GST_MAP_GL, without the GL library. */
+#define MAP_AS_TEXTURE (GST_MAP_FLAG_LAST << 1)
+
 typedef enum {
   SUPPLY_OFFERED_POOL,
   SUPPLY_REUSED_MEMORY, /* the source's own */
   SUPPLY_NEW_MEMORY,    /* a new GstMemory for each frame */
   SUPPLY_CUDA_MEMORY,   /* more frames than the GPU's cache holds, over and over */
+  SUPPLY_GL_MEMORY,     /* the offered pool's textures, each as if just drawn */
 } Supply;
 
 typedef struct {

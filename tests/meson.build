@@ -11,6 +11,7 @@ endif
 test_deps = [gst_check_dep, gst_app_dep, gst_controller_dep, gst_video_dep, gst_cuda_dep, gio_dep,
   cuda_headers_dep, math_dep, dl_dep, declare_dependency(include_directories: '../emulator')]
 test_args = ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root()),
+  '-DHAVE_GL=@0@'.format(have_gl.to_int()),
   '-DBUILD_DIR="@0@"'.format(meson.project_build_root())]
 
 support = static_library('support',
@@ -32,6 +33,7 @@ support = static_library('support',
   'support/numbered.c',
   'support/playback.c',
   'support/rig.c',
+  'support/samples.c',
   'support/scratch.c',
   'support/suite.c',
   c_args: test_args,
@@ -47,7 +49,9 @@ black_box_tests = [
   'api-contexts',
   'api-frames',
   'api-process',
+  'benchmark',
   'contexts',
+  'drop-in',
   'emulator',
   'emulator-kernels',
   'examples',
@@ -65,6 +69,10 @@ black_box_tests = [
   'transfer-formats',
   'transfer-memory',
 ]
+if have_gl
+  black_box_tests += 'gl'
+  test_deps += gst_gl_dep
+endif
 unit_tests = [
   'chain',
   'chain-editor',
