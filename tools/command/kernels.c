@@ -198,6 +198,9 @@ command_compile (const Arguments *arguments, GError **error)
 
   gsize size;
   const char *data = g_bytes_get_data (code, &size);
+  if (!(ptx ? g_strstr_len (data, size, ".version") != NULL : g_str_has_prefix (data, "\177ELF")))
+    return CUDAPIPE_FAIL (error, UNAVAILABLE,
+        "The compiler in use makes no code for GPUs. This needs the real NVRTC.");
   /* PTX is text, and is saved without its NUL. */
   return g_file_set_contents (arguments->output, data, size - (ptx && !data[size - 1]), error);
 }
