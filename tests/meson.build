@@ -9,7 +9,7 @@ if not (gst_check_dep.found() and gst_app_dep.found() and gst_controller_dep.fou
 endif
 
 test_deps = [gst_check_dep, gst_app_dep, gst_controller_dep, gst_video_dep, gst_cuda_dep, gio_dep,
-  cuda_headers_dep, math_dep, dl_dep, declare_dependency(include_directories: '../emulator')]
+  png_dep, cuda_headers_dep, math_dep, dl_dep, declare_dependency(include_directories: '../emulator')]
 test_args = ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root()),
   '-DHAVE_GL=@0@'.format(have_gl.to_int()),
   '-DBUILD_DIR="@0@"'.format(meson.project_build_root())]
@@ -18,6 +18,7 @@ support = static_library('support',
   'reference/chroma.c',
   'reference/convert.c',
   'reference/demosaic.c',
+  'reference/effects.c',
   'reference/formats.c',
   'reference/frame-bytes.c',
   'reference/frame.c',
@@ -26,6 +27,7 @@ support = static_library('support',
   'reference/options.c',
   'reference/plane.c',
   'support/application.c',
+  'support/effect-stage.c',
   'support/footprint.c',
   'support/ledger.c',
   'support/numbered-sink.c',
@@ -50,13 +52,16 @@ black_box_tests = [
   'api-frames',
   'api-process',
   'benchmark',
+  'command',
   'contexts',
   'drop-in',
+  'effects',
   'emulator',
   'emulator-kernels',
   'examples',
   'failures',
   'limits',
+  'live-kernels',
   'many-streams',
   'no-driver',
   'reference',
@@ -68,6 +73,7 @@ black_box_tests = [
   'transfer-flushing',
   'transfer-formats',
   'transfer-memory',
+  'user-kernels',
 ]
 if have_gl
   black_box_tests += 'gl'
@@ -79,9 +85,9 @@ unit_tests = [
   'compiler',
   'fuzz-parsers',
   'kernel-file',
-  'table',
   'process-caps',
   'process-metas',
+  'table',
 ]
 
 foreach name : black_box_tests + unit_tests
@@ -92,3 +98,6 @@ foreach name : black_box_tests + unit_tests
   test(name, program, env: test_env, protocol: 'tap', timeout: 900)
 endforeach
 subdir('python')
+
+test('docs', find_program('docs.py'), args: meson.project_build_root(), env: test_env,
+  depends: cudapipe_command, protocol: 'tap', timeout: 900)

@@ -18,7 +18,8 @@ library_sources += files(
 )
 compiler_sources = [files('cache.c', 'compiler.c', 'nvrtc-library.c'), embedded_headers]
 library_sources += [compiler_sources, embedded_effects]
-library_deps += dependency('libpng', include_type: 'system')
+png_dep = dependency('libpng', include_type: 'system')
+library_deps += png_dep
 library_args += '-DCUDAPIPE_TOOLKIT="@0@"'.format(cuda_root)
 
 # The generic kernels serve machines that have the driver but no NVRTC.
