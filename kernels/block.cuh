@@ -8,35 +8,43 @@
 namespace cudapipe
 {
 
-// Co-sited chroma also depends on pixels before the block: half a group, so at most these.
-constexpr int MARGIN_X = 2, MARGIN_Y = 1;
+#ifdef CUDAPIPE_GENERIC
+constexpr int MAX_WIDTH = 6, MAX_HEIGHT = 2;
+#else
+constexpr int MAX_WIDTH = recipe.block_width, MAX_HEIGHT = recipe.block_height;
+#endif
 
-CUDAPIPE_INLINE int
+// Co-sited chroma also depends on pixels before the block: half a group, so at most these.
+constexpr int MAX_MARGIN_X = 2, MAX_MARGIN_Y = 1;
+
+CUDAPIPE_INLINE constexpr int
 margin (int mode, int sub)
 {
   return mode == CHROMA_COSITED ? (1 << sub) / 2 : 0;
 }
 
-template <int WIDTH, int HEIGHT> struct Block {
-  int x, y, row_step;
-  int chroma_y;
-  float4 pixels[MARGIN_Y + HEIGHT][MARGIN_X + WIDTH];
+#define MARGIN_X (margin (recipe.write_x, recipe.out.sub_x))
+#define MARGIN_Y (margin (recipe.write_y, recipe.out.sub_y))
 
-  __device__ __forceinline__ Block (const Recipe &recipe)
+struct Block {
+  int x, y, chroma_y;
+  float4 pixels[MAX_MARGIN_Y + MAX_HEIGHT][MAX_MARGIN_X + MAX_WIDTH];
+
+  __device__ __forceinline__ Block ()
   {
     int number_y = blockIdx.y * recipe.threads_y + threadIdx.y;
 
-    x = (blockIdx.x * recipe.threads_x + threadIdx.x) * WIDTH;
-    y = recipe.fields ? number_y / 2 * 2 * HEIGHT + number_y % 2 : number_y * HEIGHT;
-    row_step = recipe.fields ? 2 : 1;
-    chroma_y = number_y * (HEIGHT >> recipe.out.sub_y);
+    x = (blockIdx.x * recipe.threads_x + threadIdx.x) * recipe.block_width;
+    y = recipe.fields ? number_y / 2 * 2 * recipe.block_height + number_y % 2
+                      : number_y * recipe.block_height;
+    chroma_y = number_y * (recipe.block_height >> recipe.out.sub_y);
   }
 
   __device__ __forceinline__ float4 &at (int column, int row)
   {
-    return pixels[MARGIN_Y + row][MARGIN_X + column];
+    return pixels[MAX_MARGIN_Y + row][MAX_MARGIN_X + column];
   }
-  __device__ __forceinline__ int y_of (int row) const { return y + row * row_step; }
+  __device__ __forceinline__ int y_of (int row) const { return y + row * (recipe.fields ? 2 : 1); }
 
   __device__ __forceinline__ bool is_outside (const Pass &pass) const
   {
@@ -44,54 +52,54 @@ template <int WIDTH, int HEIGHT> struct Block {
   }
 
   // Calls visit (pixel, column, row) for each pixel that the output depends on.
-  template <typename Visit>
-  __device__ __forceinline__ void for_each (const Recipe &recipe, Visit visit)
+  template <typename Visit> __device__ __forceinline__ void for_each (const Visit &visit)
   {
-    CUDAPIPE_UNROLL
-    for (int row = -MARGIN_Y; row < HEIGHT; row++) {
-      CUDAPIPE_UNROLL
-      for (int column = -MARGIN_X; column < WIDTH; column++) {
-        if (row >= -margin (recipe.write_y, recipe.out.sub_y) &&
-            column >= -margin (recipe.write_x, recipe.out.sub_x))
-          visit (at (column, row), column, row);
-      }
-    }
+    repeat (FIX (-MARGIN_Y), FIX (recipe.block_height), [&] (int row) ALWAYS_INLINE {
+      repeat (FIX (-MARGIN_X), FIX (recipe.block_width),
+          [&] (int column) ALWAYS_INLINE { visit (at (column, row), column, row); });
+    });
+  }
+
+  __device__ __forceinline__ void clear ()
+  {
+    for_each ([] (float4 &color, int, int) ALWAYS_INLINE { color = make_float4 (0, 0, 0, 0); });
   }
 };
 
-CUDAPIPE_INLINE bool
-is_in_picture (const Pass &pass, int x, int y)
-{
-  return (unsigned) (x - pass.left) < (unsigned) pass.width &&
-      (unsigned) (y - pass.top) < (unsigned) pass.height;
-}
-
 // The nearest place in the picture, relative to its corner.
 CUDAPIPE_INLINE int
-picture_x (const Recipe &recipe, const Pass &pass, int x)
+picture_x (const Pass &pass, int x)
 {
   return clamp (recipe.borders ? x - pass.left : x, 0, pass.width - 1);
 }
 
 CUDAPIPE_INLINE int
-picture_y (const Recipe &recipe, const Pass &pass, int y)
+picture_y (const Pass &pass, int y)
 {
   return clamp (recipe.borders ? y - pass.top : y, 0, pass.height - 1);
 }
 
-// Takes each pixel through effects (color, x, y) and into the output's colour space.
-template <int WIDTH, int HEIGHT, typename Effects>
 CUDAPIPE_INLINE void
-finish_block (const Recipe &recipe, const Pass &pass, Block<WIDTH, HEIGHT> &block, Effects effects)
+decode_block (const Pass &pass, Block &block)
 {
-  block.for_each (recipe, [&] (float4 &color, int column, int row) {
+  block.for_each (
+      [&] (float4 &color, int, int) ALWAYS_INLINE { color = decode (pass.decode, color); });
+}
+
+// Takes each pixel through effects (color, x, y) and into the output's colour space.
+template <typename Effects>
+CUDAPIPE_INLINE void
+finish_block (const Pass &pass, Block &block, const Effects &effects)
+{
+  block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
     int x = block.x + column, y = block.y_of (row);
-    bool in_picture = is_in_picture (pass, x, y);
+    bool in_picture = (unsigned) (x - pass.left) < (unsigned) pass.width &&
+        (unsigned) (y - pass.top) < (unsigned) pass.height;
 
     if (!recipe.exactly_once || in_picture)
-      color = effects (color, picture_x (recipe, pass, x), picture_y (recipe, pass, y));
-    if (recipe.light)
-      color = convert_light (recipe, pass.light, color);
+      color = effects (color, picture_x (pass, x), picture_y (pass, y));
+    FIXED_IF (recipe.light != LIGHT_UNCHANGED)
+      color = convert_light (pass.light, color);
     if (recipe.clamp)
       color = make_float4 (
           __saturatef (color.x), __saturatef (color.y), __saturatef (color.z), color.w);
@@ -103,17 +111,16 @@ finish_block (const Recipe &recipe, const Pass &pass, Block<WIDTH, HEIGHT> &bloc
 }
 
 // Chroma is averaged over pixels that may lie beyond the frame, where the edge repeats.
-template <int WIDTH, int HEIGHT>
 CUDAPIPE_INLINE void
-repeat_edges (const Recipe &recipe, const Pass &pass, Block<WIDTH, HEIGHT> &block)
+repeat_edges (const Pass &pass, Block &block)
 {
-  block.for_each (recipe, [&] (float4 &color, int column, int row) {
+  block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
     if (column < 0 && block.x == 0)
       color = block.at (0, row);
     else if (column > 0 && block.x + column >= pass.out_width)
       color = block.at (column - 1, row);
   });
-  block.for_each (recipe, [&] (float4 &color, int column, int row) {
+  block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
     if (row < 0 && block.y == 0)
       color = block.at (column, 0);
     else if (row > 0 && block.y_of (row) >= pass.out_height)
@@ -132,33 +139,21 @@ chroma_share (int mode, int sub, int place, bool bottom_field)
   return (reach && (place == -reach || place == reach) ? 0.5f : 1.0f) / (1 << sub);
 }
 
-CUDAPIPE_INLINE bool
-is_in_window (int mode, int sub, int place)
-{
-  int reach = margin (mode, sub);
-  return reach ? place >= -reach && place <= reach : place >= 0 && place < 1 << sub;
-}
-
-template <int WIDTH, int HEIGHT>
 CUDAPIPE_INLINE float
-average_chroma (const Recipe &recipe, Block<WIDTH, HEIGHT> &block, int c, int i, int j)
+average_chroma (Block &block, int c, int i, int j)
 {
-  const Format &format = recipe.out;
+  FIXED int across = recipe.out.sub_x, down = recipe.out.sub_y;
   float sum = 0;
 
-  CUDAPIPE_UNROLL
-  for (int down = -MARGIN_Y; down < 2; down++) {
-    CUDAPIPE_UNROLL
-    for (int across = -MARGIN_X; across < 4; across++) {
-      if (!is_in_window (recipe.write_y, format.sub_y, down) ||
-          !is_in_window (recipe.write_x, format.sub_x, across))
-        continue;
-      float share = chroma_share (recipe.write_y, format.sub_y, down, block.y & 1) *
-          chroma_share (recipe.write_x, format.sub_x, across, false);
-      sum = fmaf (share,
-          channel (block.at ((i << format.sub_x) + across, (j << format.sub_y) + down), c), sum);
-    }
-  }
+  repeat (FIX (-MARGIN_Y), FIX (MARGIN_Y ? MARGIN_Y + 1 : 1 << down), [&] (int row) ALWAYS_INLINE {
+    repeat (FIX (-MARGIN_X), FIX (MARGIN_X ? MARGIN_X + 1 : 1 << across),
+        [&] (int column) ALWAYS_INLINE {
+          float share = chroma_share (recipe.write_y, down, row, block.y & 1) *
+              chroma_share (recipe.write_x, across, column, false);
+          sum =
+              fmaf (share, channel (block.at ((i << across) + column, (j << down) + row), c), sum);
+        });
+  });
   return sum;
 }
 
@@ -172,97 +167,95 @@ dither (int x, int y)
   return (rank - 31.5f) * (1 / 64.0f);
 }
 
-// The component that gives a plane's row its height and its length.
-CUDAPIPE_INLINE int
+template <typename C>
+CUDAPIPE_INLINE void
+pack_component (Block &block, C component, int row, int y, unsigned *words)
+{
+  FIXED int c = component, across = sub_x (recipe.out, c);
+
+  repeat (FIX (0), FIX (recipe.block_width >> across), [&] (auto i) ALWAYS_INLINE {
+    float value;
+    FIXED_IF (is_subsampled (recipe.out, c))
+      value = average_chroma (block, c, i, row);
+    else
+      value = channel (block.at (i, row), c);
+    FIXED_IF (recipe.dither && c < 3) {
+      FIXED float code = 1.0f / ((1ull << recipe.out.components[c].depth) - 1);
+      value += dither ((block.x >> across) + i, y) * code;
+    }
+    insert (FIX (c), i, value, words);
+  });
+}
+
+// The component that gives a plane its rows and their length, or -1 if there is no such plane.
+CUDAPIPE_INLINE constexpr int
 first_component (const Format &format, int plane)
 {
-  int first = -1;
-
-  CUDAPIPE_UNROLL
-  for (int c = 3; c >= 0; c--) {
-    if (format.components[c].depth && format.components[c].plane == plane)
-      first = c;
-  }
-  return first;
-}
-
-template <int WIDTH, int HEIGHT>
-CUDAPIPE_INLINE void
-pack_row (const Recipe &recipe, Block<WIDTH, HEIGHT> &block, int plane, int row, int y,
-    unsigned (&words)[4 * WIDTH])
-{
-  const Format &format = recipe.out;
-
-  // An x byte is written as 255. Samples of 8 bits replace their byte; others are added to zeros.
-  CUDAPIPE_UNROLL
-  for (int i = 0; i < 4 * WIDTH; i++)
-    words[i] = format.word_size == 1 ? ~0u : 0;
-
-  CUDAPIPE_UNROLL
   for (int c = 0; c < 4; c++) {
-    const Component &component = format.components[c];
-    CUDAPIPE_UNROLL
-    for (int i = 0; i < WIDTH; i++) {
-      if (!component.depth || component.plane != plane || i >= WIDTH >> sub_x (format, c))
-        break;
-      float value = is_subsampled (format, c) ? average_chroma (recipe, block, c, i, row)
-                                              : channel (block.at (i, row), c);
-      if (recipe.dither && c < 3)
-        value +=
-            dither ((block.x >> sub_x (format, c)) + i, y) * (1.0f / ((1u << component.depth) - 1));
-      insert (format, c, i, value, words);
-    }
+    if (format.components[c].depth && format.components[c].plane == plane)
+      return c;
   }
+  return -1;
 }
 
-// A block that is `whole` lies within the frame, and is stored with the widest accesses.
-template <int WIDTH, int HEIGHT>
+// A block that is WHOLE lies within the frame, and is stored with the widest accesses.
+template <bool WHOLE, typename C>
 CUDAPIPE_INLINE void
-store_block (const Recipe &recipe, const Pass &pass, Block<WIDTH, HEIGHT> &block, bool whole)
+store_row (const Pass &pass, Block &block, C first, int row)
 {
-  const Format &format = recipe.out;
+  FIXED int plane = recipe.out.components[first].plane, down = sub_y (recipe.out, first);
+  FIXED int bytes = run_bytes (recipe.out, first, recipe.block_width >> sub_x (recipe.out, first));
+  int y = down ? block.chroma_y + row : block.y_of (row),
+      offset = (unsigned) block.x / recipe.block_width * bytes;
+  unsigned words[4 * MAX_WIDTH];
 
-  if (!whole && (format.sub_x || format.sub_y))
-    repeat_edges (recipe, pass, block);
-
-  CUDAPIPE_UNROLL
-  for (int plane = 0; plane < 4; plane++) {
-    int c = first_component (format, plane);
-    CUDAPIPE_UNROLL
-    for (int row = 0; row < HEIGHT; row++) {
-      if (c < 0 || row >= HEIGHT >> sub_y (format, c) ||
-          (!whole && block.y_of (row << sub_y (format, c)) >= pass.out_height))
-        break;
-      int y = sub_y (format, c) ? block.chroma_y + row : block.y_of (row);
-      // The last line of a bottom field may have no chroma row of its own.
-      if (!whole && recipe.fields && y >= subsampled (pass.out_height, sub_y (format, c)))
-        break;
-      int offset = run_bytes (format, c, block.x >> sub_x (format, c));
-      unsigned words[4 * WIDTH];
-
-      pack_row (recipe, block, plane, row, y, words);
-      store_words (pass.out[plane] + (long long) y * pass.out_pitch[plane] + offset,
-          run_bytes (format, c, WIDTH >> sub_x (format, c)), pass.out_row_bytes[plane] - offset,
-          format.word_size, whole, words);
-    }
-  }
+  if (!WHOLE && block.y_of (row << down) >= pass.out_height)
+    return;
+  // The last line of a bottom field may have no chroma row of its own.
+  if (!WHOLE && recipe.fields && y >= subsampled (pass.out_height, down))
+    return;
+  // An x byte is written as 255. Samples of 8 bits replace their byte; others are added to zeros.
+  repeat (FIX (0), FIX ((bytes + 3) / 4),
+      [&] (int i) ALWAYS_INLINE { words[i] = recipe.out.word_size == 1 ? ~0u : 0; });
+  repeat (FIX (0), FIX (4), [&] (auto c) ALWAYS_INLINE {
+    FIXED_IF (recipe.out.components[c].depth && recipe.out.components[c].plane == plane)
+      pack_component (block, c, row, y, words);
+  });
+  store_run (pass.out[plane] + (long long) y * pass.out_pitch[plane] + offset, FIX (bytes),
+      FIX (WHOLE ? access_size (bytes) : recipe.out.word_size),
+      WHOLE ? bytes : pass.out_row_bytes[plane] - offset, words);
 }
 
-template <int WIDTH, int HEIGHT>
+template <bool WHOLE>
 CUDAPIPE_INLINE void
-store_block (const Recipe &recipe, const Pass &pass, Block<WIDTH, HEIGHT> &block)
+store_planes (const Pass &pass, Block &block)
+{
+  repeat (FIX (0), FIX (4), [&] (auto plane) ALWAYS_INLINE {
+    FIXED int first = first_component (recipe.out, plane);
+    FIXED_IF (first >= 0) {
+      repeat (FIX (0), FIX (recipe.block_height >> sub_y (recipe.out, first)),
+          [&] (int row) ALWAYS_INLINE { store_row<WHOLE> (pass, block, FIX (first), row); });
+    }
+  });
+}
+
+CUDAPIPE_INLINE void
+store_block (const Pass &pass, Block &block)
 {
 #ifndef CUDAPIPE_GENERIC
   // Elsewhere, a margin beyond the frame was read as its edge to begin with.
-  bool margin_is_wrong = (recipe.borders || recipe.source == SOURCE_DEMOSAIC ||
-                             (recipe.source == SOURCE_DIRECT && is_subsampled (recipe.in, 1))) &&
-      ((recipe.write_x == CHROMA_COSITED && block.x == 0) ||
-          (recipe.write_y == CHROMA_COSITED && block.y == 0));
-  if (pass.out_aligned && block.x + WIDTH <= pass.out_width &&
-      block.y_of (HEIGHT - 1) < pass.out_height && !margin_is_wrong)
-    return store_block (recipe, pass, block, true);
+  constexpr bool margin_may_be_wrong = recipe.borders || recipe.source == SOURCE_DEMOSAIC ||
+      (recipe.source == SOURCE_DIRECT && is_subsampled (recipe.in, 1));
+  bool margin_is_wrong =
+      margin_may_be_wrong && ((MARGIN_X && block.x == 0) || (MARGIN_Y && block.y == 0));
+
+  if (pass.out_aligned && block.x + recipe.block_width <= pass.out_width &&
+      block.y_of (recipe.block_height - 1) < pass.out_height && !margin_is_wrong)
+    return store_planes<true> (pass, block);
 #endif
-  store_block (recipe, pass, block, false);
+  FIXED_IF (is_subsampled (recipe.out, 1))
+    repeat_edges (pass, block);
+  store_planes<false> (pass, block);
 }
 
 } // namespace cudapipe

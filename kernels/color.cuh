@@ -19,10 +19,10 @@ apply (const Affine &affine, bool diagonal, bool gray, float4 color)
 {
   float sums[3];
 
-  CUDAPIPE_UNROLL
+#pragma unroll
   for (int row = 0; row < 3; row++) {
     sums[row] = affine.rows[row][3];
-    CUDAPIPE_UNROLL
+#pragma unroll
     for (int c = 0; c < 3; c++) {
       if (diagonal ? c == row : !gray || c == 0)
         sums[row] = fmaf (affine.rows[row][c], channel (color, c), sums[row]);
@@ -33,7 +33,7 @@ apply (const Affine &affine, bool diagonal, bool gray, float4 color)
 
 // Codes to R'G'B'A, or straight to the output's codes if the recipe has no separate encoding.
 CUDAPIPE_INLINE float4
-decode (const Recipe &recipe, const Affine &affine, float4 codes)
+decode (const Affine &affine, float4 codes)
 {
   const Format &format = recipe.in;
 
@@ -126,18 +126,18 @@ tone_map (float *rgb, const Light &light)
 }
 
 CUDAPIPE_INLINE float4
-convert_light (const Recipe &recipe, const Light &light, float4 color)
+convert_light (const Light &light, float4 color)
 {
   bool display = recipe.light >= LIGHT_DISPLAY;
   float in[3], out[3];
 
-  CUDAPIPE_UNROLL
+#pragma unroll
   for (int c = 0; c < 3; c++)
     in[c] = to_linear (recipe.curve_in, light.in, channel (color, c));
   if (display && recipe.curve_in == CURVE_HLG)
     apply_system_gamma (in, HLG_GAMMA);
 
-  CUDAPIPE_UNROLL
+#pragma unroll
   for (int c = 0; c < 3; c++) {
     out[c] = light.matrix[c][0] * in[0] + light.matrix[c][1] * in[1] + light.matrix[c][2] * in[2];
     out[c] = display ? fmaxf (out[c], 0.0f) : out[c];

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reading and writing the samples of any format. */
+/* Reading the input's samples and writing the output's, in any format. */
 #pragma once
 
 #include "recipe.cuh"
@@ -12,51 +12,56 @@ namespace cudapipe
 constexpr unsigned MAGIC_BITS = 0x4B000000;
 constexpr float MAGIC = 8388608.0f;
 
-// Read as a float with no bits added, a code is a denormal: itself times 2^-149. A filter whose
-// weights are 2^126 times too large then needs no conversion at all, and is 2^23 times too small.
+// Read as a float with no bits added, a code is tiny: itself times 2^-149. A filter whose weights
+// are 2^126 times too large then needs no conversion at all, and its sum is 2^23 times too small.
 constexpr float TINY_GAIN = 0x1p126f;
 
 struct Place {
   int offset, shift; // of the word in the row, and of the sample in the word
 };
 
-CUDAPIPE_INLINE bool
+CUDAPIPE_INLINE constexpr bool
 is_subsampled (const Format &format, int c)
 {
   return (c == 1 || c == 2) && (format.sub_x || format.sub_y);
 }
 
-CUDAPIPE_INLINE int
+CUDAPIPE_INLINE constexpr int
 sub_x (const Format &format, int c)
 {
   return is_subsampled (format, c) ? format.sub_x : 0;
 }
 
-CUDAPIPE_INLINE int
+CUDAPIPE_INLINE constexpr int
 sub_y (const Format &format, int c)
 {
   return is_subsampled (format, c) ? format.sub_y : 0;
 }
 
-CUDAPIPE_INLINE int
+CUDAPIPE_INLINE constexpr int
 subsampled (int length, int sub)
 {
   return (length + (1 << sub) - 1) >> sub;
 }
 
-CUDAPIPE_INLINE Place
+CUDAPIPE_INLINE constexpr Place
+locate_in_v210 (int c, int x)
+{
+  unsigned in_uyvy_order = c == 0 ? 2 * x + 1 : 4 * x + 2 * (c - 1);
+  return { (int) (in_uyvy_order / 3 * 4), (int) (in_uyvy_order % 3 * 10) };
+}
+
+CUDAPIPE_INLINE constexpr Place
 locate (const Format &format, int c, int x)
 {
-  if (format.packing == PACKING_V210) {
-    unsigned in_uyvy_order = c == 0 ? 2 * x + 1 : 4 * x + 2 * (c - 1);
-    return { (int) (in_uyvy_order / 3 * 4), (int) (in_uyvy_order % 3 * 10) };
-  }
   const Component &component = format.components[c];
-  return { component.offset + x * component.step, component.shift };
+  return format.packing == PACKING_V210
+      ? locate_in_v210 (c, x)
+      : Place{ component.offset + x * component.step, component.shift };
 }
 
 // The bytes that hold `count` samples, which are whole groups.
-CUDAPIPE_INLINE int
+CUDAPIPE_INLINE constexpr int
 run_bytes (const Format &format, int c, int count)
 {
   return format.packing == PACKING_V210 ? (unsigned) count / (c == 0 ? 6 : 3) * 16
@@ -64,118 +69,143 @@ run_bytes (const Format &format, int c, int count)
 }
 
 // The widest access that a run of this size is aligned for.
-CUDAPIPE_INLINE int
+CUDAPIPE_INLINE constexpr int
 access_size (int bytes)
 {
-  return min (bytes & -bytes, 16);
+  return bytes % 16 ? bytes & -bytes : 16;
 }
 
-// Gives the sample that starts at byte `byte` of `word`, with `high` as its upper bits.
-CUDAPIPE_INLINE unsigned
-extract (const Format &format, int c, unsigned word, int byte, int shift, unsigned high)
-{
-  int depth = format.components[c].depth;
-
-  if (format.packing == PACKING_FLOAT)
-    return word;
-  if (depth == 8)
-    return __byte_perm (word, high, 0x7640 + byte);
-  if (format.word_size == 2) {
-    bool swapped = format.packing == PACKING_BIG_ENDIAN;
-    word = __byte_perm (word, high, 0x7600 + (byte + !swapped) * 16 + byte + swapped);
-    if (depth == 16)
-      return word;
-  }
-  return (word >> shift & ((1u << depth) - 1)) | high;
-}
-
-CUDAPIPE_INLINE float
-to_float (const Format &format, unsigned bits, bool tiny)
-{
-  return format.packing == PACKING_FLOAT || tiny ? __uint_as_float (bits)
-                                                 : __uint_as_float (bits) - MAGIC;
-}
-
-template <int WORDS>
+// Calls visit (c) for each component that the input has.
+template <typename Visit>
 CUDAPIPE_INLINE void
-load_words (const char *from, int bytes, unsigned (&words)[WORDS])
+for_each_component (const Visit &visit)
 {
-  int size = access_size (bytes);
+  repeat (FIX (0), FIX (4), [&] (auto c) ALWAYS_INLINE {
+    FIXED_IF (recipe.in.components[c].depth != 0)
+      visit (c);
+  });
+}
 
-  CUDAPIPE_UNROLL
-  for (int i = 0; i < WORDS; i++) {
-    if (4 * i >= bytes)
-      break;
-    if (size == 16 && i % 4 == 0 && i + 3 < WORDS) {
-      uint4 four = __ldg ((const uint4 *) from + i / 4);
-      words[i] = four.x, words[i + 1] = four.y, words[i + 2] = four.z, words[i + 3] = four.w;
-    } else if (size == 8 && i % 2 == 0 && i + 1 < WORDS) {
-      uint2 two = __ldg ((const uint2 *) from + i / 2);
-      words[i] = two.x, words[i + 1] = two.y;
-    } else if (size == 4) {
-      words[i] = __ldg ((const unsigned *) from + i);
-    } else if (size < 4) {
-      words[i] = 0;
-      CUDAPIPE_UNROLL
-      for (int byte = 0; byte < 4; byte++) {
-        const char *at = from + 4 * i + byte;
-        if (byte % size == 0 && 4 * i + byte < bytes)
-          words[i] |= (unsigned) (size == 2 ? __ldg ((const unsigned short *) at)
-                                            : __ldg ((const unsigned char *) at))
-              << 8 * byte;
+template <typename C>
+CUDAPIPE_INLINE const char *
+input_row (const Pass &pass, C c, int y)
+{
+  FIXED int plane = recipe.in.components[c].plane;
+  return pass.in[plane] + (long long) y * pass.in_pitch[plane];
+}
+
+// The code of the sample that starts at byte `byte` of `word`.
+template <typename C>
+CUDAPIPE_INLINE float
+extract (C c, unsigned word, int byte, int shift, bool tiny)
+{
+  FIXED int depth = recipe.in.components[c].depth,
+            swapped = recipe.in.packing == PACKING_BIG_ENDIAN;
+  unsigned high = tiny ? 0 : MAGIC_BITS;
+
+  FIXED_IF (depth == 32) {
+    return __uint_as_float (word);
+  } else {
+    FIXED_IF (depth == 8)
+      word = __byte_perm (word, high, 0x7640 + byte);
+    FIXED_IF (recipe.in.word_size == 2)
+      word = __byte_perm (word, high, 0x7600 + (byte + !swapped) * 16 + byte + swapped);
+    FIXED_IF (depth != 8 && depth != 16)
+      word = (word >> shift & ((1u << depth) - 1)) | high;
+    return tiny ? __uint_as_float (word) : __uint_as_float (word) - MAGIC;
+  }
+}
+
+#ifndef CUDAPIPE_GENERIC
+
+template <int BYTES> struct Run {
+  unsigned words[(BYTES + 3) / 4];
+
+  __device__ __forceinline__ Run (const char *from)
+  {
+    constexpr int SIZE = access_size (BYTES);
+
+#pragma unroll
+    for (int i = 0; i < BYTES / SIZE; i++) {
+      if constexpr (SIZE == 16) {
+        uint4 four = __ldg ((const uint4 *) from + i);
+        words[4 * i] = four.x, words[4 * i + 1] = four.y, words[4 * i + 2] = four.z,
+                  words[4 * i + 3] = four.w;
+      } else if constexpr (SIZE == 8) {
+        uint2 two = __ldg ((const uint2 *) from + i);
+        words[2 * i] = two.x, words[2 * i + 1] = two.y;
+      } else if constexpr (SIZE == 4) {
+        words[i] = __ldg ((const unsigned *) from + i);
+      } else {
+        unsigned part = SIZE == 2 ? __ldg ((const unsigned short *) from + i)
+                                  : __ldg ((const unsigned char *) from + i);
+        int byte = i * SIZE;
+        words[byte / 4] = byte % 4 ? words[byte / 4] | part << byte % 4 * 8 : part;
       }
     }
   }
+};
+
+// The codes of COUNT samples from x, which is a multiple of COUNT. Components that share a plane
+// ask for the same loads, which the compiler makes once.
+template <int COUNT, typename C>
+CUDAPIPE_INLINE void
+load_whole_run (C c, const char *row, int x, float *codes, bool tiny = false)
+{
+  constexpr int BYTES = run_bytes (recipe.in, c, COUNT);
+  Run<BYTES> run (row + (unsigned) x / COUNT * BYTES);
+
+  repeat (FIX (0), FIX (COUNT), [&] (auto i) ALWAYS_INLINE {
+    constexpr Place place = locate (recipe.in, C{}, i);
+    codes[i] = extract (C{}, run.words[place.offset / 4], place.offset % 4, place.shift, tiny);
+  });
 }
 
-// One sample's code. Where a pixel's samples can come in one load, each asks for that same load,
-// and the compiler makes it once.
+#endif
+
+template <typename C>
 CUDAPIPE_INLINE float
-load_sample (const Format &format, int c, const char *row, int x, bool tiny = false)
+load_sample (C c, const char *row, int x, bool tiny = false)
 {
-  Place place = locate (format, c, x);
-  unsigned high = tiny ? 0 : MAGIC_BITS;
+  FIXED Component component = recipe.in.components[c];
+  FIXED int word_size = recipe.in.word_size;
+  Place place = recipe.in.packing == PACKING_V210
+      ? locate_in_v210 (c, x)
+      : Place{ component.offset + x * component.step, component.shift };
 
 #ifndef CUDAPIPE_GENERIC
-  const Component &component = format.components[c];
-  if (format.packing != PACKING_V210 && access_size (component.step) == component.step) {
-    unsigned words[4];
-    load_words (row + x * component.step, component.step, words);
-    return to_float (format,
-        extract (format, c, words[component.offset / 4], component.offset % 4, place.shift, high),
-        tiny);
-  }
+  if constexpr (component.step > word_size && access_size (component.step) == component.step) {
+    Run<component.step> run (row + x * component.step);
+    return extract (
+        c, run.words[component.offset / 4], component.offset % 4, component.shift, tiny);
+  } else
 #endif
-  const char *at = row + place.offset;
-  unsigned word = format.word_size == 4 ? __ldg ((const unsigned *) at)
-      : format.word_size == 2           ? __ldg ((const unsigned short *) at)
-                                        : __ldg ((const unsigned char *) at);
-  return to_float (format, extract (format, c, word, 0, place.shift, high), tiny);
-}
-
-// The codes of `count` samples from x, which is a multiple of `count`. Unless the run is `inside`
-// the row, samples past `last` repeat it.
-template <int MAX_COUNT>
-CUDAPIPE_INLINE void
-load_run (const Format &format, int c, const char *row, int x, int count, bool inside, int last,
-    float *codes, bool tiny = false)
-{
-  unsigned words[4 * MAX_COUNT];
-
-  if (inside)
-    load_words (row + run_bytes (format, c, x), run_bytes (format, c, count), words);
-  CUDAPIPE_UNROLL
-  for (int i = 0; i < MAX_COUNT; i++) {
-    if (i >= count)
-      break;
-    Place place = locate (format, c, i);
-    codes[i] = inside ? to_float (format,
-                            extract (format, c, words[place.offset / 4], place.offset % 4,
-                                place.shift, tiny ? 0 : MAGIC_BITS),
-                            tiny)
-                      : load_sample (format, c, row, min (x + i, last), tiny);
+  {
+    const char *at = row + place.offset;
+    unsigned word = word_size == 4 ? __ldg ((const unsigned *) at)
+        : word_size == 2           ? __ldg ((const unsigned short *) at)
+                                   : __ldg ((const unsigned char *) at);
+    return extract (c, word, 0, place.shift, tiny);
   }
 }
+
+#ifndef CUDAPIPE_GENERIC
+
+// A run that is not INSIDE its row is read sample by sample, and those past `last` repeat it.
+template <int COUNT, bool INSIDE, typename C>
+CUDAPIPE_INLINE void
+load_run (C c, const char *row, int x, int last, float *codes, bool tiny = false)
+{
+  if constexpr (INSIDE) {
+    load_whole_run<COUNT> (c, row, x, codes, tiny);
+  } else {
+#pragma unroll
+    for (int i = 0; i < COUNT; i++)
+      codes[i] = load_sample (c, row, min (x + i, last), tiny);
+  }
+}
+
+#endif
 
 CUDAPIPE_INLINE unsigned
 to_half_bits (float value)
@@ -195,62 +225,56 @@ to_half_bits (float value)
 #endif
 }
 
-// Puts sample i of a run into its words. For whole-number formats, 0..1 is the range of codes.
+// Puts sample i of an output run into its words. For whole-number formats, 0..1 is the range of
+// codes.
+template <typename C, typename I>
 CUDAPIPE_INLINE void
-insert (const Format &format, int c, int i, float value, unsigned *words)
+insert (C c, I i, float value, unsigned *words)
 {
-  Place place = locate (format, c, i);
+  FIXED Place place = locate (recipe.out, c, i);
+  FIXED int byte = place.offset % 4, depth = recipe.out.components[c].depth,
+            packing = recipe.out.packing;
   unsigned &word = words[place.offset / 4];
-  int byte = place.offset % 4, depth = format.components[c].depth;
 
-  if (format.packing == PACKING_FLOAT) {
+  FIXED_IF (depth == 32) {
     word = __float_as_uint (value);
-    return;
-  }
-  unsigned largest = (1u << depth) - 1;
-  unsigned bits = format.packing == PACKING_HALF
-      ? to_half_bits (value)
-      : __float_as_uint (fmaf (__saturatef (value), largest, MAGIC));
-  if (depth == 8 || depth == 16) {
-    unsigned taken = depth == 8 ? 0x4 : format.packing == PACKING_BIG_ENDIAN ? 0x45 : 0x54;
-    unsigned nibbles = depth == 8 ? 0xF : 0xFF;
-    word = __byte_perm (word, bits, (0x3210 & ~(nibbles << 4 * byte)) | taken << 4 * byte);
   } else {
-    word |= (bits & largest) << (place.shift + 8 * byte);
+    FIXED unsigned largest = (1u << depth) - 1, nibbles = depth == 8 ? 0xF : 0xFF;
+    FIXED unsigned taken = depth == 8 ? 0x4 : packing == PACKING_BIG_ENDIAN ? 0x45 : 0x54;
+    unsigned bits = packing == PACKING_HALF
+        ? to_half_bits (value)
+        : __float_as_uint (fmaf (__saturatef (value), largest, MAGIC));
+
+    FIXED_IF (depth == 8 || depth == 16)
+      word = __byte_perm (word, bits, (0x3210 & ~(nibbles << 4 * byte)) | taken << 4 * byte);
+    else
+      word |= (bits & largest) << (place.shift + 8 * byte);
   }
 }
 
-// Stores a run of `bytes`, or as much of it as there is `room` for.
-template <int WORDS>
+// Stores `bytes` in pieces of `size`, as far as there is `room`.
+template <typename Bytes, typename Size>
 CUDAPIPE_INLINE void
-store_words (
-    char *to, int bytes, int room, int word_size, bool wide, const unsigned (&words)[WORDS])
+store_run (char *to, Bytes bytes, Size fixed_size, int room, const unsigned *words)
 {
-  int size = wide ? access_size (bytes) : word_size;
+  FIXED int size = fixed_size;
 
-  CUDAPIPE_UNROLL
-  for (int i = 0; i < WORDS; i++) {
-    if (4 * i >= bytes)
-      break;
-    if (size == 16 && i % 4 == 0 && i + 3 < WORDS) {
-      ((uint4 *) to)[i / 4] = make_uint4 (words[i], words[i + 1], words[i + 2], words[i + 3]);
-    } else if (size == 8 && i % 2 == 0 && i + 1 < WORDS) {
-      ((uint2 *) to)[i / 2] = make_uint2 (words[i], words[i + 1]);
-    } else if (size <= 4) {
-      CUDAPIPE_UNROLL
-      for (int byte = 0; byte < 4; byte++) {
-        int at = 4 * i + byte;
-        if (byte % size || at >= bytes || (!wide && at >= room))
-          continue;
-        if (size == 4)
-          *(unsigned *) (to + at) = words[i];
-        else if (size == 2)
-          *(unsigned short *) (to + at) = words[i] >> 8 * byte;
-        else
-          to[at] = words[i] >> 8 * byte;
-      }
-    }
-  }
+  repeat (FIX (0), FIX (bytes / size), [&] (int i) ALWAYS_INLINE {
+    const unsigned *from = words + i * size / 4;
+
+    if (i * size >= room)
+      return;
+    FIXED_IF (size == 16)
+      ((uint4 *) to)[i] = make_uint4 (from[0], from[1], from[2], from[3]);
+    else FIXED_IF (size == 8)
+      ((uint2 *) to)[i] = make_uint2 (from[0], from[1]);
+    else FIXED_IF (size == 4)
+      ((unsigned *) to)[i] = *from;
+    else FIXED_IF (size == 2)
+      ((unsigned short *) to)[i] = *from >> i % 2 * 16;
+    else
+      to[i] = *from >> i % 4 * 8;
+  });
 }
 
 } // namespace cudapipe

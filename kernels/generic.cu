@@ -2,35 +2,31 @@
 /* Any conversion, with its recipe as an argument. It is compiled when the project is built, for
  * machines that have no NVRTC. */
 #define CUDAPIPE_GENERIC
-#include <cudapipe/resample.cuh>
+#include <cudapipe/demosaic.cuh>
+#include <cudapipe/gather.cuh>
 
 namespace cudapipe
 {
 
-template <int WIDTH>
-CUDAPIPE_INLINE void
-convert (const Recipe &recipe, const Pass &pass)
+extern "C" __global__ void
+cudapipe_generic (CUDAPIPE_ARGUMENT Pass pass, CUDAPIPE_ARGUMENT Recipe given)
 {
-  Block<WIDTH, 2> block (recipe);
+  for (unsigned i = threadIdx.y * blockDim.x + threadIdx.x; i < sizeof recipe / sizeof (int);
+       i += blockDim.x * blockDim.y)
+    ((int *) &recipe)[i] = ((const int *) &given)[i];
+  __syncthreads ();
 
+  Block block;
   if (block.is_outside (pass))
     return;
+  block.clear ();
   if (recipe.source == SOURCE_DEMOSAIC)
-    read_demosaic (recipe, pass, block);
+    read_demosaic (pass, block);
   else
-    read_gather (recipe, pass, block);
-  finish_block (recipe, pass, block, [] (float4 color, int, int) { return color; });
-  store_block (recipe, pass, block);
-}
-
-// A block holds whole groups of the output's pixels, and those of v210 are six wide.
-extern "C" __global__ void
-cudapipe_generic (CUDAPIPE_ARGUMENT Pass pass, CUDAPIPE_ARGUMENT Recipe recipe)
-{
-  if (recipe.block_width == 6)
-    convert<6> (recipe, pass);
-  else
-    convert<4> (recipe, pass);
+    read_gather (pass, block);
+  decode_block (pass, block);
+  finish_block (pass, block, [] (float4 color, int, int) { return color; });
+  store_block (pass, block);
 }
 
 } // namespace cudapipe

@@ -3,13 +3,16 @@
   <gresource prefix="/cudapipe/headers">
     <file>block.cuh</file>
     <file>color.cuh</file>
+    <file>demosaic.cuh</file>
     <file>direct.cuh</file>
     <file>entry-check.cuh</file>
+    <file>fixed.cuh</file>
     <file>format.cuh</file>
+    <file>gather.cuh</file>
     <file>generic.cu</file>
     <file>kernel.cuh</file>
     <file>recipe.cuh</file>
-    <file>resample.cuh</file>
+    <file>tiled.cuh</file>
     <file>specialised.cuh</file>
   </gresource>
 </gresources>

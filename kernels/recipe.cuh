@@ -4,13 +4,9 @@
  * gst/compute/pass-abi.h has the host's view of both. */
 #pragma once
 
-#define CUDAPIPE_INLINE static __device__ __forceinline__
+#include "fixed.cuh"
 
-#ifdef CUDAPIPE_GENERIC
-#define CUDAPIPE_UNROLL _Pragma ("unroll 1")
-#else
-#define CUDAPIPE_UNROLL _Pragma ("unroll")
-#endif
+#define CUDAPIPE_INLINE static __device__ __forceinline__
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
 #define CUDAPIPE_ARGUMENT const __grid_constant__
@@ -130,14 +126,20 @@ struct Pass {
   int pass, primaries, transfer;
 };
 
+#ifdef CUDAPIPE_GENERIC
+__shared__ Recipe recipe;
+#else
+static __device__ constexpr Recipe recipe = CUDAPIPE_RECIPE;
+#endif
+
 CUDAPIPE_INLINE int
 clamp (int value, int low, int high)
 {
   return max (low, min (value, high));
 }
 
-CUDAPIPE_INLINE float
-channel (const float4 &color, int c)
+CUDAPIPE_INLINE float &
+channel (float4 &color, int c)
 {
   return c == 0 ? color.x : c == 1 ? color.y : c == 2 ? color.z : color.w;
 }

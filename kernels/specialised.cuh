@@ -2,35 +2,43 @@
 /* The kernel of one pass. Before this, the host defines:
  *
  *   CUDAPIPE_RECIPE      the initialiser of a Recipe
+ *   CUDAPIPE_SOURCE      the recipe's source, by number, so that only its header is compiled
  *   CUDAPIPE_EFFECTS(X)  X (namespace) for each pixel effect, in order
  *   CUDAPIPE_FILTER      the namespace of the filter that comes before them, if there is one */
 #pragma once
 
-#include "resample.cuh"
+#if CUDAPIPE_SOURCE == 0
+#include "direct.cuh"
+#define CUDAPIPE_READ read_direct
+#elif CUDAPIPE_SOURCE == 1
+#include "demosaic.cuh"
+#define CUDAPIPE_READ read_demosaic
+#elif CUDAPIPE_SOURCE == 2
+#include "gather.cuh"
+#define CUDAPIPE_READ read_gather
+#elif CUDAPIPE_SOURCE == 3
+#include "tiled.cuh"
+#else
+#include "block.cuh"
+#endif
 
 #ifdef CUDAPIPE_NATIVE_IMAGE
 static __device__ __forceinline__ float4
 cudapipe_read_native (const char *row, int x)
 {
-  constexpr cudapipe::Recipe recipe = CUDAPIPE_RECIPE;
+  using namespace cudapipe;
   float4 color = make_float4 (0, 0, 0, 1);
 
-  CUDAPIPE_UNROLL
-  for (int c = 0; c < 4; c++) {
-    int depth = recipe.in.components[c].depth;
-    if (depth)
-      cudapipe::set_channel (
-          color, c, cudapipe::load_sample (recipe.in, c, row, x) * (1.0f / ((1 << depth) - 1)));
-  }
+  for_each_component ([&] (auto c) ALWAYS_INLINE {
+    constexpr float scale = 1.0f / ((1 << recipe.in.components[c].depth) - 1);
+    channel (color, c) = load_sample (c, row, x) * scale;
+  });
   return color;
 }
 #endif
 
 namespace cudapipe
 {
-
-constexpr Recipe RECIPE = CUDAPIPE_RECIPE;
-constexpr int N_THREADS = RECIPE.threads_x * RECIPE.threads_y;
 
 #define CUDAPIPE_PARAMETER(effect) , CUDAPIPE_ARGUMENT ::effect::Params effect##_params
 #define CUDAPIPE_APPLY(effect) color = ::effect::pixel (color, at, effect##_params);
@@ -41,50 +49,53 @@ constexpr int N_THREADS = RECIPE.threads_x * RECIPE.threads_y;
 #define CUDAPIPE_FILTER_PARAMETER
 #endif
 
+// Gives false for a thread that has no pixels.
+CUDAPIPE_INLINE bool
+read_block (const Pass &pass, Block &block)
+{
+  block.clear ();
+#if CUDAPIPE_SOURCE == 3
+  Tile tile;
+  bool has_picture = fill_tile (pass, tile);
+  if (block.is_outside (pass))
+    return false;
+  if (has_picture)
+    read_tile (pass, tile, block);
+#else
+  if (block.is_outside (pass))
+    return false;
+#endif
+#ifdef CUDAPIPE_READ
+  CUDAPIPE_READ (pass, block);
+#endif
+  if constexpr (recipe.source != SOURCE_FILTER)
+    decode_block (pass, block);
+  return true;
+}
+
+constexpr int THREADS_PER_BLOCK = recipe.threads_x * recipe.threads_y;
+
 extern "C" __global__ void
-__launch_bounds__ (N_THREADS) cudapipe_pass (
+__launch_bounds__ (THREADS_PER_BLOCK) cudapipe_pass (
     CUDAPIPE_ARGUMENT Pass pass CUDAPIPE_FILTER_PARAMETER CUDAPIPE_EFFECTS (CUDAPIPE_PARAMETER))
 {
-  constexpr Recipe recipe = CUDAPIPE_RECIPE;
-  constexpr int WIDTH = recipe.block_width, HEIGHT = recipe.block_height;
-  Block<WIDTH, HEIGHT> block (recipe);
+  Block block;
 
-  if constexpr (recipe.source == SOURCE_TILED) {
-    extern __shared__ float4 shared_lines[];
-    Tile<recipe.chunk> tile;
-    bool has_picture = fill_tile<WIDTH, HEIGHT> (recipe, pass, tile, (float *) shared_lines);
-    if (block.is_outside (pass))
-      return;
-    if (has_picture)
-      read_tile (recipe, pass, tile, block);
-    else
-      block.for_each (recipe, [] (float4 &color, int, int) { color = make_float4 (0, 0, 0, 0); });
-  } else if (block.is_outside (pass)) {
+  if (!read_block (pass, block))
     return;
-  } else if constexpr (recipe.source == SOURCE_DIRECT) {
-    read_direct (recipe, pass, block);
-  } else if constexpr (recipe.source == SOURCE_DEMOSAIC) {
-    read_demosaic (recipe, pass, block);
-  } else if constexpr (recipe.source == SOURCE_GATHER) {
-    read_gather (recipe, pass, block);
-  } else {
-    block.for_each (recipe, [] (float4 &color, int, int) { color = make_float4 (0, 0, 0, 0); });
-  }
-
-  finish_block (recipe, pass, block, [&] (float4 color, int x, int y) {
+  finish_block (pass, block, [&] (float4 color, int x, int y) ALWAYS_INLINE {
     [[maybe_unused]] Position at = { x, y, pass.width, pass.height, pass.time, pass.index,
       pass.pass, pass.primaries, pass.transfer };
 #ifdef CUDAPIPE_FILTER
-    constexpr Recipe fixed = CUDAPIPE_RECIPE;
     Image in = { pass.in[0], pass.in_pitch[0], pass.width, pass.height,
-      fixed.in.packing != PACKING_FLOAT };
+      recipe.in.packing != PACKING_FLOAT };
     color = ::CUDAPIPE_FILTER::filter (in, at, filter_params);
     at.pass = 0;
 #endif
     CUDAPIPE_EFFECTS (CUDAPIPE_APPLY)
     return color;
   });
-  store_block (recipe, pass, block);
+  store_block (pass, block);
 }
 
 } // namespace cudapipe

@@ -161,6 +161,8 @@ make_options (const CudapipeNvrtc *nvrtc, CudapipeCodeForm form)
   GPtrArray *options = g_ptr_array_new_with_free_func (g_free);
 
   g_ptr_array_add (options, g_strdup ("--std=c++17"));
+  /* Without this, NVRTC takes a generic lambda for host code. */
+  g_ptr_array_add (options, g_strdup ("--device-as-default-execution-space"));
   g_ptr_array_add (options,
       g_strdup_printf ("--gpu-architecture=%s_%d", form.ptx ? "compute" : "sm", form.architecture));
   add_toolkit_includes (options, nvrtc);

@@ -58,7 +58,8 @@ write_pass_source (const CudapipeStep *step, const CudapipeChain *chain)
   g_string_append (text, "#line 1 \"cudapipe\"\n#define CUDAPIPE_RECIPE {");
   for (gsize i = 0; i < sizeof step->recipe / sizeof *numbers; i++)
     g_string_append_printf (text, "%d,", numbers[i]);
-  g_string_append (text, "}\n#define CUDAPIPE_EFFECTS(X)");
+  g_string_append_printf (
+      text, "}\n#define CUDAPIPE_SOURCE %d\n#define CUDAPIPE_EFFECTS(X)", step->recipe.source);
   for (guint i = has_filter; i < step->n_links; i++)
     g_string_append_printf (text, " X (effect%u)", i);
   if (has_filter)

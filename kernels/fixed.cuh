@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Lets one source treat the recipe as a constant or as a run-time value.
+ *
+ * A FIXED value follows from the recipe alone. In a specialised kernel it is constexpr, FIXED_IF
+ * drops the branch not taken, and repeat unrolls in the front end. Leaving that to the optimiser
+ * gives the same code, but it unrolls before it prunes, and takes minutes. FIX wraps a FIXED value
+ * so that it stays one when it is passed to a template. */
+#pragma once
+
+namespace cudapipe
+{
+
+#ifdef CUDAPIPE_GENERIC
+
+#define FIXED const
+#define FIXED_IF if
+#define FIX(value) ((int) (value))
+
+template <typename Body>
+static __device__ __forceinline__ void
+repeat (int begin, int end, const Body &body)
+{
+#pragma unroll 1
+  for (int i = begin; i < end; i++)
+    body (i);
+}
+
+#else
+
+#define FIXED constexpr
+#define FIXED_IF if constexpr
+#define FIX(value) (Fixed<(value)>{})
+
+template <int VALUE> struct Fixed {
+  __device__ constexpr operator int () const { return VALUE; }
+};
+
+template <int BEGIN, int END, typename Body>
+static __device__ __forceinline__ void
+repeat (Fixed<BEGIN>, Fixed<END>, const Body &body)
+{
+  if constexpr (BEGIN + 1 == END) {
+    body (Fixed<BEGIN>{});
+  } else if constexpr (BEGIN < END) {
+    repeat (Fixed<BEGIN>{}, Fixed<(BEGIN + END) / 2>{}, body);
+    repeat (Fixed<(BEGIN + END) / 2>{}, Fixed<END>{}, body);
+  }
+}
+
+#endif
+
+// A lambda that is not inlined would put its caller's registers in memory.
+#define ALWAYS_INLINE __attribute__ ((always_inline))
+
+} // namespace cudapipe
