@@ -131,34 +131,6 @@ compile_kernel (const CudapipeKernel *kernel)
 }
 
 static void
-compile_built_in_effects (void)
-{
-  g_auto (GStrv) names = cudapipe_built_in_names ();
-
-  assert_equals_int (g_strv_length (names), 17);
-  for (guint i = 0; names[i]; i++) {
-    g_autoptr (GError) error = NULL;
-    g_autoptr (CudapipeKernel) kernel = cudapipe_kernel_built_in (names[i], &error);
-    assert_ok (kernel);
-    compile_kernel (kernel);
-  }
-}
-
-static void
-real_nvrtc_compiles_every_effect (void)
-{
-  require_real_nvrtc ();
-  compile_built_in_effects ();
-}
-
-static void
-the_emulator_compiles_every_effect (void)
-{
-  require_emulator ();
-  compile_built_in_effects ();
-}
-
-static void
 toolkit_headers_can_be_included (void)
 {
   g_autoptr (GError) error = NULL;
@@ -324,8 +296,7 @@ processes_can_write_one_entry_at_once (void)
 
 TEST_MAIN (TEST (form_suits_the_driver_and_the_gpu), TEST (absent_nvrtc_says_what_to_install),
     TEST (too_old_a_gpu_says_what_to_install), TEST (version_12_alone_is_found_under_cuda_home),
-    TEST (real_nvrtc_gives_each_form), TEST (real_nvrtc_compiles_every_effect),
-    TEST (the_emulator_compiles_every_effect), TEST (toolkit_headers_can_be_included),
+    TEST (real_nvrtc_gives_each_form), TEST (toolkit_headers_can_be_included),
     TEST (threads_share_one_compile), TEST (a_hit_from_another_process_does_not_load_nvrtc),
     TEST (an_unwritable_cache_costs_a_compile), TEST (every_kind_of_damage_is_a_miss),
     TEST (the_least_recently_used_entry_goes_first), TEST (processes_can_write_one_entry_at_once))

@@ -9,6 +9,9 @@
 
 typedef gboolean (*Parser) (const GString *input, GError **error);
 
+/* Each chain inherits from the last that was good. */
+static CudapipeChain *previous;
+
 static guint
 setting (const char *name, guint fallback)
 {
@@ -59,13 +62,13 @@ fuzz (Parser parse, const char *good, gssize size)
     fail_unless (
         parsed || g_utf8_validate (error->message, -1, NULL), "seed %u, run %u", seed, run);
   }
+  g_clear_pointer (&previous, cudapipe_chain_unref);
   fail_unless (accepted < runs);
 }
 
 static gboolean
 parse_chain (CudapipeChainSettings settings, GError **error)
 {
-  static CudapipeChain *previous;
   CudapipeChain *chain = cudapipe_chain_new (&settings, previous, TRUE, NULL, error);
 
   if (chain) {

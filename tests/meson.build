@@ -87,6 +87,7 @@ unit_tests = [
   'kernel-file',
   'process-caps',
   'process-metas',
+  'real-nvrtc',
   'table',
 ]
 

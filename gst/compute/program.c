@@ -68,6 +68,14 @@ write_pass_source (const CudapipeStep *step, const CudapipeChain *chain)
   return g_string_free (text, FALSE);
 }
 
+char *
+cudapipe_step_source (const CudapipeStep *step, const CudapipeChain *chain)
+{
+  if (step->is_frame_kernel)
+    return cudapipe_kernel_standalone_source (chain->links[step->first_link].kernel);
+  return write_pass_source (step, chain);
+}
+
 static CudapipeModule *
 acquire_module (const CudapipeProgram *program, const CudapipeStep *step, GError **error)
 {
@@ -83,8 +91,7 @@ acquire_module (const CudapipeProgram *program, const CudapipeStep *step, GError
     return cudapipe_module_acquire (program->context, key, use_binary, kernel->binary, error);
   }
 
-  g_autofree char *text = kernel ? cudapipe_kernel_standalone_source (kernel)
-                                 : write_pass_source (step, program->chain);
+  g_autofree char *text = cudapipe_step_source (step, program->chain);
   g_autofree char *key = g_compute_checksum_for_string (G_CHECKSUM_SHA256, text, -1);
   return cudapipe_module_acquire (
       program->context, key, compile_source, &(Source){ target, text }, error);

@@ -28,6 +28,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudapipeProgram, cudapipe_program_free)
 
 CudapipeTarget cudapipe_target_of_context (const CudapipeContext *context);
 
+/* The translation unit of a step that is neither generic nor precompiled. */
+char *cudapipe_step_source (const CudapipeStep *step, const CudapipeChain *chain);
+
 /* Finds mistakes in a chain's own kernels before any caps are known. */
 gboolean cudapipe_check_chain (
     CudapipeContext *context, const CudapipeChain *chain, GError **error);
