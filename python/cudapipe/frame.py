@@ -34,7 +34,7 @@ class Letterbox(NamedTuple):
         return (x - self.pad_x) / self.scale_x, (y - self.pad_y) / self.scale_y
 
 
-def _keep_stream_alive(stream: int, device: int) -> Callable[..., object] | None:
+def _keep_stream_alive(stream: int, device: int) -> Callable[[], None] | None:
     """A release callback that holds CuPy's stream, which could otherwise end before the array.
 
     PyTorch never destroys its streams.
@@ -43,7 +43,7 @@ def _keep_stream_alive(stream: int, device: int) -> Callable[..., object] | None
     if cupy is None or stream <= PER_THREAD_STREAM:
         return None
     held = [cupy.cuda.get_current_stream(device)]
-    return (lambda *_: held.clear()) if held[0].ptr == stream else None
+    return held.clear if held[0].ptr == stream else None
 
 
 class Plane:
@@ -89,8 +89,9 @@ class Plane:
         versioned = max_version is not None and max_version[0] >= 1
         release = _keep_stream_alive(stream, self.device or 0)
         try:
+            # With no callback, PyGObject would leak any user data that was passed.
             managed = Cudapipe.buffer_to_dlpack(
-                self.buffer, self.caps, self._index, stream, versioned, release, None
+                self.buffer, self.caps, self._index, stream, versioned, release
             )
         except GLib.Error as error:
             raise BufferError(error.message) from None

@@ -43,7 +43,7 @@ def _share(array: Any, caps: Gst.Caps) -> Gst.Buffer:
     held = [array.__dlpack__(stream=DEFAULT_STREAM)]
     try:
         return Cudapipe.buffer_new_from_dlpack(
-            _get_pointer(held[0], b"dltensor"), caps, DEFAULT_STREAM, lambda *_: held.clear(), None
+            _get_pointer(held[0], b"dltensor"), caps, DEFAULT_STREAM, held.clear
         )
     except GLib.Error as error:
         held.clear()

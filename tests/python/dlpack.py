@@ -129,6 +129,31 @@ def test_an_unused_capsule_lets_go_even_during_an_exception():
         assert array.released
 
 
+def test_a_stream_that_captures_a_graph_is_left_alone():
+    if not tap.on_emulator:
+        raise SkipTest("needs the emulator")
+
+    def pretend_to_capture():
+        capture_implicit = 906
+        tap.libcuda.cudapipe_emulator_fail_call(
+            b"cuStreamIsCapturing", ctypes.c_int64(1), capture_implicit
+        )
+
+    other = one_frame(noise(GRAY_SIZE), GRAY)
+    array = Produced(noise(GRAY_SIZE), (8, 64))
+    held = [Consumed(cudapipe.Frame(cudapipe.wrap(array)))]
+    pretend_to_capture()
+    with raises(BufferError, "captures a graph"):
+        other.__dlpack__()
+    pretend_to_capture()
+    held.clear()
+    Cudapipe.wait_for_cleanup()
+    assert not array.released
+    Consumed(other)
+    Cudapipe.wait_for_cleanup()
+    assert array.released
+
+
 def test_what_cannot_be_shared_says_why():
     frame = one_frame(noise(144), video("I420", 16, 6))
     with raises(BufferError, "I420", "one by one"):

@@ -1,4 +1,4 @@
-# The first Python that has PyGObject. With none, the tests skip.
+# A Python that has PyGObject, by preference the one on the PATH. With none, the tests skip.
 python = find_program('python3')
 foreach candidate : ['/usr/bin/python3', 'python3']
   found = find_program(candidate, required: false)
