@@ -38,6 +38,14 @@ copy_frame_rate (const GstStructure *structure, GstStructure *to)
   return to;
 }
 
+/* The fields that say what the samples mean, and not where they are. */
+static void
+remove_labels (GstStructure *video)
+{
+  gst_structure_remove_fields (video, "pixel-aspect-ratio", "display-aspect-ratio", "colorimetry",
+      "chroma-site", "mastering-display-info", "content-light-level", NULL);
+}
+
 /* The video on the other pad: what a conversion cannot change, and nothing else. */
 static GstStructure *
 other_video (const GstStructure *structure, const char *name)
@@ -46,9 +54,8 @@ other_video (const GstStructure *structure, const char *name)
     return copy_frame_rate (structure, gst_structure_new_empty (name));
 
   GstStructure *video = copy_as (structure, name);
-  gst_structure_remove_fields (video, "format", "width", "height", "pixel-aspect-ratio",
-      "display-aspect-ratio", "colorimetry", "chroma-site", "mastering-display-info",
-      "content-light-level", NULL);
+  gst_structure_remove_fields (video, "format", "width", "height", NULL);
+  remove_labels (video);
   return video;
 }
 
@@ -101,6 +108,24 @@ cudapipe_process_transform_caps (GstPadDirection direction, GstCaps *caps, GstCa
   if (filter)
     return gst_caps_intersect_full (filter, result, GST_CAPS_INTERSECT_FIRST);
   return g_steal_pointer (&result);
+}
+
+void
+cudapipe_process_withhold_labels (GstQuery *query)
+{
+  GstCaps *answer = NULL, *filter = NULL;
+
+  gst_query_parse_caps (query, &filter);
+  gst_query_parse_caps_result (query, &answer);
+
+  g_autoptr (GstCaps) bare = gst_caps_copy (answer);
+  for (guint i = 0; i < gst_caps_get_size (bare); i++)
+    remove_labels (gst_caps_get_structure (bare, i));
+
+  g_autoptr (GstCaps) result = filter
+      ? gst_caps_intersect_full (bare, filter, GST_CAPS_INTERSECT_FIRST)
+      : gst_caps_ref (bare);
+  gst_query_set_caps_result (query, result);
 }
 
 static CudapipeShape

@@ -17,6 +17,11 @@ typedef struct {
 GstCaps *cudapipe_process_transform_caps (
     GstPadDirection direction, GstCaps *caps, GstCaps *filter);
 
+/* Rewrites the answer to a caps query on the sink pad. The base class lists downstream's own caps
+ * first, and an element upstream would take from those any colorimetry, siting or pixel aspect
+ * ratio that its input leaves to the default. That relabels frames that should be converted. */
+void cudapipe_process_withhold_labels (GstQuery *query);
+
 /* Takes `candidates`, and returns the fixed output caps among them that change `input` least, or
  * empty caps if none will do. */
 GstCaps *cudapipe_process_fixate_caps (

@@ -87,6 +87,16 @@ fixate_caps (
 }
 
 static gboolean
+handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
+{
+  if (!PARENT_CLASS->query (transform, direction, query))
+    return FALSE;
+  if (direction == GST_PAD_SINK && GST_QUERY_TYPE (query) == GST_QUERY_CAPS)
+    cudapipe_process_withhold_labels (query);
+  return TRUE;
+}
+
+static gboolean
 must_use_generic_kernels (CudapipeProcess *self)
 {
   CudapipeTarget target = cudapipe_target_of_context (self->parent.worker->context);
@@ -283,6 +293,7 @@ cudapipe_process_class_init (CudapipeProcessClass *klass)
   transform_class->stop = stop;
   transform_class->transform_caps = transform_caps;
   transform_class->fixate_caps = fixate_caps;
+  transform_class->query = handle_query;
   transform_class->set_caps = set_caps;
   transform_class->propose_allocation = propose_allocation;
   transform_class->submit_input_buffer = submit_input_buffer;
