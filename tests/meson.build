@@ -29,6 +29,7 @@ support = static_library('support',
   'support/application.c',
   'support/effect-stage.c',
   'support/footprint.c',
+  'support/converter.c',
   'support/ledger.c',
   'support/numbered-sink.c',
   'support/numbered-source.c',
@@ -56,6 +57,12 @@ black_box_tests = [
   'contexts',
   'drop-in',
   'effects',
+  'convert-color',
+  'convert-formats',
+  'convert-geometry',
+  'convert-memory',
+  'convert-specialized',
+  'convert-stream',
   'emulator',
   'emulator-kernels',
   'examples',
@@ -98,6 +105,18 @@ foreach name : black_box_tests + unit_tests
     dependencies: [test_deps, name in unit_tests ? cudapipe_internal_dep : cudapipe_dep])
   test(name, program, env: test_env, protocol: 'tap', timeout: 900)
 endforeach
+
+# The first Python that has OpenCV. With none, the test skips.
+opencv_python = find_program('python3')
+foreach candidate : ['/usr/bin/python3', 'python3']
+  found = find_program(candidate, required: false)
+  if found.found() and run_command(found, '-c', 'import cv2', check: false).returncode() == 0
+    opencv_python = found
+  endif
+endforeach
+test('convert-libraries', opencv_python, args: files('convert-libraries.py'), env: test_env,
+  protocol: 'tap', timeout: 900)
+
 subdir('python')
 
 test('docs', find_program('docs.py'), args: meson.project_build_root(), env: test_env,
