@@ -141,11 +141,9 @@ finish_and_check (GPtrArray *streams)
     stream_wait_for_frames (all[i], counts[i] + n_frames);
     bench_source_finish (all[i]->source);
   }
-  for (guint i = 0; i < streams->len; i++) {
-    const char *fault = stream_find_fault (all[i], n_frames);
-    if (fault)
-      fail_row ("wrong pixels from %s: %s", all[i]->recipe.elements, fault);
-  }
+  for (guint i = 0; i < streams->len; i++)
+    report_fault (
+        all[i]->recipe.elements, all[i]->recipe.stock, stream_find_fault (all[i], n_frames));
 }
 
 Flow

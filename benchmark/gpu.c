@@ -101,6 +101,10 @@ stock_has (const char *factory)
   g_autoptr (GstPlugin) plugin = g_thread_join (g_thread_new ("stock", load_stock, NULL));
   g_autoptr (GstElementFactory) found = gst_element_factory_find (factory);
 
+  /* The stock converter reads textures, which the emulator does not have. */
+  if (g_str_equal (factory, "cudaconvertscale") &&
+      dlsym (dlopen ("libcuda.so.1", RTLD_NOW), "cudapipe_emulator_get_count"))
+    return FALSE;
   return plugin && found &&
       !g_strcmp0 (gst_plugin_feature_get_plugin_name (GST_PLUGIN_FEATURE (found)), "nvcodec");
 }

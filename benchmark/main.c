@@ -41,7 +41,7 @@ parse_options (int *argc, char ***argv, GError **error)
 
   g_option_context_set_summary (parser,
       "Measures the link, the stock elements and ours in one run. The exit status tells whether\n"
-      "every row ran and gave the right pixels, not whether it met its targets.\n\n"
+      "every row ran and our pixels were right, not whether the targets were met.\n\n"
       "  cudapipe-benchmark 'transfer/*' --json results.json\n"
       "  cudapipe-benchmark -c 'NV12:3840x2160 ! method=lanczos ! RGBA:1280x720'\n\n"
       "IN and OUT may also be caps, with no memory feature.");

@@ -140,6 +140,16 @@ fail_row (const char *format, ...)
   _exit (EXIT_FAILURE);
 }
 
+void
+report_fault (const char *elements, gboolean stock, char *fault)
+{
+  if (fault && !stock)
+    fail_row ("wrong pixels from %s: %s", elements, fault);
+  if (fault)
+    report_note ("stock's pixels are wrong", "%s: %s", elements, fault);
+  g_free (fault);
+}
+
 gboolean
 report_save (const char *path, GError **error)
 {

@@ -24,5 +24,9 @@ void report_failure (const char *row, const char *cause);
 /* Reports the row as failed and ends its process. The next row starts in a new one. */
 G_NORETURN void fail_row (const char *format, ...) G_GNUC_PRINTF (1, 2);
 
+/* Takes `fault`, which may be NULL. Our wrong pixels fail the row; stock's are noted beside its
+ * figures. */
+void report_fault (const char *elements, gboolean stock, char *fault);
+
 /* Sorts the doubles in `values`. NAN if there are none. */
 double percentile (GArray *values, double percent);

@@ -33,8 +33,7 @@ measure (const char *who, const Conversion *conversion)
 
   if (!conversion->stock || stock_has (conversion->elements))
     result = conversion_measure (conversion_prepare (conversion));
-  if (result.fault)
-    fail_row ("wrong pixels from %s: %s", conversion->elements, result.fault);
+  report_fault (conversion->elements, conversion->stock, g_steal_pointer (&result.fault));
   result.time.seconds = report_time (who, result.time);
   return result;
 }
