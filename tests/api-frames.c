@@ -100,6 +100,23 @@ a_stock_frame_does_too (void)
   if (!stock)
     skip_test ("needs the stock nvcodec plugin");
   check_frames_of ("cudaupload", "nvcodec");
+
+  /* It has no fence, so it is held until the stream has finished with it. */
+  g_autoptr (GError) error = NULL;
+  g_autoptr (Rig) rig =
+      rig_new ("cudaupload ! " ON_GPU " ! identity", numbered_caps ("NV12", 36, 10));
+  g_autoptr (GstBuffer) buffer = rig_run (rig, new_numbered (rig->caps, 0));
+  g_autoptr (CudapipeContext) context = cudapipe_context_get_for_buffer (buffer, &error);
+  g_auto (OwnStream) stream = own_stream_new (context);
+  CudapipeFrame *frame =
+      cudapipe_frame_begin (buffer, rig->caps, GST_MAP_READ, stream.handle, &error);
+  assert_ok (frame && cudapipe_context_push (context, &error));
+  stall (stream.handle);
+  assert_ok (cudapipe_context_pop (context, &error));
+  cudapipe_frame_unref (frame);
+  cudapipe_wait_for_cleanup ();
+  assert_equals_int (count_finished_stalls (), 1);
+  assert_equals_int (GST_MINI_OBJECT_REFCOUNT_VALUE (buffer), 1);
 }
 
 static void

@@ -17,6 +17,8 @@ static guint64 n_added, n_done;
 static guint64 last_follow_up;
 static GThread *janitor; /* runs only while there is work */
 static pid_t owner;
+static GQueue tickets = G_QUEUE_INIT; /* their numbers, oldest first */
+static gsize n_tickets;
 
 static gpointer
 work (gpointer unused)
@@ -43,28 +45,60 @@ finish_at_exit (void)
     cudapipe_wait_for_cleanup ();
 }
 
+static void
+arrange_exit (void)
+{
+  if (!owner) {
+    owner = getpid ();
+    atexit (finish_at_exit);
+  }
+}
+
 void
 cudapipe_janitor_add (GDestroyNotify function, gpointer data)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
   g_queue_push_tail (&chores, g_memdup2 (&(Chore){ function, data }, sizeof (Chore)));
-  if (++n_added == 1) {
-    owner = getpid ();
-    atexit (finish_at_exit);
-  }
+  n_added++;
+  arrange_exit ();
   if (!janitor)
     janitor = g_thread_new ("cudapipe-free", work, NULL);
   else if (janitor == g_thread_self ())
     last_follow_up = n_added;
 }
 
+gpointer
+cudapipe_janitor_expect (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
+  arrange_exit ();
+  g_queue_push_tail (&tickets, GSIZE_TO_POINTER (++n_tickets));
+  return tickets.tail;
+}
+
+void
+cudapipe_janitor_stop_expecting (gpointer ticket)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
+  g_queue_delete_link (&tickets, ticket);
+  g_cond_broadcast (&progress);
+}
+
 void
 cudapipe_wait_for_cleanup (void)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  guint64 wanted = n_added;
+  gsize last_ticket = n_tickets;
 
-  while (janitor != g_thread_self () && n_done < MAX (wanted, last_follow_up))
+  if (janitor == g_thread_self ())
+    return;
+  while (tickets.head && GPOINTER_TO_SIZE (tickets.head->data) <= last_ticket)
+    g_cond_wait (&progress, &lock);
+
+  guint64 wanted = n_added;
+  while (n_done < MAX (wanted, last_follow_up))
     g_cond_wait (&progress, &lock);
 }

@@ -6,3 +6,8 @@
 #include <cudapipe/context.h>
 
 void cudapipe_janitor_add (GDestroyNotify function, gpointer data);
+
+/* For something that was dropped, but that another thread will let go of when the GPU has: until it
+ * says so with the same ticket, cudapipe_wait_for_cleanup waits. */
+gpointer cudapipe_janitor_expect (void);
+void cudapipe_janitor_stop_expecting (gpointer ticket);

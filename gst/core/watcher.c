@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "core/watcher.h"
 
+#include "core/janitor.h"
+
 #define MAX_SHARED_THREADS 64
 
 struct CudapipeWatcher {
@@ -9,12 +11,14 @@ struct CudapipeWatcher {
   GCond progress;
   guint n_pending;
   gboolean interrupted;
+  gboolean shared; /* so no element drains it */
 };
 
 typedef struct {
   CudapipeMark *mark;
   CudapipeWatchFunction function;
   gpointer data;
+  gpointer ticket;
 } Watch;
 
 static void
@@ -28,6 +32,7 @@ watch_mark (gpointer data, gpointer user_data)
   cudapipe_mark_unref (watch->mark);
   if (watch->function)
     watch->function (watch->data, error);
+  g_clear_pointer (&watch->ticket, cudapipe_janitor_stop_expecting);
 
   g_mutex_lock (&watcher->lock);
   watcher->n_pending--;
@@ -36,20 +41,22 @@ watch_mark (gpointer data, gpointer user_data)
 }
 
 static CudapipeWatcher *
-watcher_new (int max_threads)
+watcher_new (gboolean shared)
 {
   CudapipeWatcher *watcher = g_new0 (CudapipeWatcher, 1);
 
   g_mutex_init (&watcher->lock);
   g_cond_init (&watcher->progress);
-  watcher->threads = g_thread_pool_new (watch_mark, watcher, max_threads, FALSE, NULL);
+  watcher->shared = shared;
+  watcher->threads =
+      g_thread_pool_new (watch_mark, watcher, shared ? MAX_SHARED_THREADS : 1, FALSE, NULL);
   return watcher;
 }
 
 CudapipeWatcher *
 cudapipe_watcher_new (void)
 {
-  return watcher_new (1);
+  return watcher_new (FALSE);
 }
 
 void
@@ -67,7 +74,7 @@ cudapipe_watcher_get_shared (void)
   static CudapipeWatcher *shared;
 
   if (g_once_init_enter (&shared))
-    g_once_init_leave (&shared, watcher_new (MAX_SHARED_THREADS));
+    g_once_init_leave (&shared, watcher_new (TRUE));
   return shared;
 }
 
@@ -77,6 +84,8 @@ cudapipe_watcher_add (
 {
   Watch watch = { cudapipe_mark_ref (mark), function, data };
 
+  if (watcher->shared)
+    watch.ticket = cudapipe_janitor_expect ();
   g_mutex_lock (&watcher->lock);
   watcher->n_pending++;
   g_mutex_unlock (&watcher->lock);
