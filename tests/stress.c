@@ -86,7 +86,10 @@ add_viewer (Playback *playback)
   gst_element_set_locked_state (viewer, TRUE);
   gst_bin_add (GST_BIN (playback), viewer);
   assert_equals_int (gst_element_set_state (viewer, GST_STATE_PLAYING), GST_STATE_CHANGE_SUCCESS);
+  /* A frame that is on its way through a pad as that is linked would arrive with no segment. */
+  GST_PAD_STREAM_LOCK (pad_of_child (playback, "tee", "sink"));
   fail_unless (gst_element_link (child_named (playback, "tee"), viewer));
+  GST_PAD_STREAM_UNLOCK (pad_of_child (playback, "tee", "sink"));
   return viewer;
 }
 

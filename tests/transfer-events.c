@@ -305,9 +305,25 @@ frames_cannot_be_pulled (void)
   fail_if (gst_query_has_scheduling_mode (query, GST_PAD_MODE_PULL));
 }
 
-TEST_MAIN (TEST (events_and_queries_keep_their_place),
-    TEST (an_empty_gap_buffer_becomes_a_gap_event), TEST (a_new_stream_can_follow_the_end),
-    TEST (timestamps_flags_and_metas_survive), TEST (caps_change_between_queued_frames),
+static void
+a_stopped_element_refuses_serialized_queries (void)
+{
+  g_autoptr (Rig) rig = new_rig ();
+  g_autoptr (GstQuery) allocation = gst_query_new_allocation (rig->caps, TRUE);
+  g_autoptr (GstQuery) draining = gst_query_new_drain ();
+
+  rig_push_numbered (rig, 0, 1);
+  rig_expect_numbered (rig, 0, 1);
+  gst_element_set_state (rig->bin, GST_STATE_READY);
+  fail_if (gst_pad_query (pad_of_child (rig->bin, "up", "sink"), allocation));
+  fail_if (gst_pad_query (pad_of_child (rig->bin, "up", "sink"), draining));
+  fail_if (gst_pad_query (pad_of_child (rig->bin, "down", "sink"), draining));
+}
+
+TEST_MAIN (TEST (a_stopped_element_refuses_serialized_queries),
+    TEST (events_and_queries_keep_their_place), TEST (an_empty_gap_buffer_becomes_a_gap_event),
+    TEST (a_new_stream_can_follow_the_end), TEST (timestamps_flags_and_metas_survive),
+    TEST (caps_change_between_queued_frames),
     TEST (reconfiguring_switches_between_copying_and_passing_through),
     TEST (downstream_refusals_reach_upstream), TEST (a_refusal_of_the_last_frame_is_not_lost),
     TEST (latency_passes_through_and_no_frame_is_held_back),

@@ -181,6 +181,12 @@ propose_allocation (GstBaseTransform *transform, GstQuery *decided, GstQuery *qu
   return PARENT_CLASS->propose_allocation (transform, decided, query);
 }
 
+static gboolean
+start (GstBaseTransform *transform)
+{
+  return PARENT_CLASS->start (transform) && cudapipe_outbox_start (outbox_of (transform));
+}
+
 static GstStateChangeReturn
 change_state (GstElement *element, GstStateChange transition)
 {
@@ -195,9 +201,6 @@ change_state (GstElement *element, GstStateChange transition)
       GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);
   if (stopping)
     gst_pad_stop_task (GST_BASE_TRANSFORM_SRC_PAD (element));
-  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result != GST_STATE_CHANGE_FAILURE &&
-      !cudapipe_outbox_start (outbox_of (element)))
-    return GST_STATE_CHANGE_FAILURE;
   return result;
 }
 
@@ -219,6 +222,7 @@ cudapipe_download_class_init (CudapipeDownloadClass *klass)
   transform_class->passthrough_on_same_caps = TRUE;
   transform_class->transform_caps = transform_caps;
   transform_class->fixate_caps = fixate_caps;
+  transform_class->start = start;
   transform_class->set_caps = set_caps;
   transform_class->submit_input_buffer = submit_input_buffer;
   transform_class->filter_meta = cudapipe_transfer_filter_meta;

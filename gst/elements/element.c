@@ -266,6 +266,13 @@ receive_event (GstPad *pad, GstObject *parent, GstEvent *event)
 }
 
 static gboolean
+is_flushing (GstPad *pad)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (pad));
+  return GST_PAD_IS_FLUSHING (pad);
+}
+
+static gboolean
 handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
 {
   CudapipeElement *self = CUDAPIPE_ELEMENT (transform);
@@ -274,6 +281,10 @@ handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *
   if (GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT && gst_query_parse_context_type (query, &type) &&
       g_str_equal (type, GST_CUDA_CONTEXT_TYPE))
     return cudapipe_answer_context_query (self, direction, query);
+  /* Unlike events, these reach an element that has stopped. */
+  if (GST_QUERY_IS_SERIALIZED (query) && direction == GST_PAD_SINK &&
+      is_flushing (transform->sinkpad))
+    return FALSE;
   /* Upstream's pull mode deals in byte ranges, which are not frames. */
   if (GST_QUERY_TYPE (query) == GST_QUERY_SCHEDULING) {
     gst_query_add_scheduling_mode (query, GST_PAD_MODE_PUSH);
@@ -335,6 +346,10 @@ change_state (GstElement *element, GstStateChange transition)
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
     cudapipe_watcher_set_interrupted (self->watcher, TRUE);
 
+  /* The sink pad opens before start is called, and upstream may be running already. */
+  g_autoptr (GRecMutexLocker) locker = transition == GST_STATE_CHANGE_READY_TO_PAUSED
+      ? g_rec_mutex_locker_new (GST_PAD_GET_STREAM_LOCK (GST_BASE_TRANSFORM_SINK_PAD (self)))
+      : NULL;
   GstStateChangeReturn result =
       GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);
   if (transition == GST_STATE_CHANGE_READY_TO_NULL) {
