@@ -61,6 +61,7 @@ black_box_tests = [
   'convert-formats',
   'convert-geometry',
   'convert-memory',
+  'convert-random',
   'convert-specialized',
   'convert-stream',
   'emulator',
