@@ -13,7 +13,7 @@ look.cube and examples/.
 - In a ```sh block, each command that starts with one of PROGRAMS goes to /bin/sh as it is written.
   It must succeed with no warning. The block's other commands are left alone.
 - A pipeline with no num-buffers and no file to read is interrupted once it plays.
-- A pipeline is skipped if it lacks an element that OPTIONAL_ELEMENTS matches.
+- A pipeline is skipped if it lacks an element that OPTIONAL_ELEMENTS matches, or a working OpenGL.
 - Each chain in a table cell, written <code>CHAIN</code>, is run on a few frames.
 
 A comment on the line before a block changes that:
@@ -120,12 +120,21 @@ def shell(command: str, folder: Path, endless: bool = False) -> str:
     return output
 
 
+def require_opengl(folder: Path) -> None:
+    try:
+        shell("gst-launch-1.0 gltestsrc num-buffers=1 ! fakesink", folder)
+    except Failure:
+        raise Skip("needs OpenGL") from None
+
+
 def run_command(command: str, words: list[str], folder: Path) -> None:
     launches = "gst-launch-1.0" in words
     if launches and driver_is_emulated() is None and "cudapipe-emulate" not in words:
         raise Skip("there is no CUDA driver; use cudapipe-emulate")
     if "nvcc" in words and not shutil.which("nvcc"):
         raise Skip("needs nvcc")
+    if launches and any(re.fullmatch(r"gl\w+", word) for word in words):
+        require_opengl(folder)
     shell(command, folder, endless=launches and not re.search("num-buffers|filesrc|file:", command))
 
 
