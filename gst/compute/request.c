@@ -138,8 +138,8 @@ letterbox (CudapipeRequest *request, const GstVideoInfo *in, const GstVideoInfo 
     target->h = CLAMP (floor (width * tall / wide + 0.5), 1, height);
   else
     target->w = CLAMP (floor (height * wide / tall + 0.5), 1, width);
-  if (request->interlaced && target->h < height && target->h > 1)
-    target->h = GST_ROUND_DOWN_2 (target->h);
+  if (request->interlaced && target->h < height)
+    target->h = MAX (GST_ROUND_DOWN_2 (target->h), 2);
   target->x = (width - target->w) / 2;
   target->y = (height - target->h) / 2;
   if (request->interlaced)
