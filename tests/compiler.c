@@ -120,6 +120,24 @@ real_nvrtc_gives_each_form (void)
   assert_contains ((const char *) g_bytes_get_data (portable, NULL), "\n.version 8.0\n");
 }
 
+/* The assembler holds PTX to its version line, as a driver does. */
+static void
+generic_kernels_assemble (void)
+{
+  g_autofree char *assembler = g_find_program_in_path ("ptxas");
+  g_autoptr (GBytes) ptx = cudapipe_generic_kernels ();
+  g_autoptr (GError) error = NULL;
+  int status = 0;
+
+  if (!assembler || !ptx)
+    skip_test ("needs the CUDA Toolkit's ptxas and NVRTC");
+  const char *command[] = { assembler, "--gpu-name=sm_90", "--output-file=/dev/null",
+    scratch_write ("generic.ptx", g_bytes_get_data (ptx, NULL)), NULL };
+  assert_ok (
+      g_spawn_sync (NULL, (GStrv) command, NULL, 0, NULL, NULL, NULL, NULL, &status, &error));
+  assert_equals_int (status, 0);
+}
+
 static void
 compile_kernel (const CudapipeKernel *kernel)
 {
@@ -296,7 +314,8 @@ processes_can_write_one_entry_at_once (void)
 
 TEST_MAIN (TEST (form_suits_the_driver_and_the_gpu), TEST (absent_nvrtc_says_what_to_install),
     TEST (too_old_a_gpu_says_what_to_install), TEST (version_12_alone_is_found_under_cuda_home),
-    TEST (real_nvrtc_gives_each_form), TEST (toolkit_headers_can_be_included),
-    TEST (threads_share_one_compile), TEST (a_hit_from_another_process_does_not_load_nvrtc),
+    TEST (real_nvrtc_gives_each_form), TEST (generic_kernels_assemble),
+    TEST (toolkit_headers_can_be_included), TEST (threads_share_one_compile),
+    TEST (a_hit_from_another_process_does_not_load_nvrtc),
     TEST (an_unwritable_cache_costs_a_compile), TEST (every_kind_of_damage_is_a_miss),
     TEST (the_least_recently_used_entry_goes_first), TEST (processes_can_write_one_entry_at_once))

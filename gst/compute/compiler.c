@@ -10,6 +10,7 @@
 /* What CUDA 12.0, the oldest driver that is supported, can read. */
 #define OLDEST_PTX_VERSION "8.0"
 #define OLDEST_PTX_MAX_ARCHITECTURE 90
+#define NEWER_PTX_HINT ".pragma \"used_bytes_mask"
 
 static int
 newest_architecture (const CudapipeNvrtcAbilities *abilities, int limit)
@@ -182,8 +183,8 @@ make_key (const CudapipeNvrtc *nvrtc, CudapipeCodeForm form, GPtrArray *options,
   return g_string_free (key, FALSE);
 }
 
-/* A driver refuses PTX by its version line alone. With that lowered, it refuses only code that
- * does use a newer instruction. */
+/* A driver refuses PTX by its version line alone. With that lowered, and a newer hint commented
+ * out, it refuses only code that does use a newer instruction. */
 static GBytes *
 relabel_ptx (GBytes *ptx)
 {
@@ -198,6 +199,7 @@ relabel_ptx (GBytes *ptx)
   GString *changed = g_string_new_len (text, size);
   g_string_erase (changed, number - text, strspn (number, "0123456789."));
   g_string_insert (changed, number - text, OLDEST_PTX_VERSION);
+  g_string_replace (changed, NEWER_PTX_HINT, "// " NEWER_PTX_HINT, 0);
   return g_string_free_to_bytes (changed);
 }
 
