@@ -86,6 +86,7 @@ learn_abilities (Library *library, const char *file_identity, GError **error)
   CudapipeNvrtcAbilities *abilities = &library->public.abilities;
   g_autofree char *key = g_strconcat ("abilities of ", file_identity, NULL);
   g_autoptr (GBytes) known = cudapipe_cache_load (key);
+  const char *failed = NULL;
   int major, minor;
 
   if (known && g_bytes_get_size (known) == sizeof *abilities) {
@@ -94,12 +95,15 @@ learn_abilities (Library *library, const char *file_identity, GError **error)
   }
   if (!load_locked (library, error))
     return FALSE;
-  if (library->nvrtcVersion (&major, &minor) != NVRTC_SUCCESS ||
-      library->nvrtcGetNumSupportedArchs (&abilities->n_architectures) != NVRTC_SUCCESS ||
-      abilities->n_architectures < 1 || abilities->n_architectures > CUDAPIPE_MAX_ARCHITECTURES ||
-      library->nvrtcGetSupportedArchs (abilities->architectures) != NVRTC_SUCCESS)
-    return CUDAPIPE_FAIL (error, UNAVAILABLE, "nvrtcVersion or nvrtcGetSupportedArchs failed in %s",
-        library->public.path);
+  if (library->nvrtcVersion (&major, &minor) != NVRTC_SUCCESS)
+    failed = "nvrtcVersion";
+  else if (library->nvrtcGetNumSupportedArchs (&abilities->n_architectures) != NVRTC_SUCCESS ||
+      abilities->n_architectures < 1 || abilities->n_architectures > CUDAPIPE_MAX_ARCHITECTURES)
+    failed = "nvrtcGetNumSupportedArchs";
+  else if (library->nvrtcGetSupportedArchs (abilities->architectures) != NVRTC_SUCCESS)
+    failed = "nvrtcGetSupportedArchs";
+  if (failed)
+    return CUDAPIPE_FAIL (error, UNAVAILABLE, "%s failed in %s", failed, library->public.path);
   abilities->version = major * 1000 + minor * 10;
 
   g_autoptr (GBytes) learnt = g_bytes_new_static (abilities, sizeof *abilities);
