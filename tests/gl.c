@@ -5,10 +5,11 @@
 
 #include <gst/app/gstappsrc.h>
 #include <gst/gl/gl.h>
+#include <gst/gl/gstglfuncs.h>
 
 #define IN_GL "video/x-raw(memory:GLMemory)"
 #define N_FRAMES 12
-#define FROM_GL "gldownload ! video/x-raw"
+#define FROM_GL "gldownload name=reader ! video/x-raw"
 #define FRACTAL \
   "gltestsrc name=source num-buffers=12 pattern=mandelbrot ! " IN_GL ",width=162,height=91"
 
@@ -25,6 +26,34 @@ require_gl (void)
   if (!context || !gst_gl_context_create (context, NULL, NULL))
     skip_test ("needs OpenGL through EGL, such as Mesa's");
   shared_context ();
+}
+
+static void
+finish_gl (GstGLContext *context, gpointer unused)
+{
+  context->gl_vtable->Finish ();
+}
+
+static GstPadProbeReturn
+wait_for_gl (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  GstMemory *memory = gst_buffer_peek_memory (info->data, 0);
+
+  if (gst_is_gl_memory (memory))
+    gst_gl_context_thread_add (GST_GL_BASE_MEMORY_CAST (memory)->context, finish_gl, NULL);
+  return GST_PAD_PROBE_OK;
+}
+
+/* In 1.28, gldownload maps its pixel buffer without waiting for its own read into it, and NVIDIA's
+ * driver does not wait either. This comes after that read, so it hides no fault of ours. */
+static Playback *
+with_sound_reader (Playback *playback)
+{
+  g_autoptr (GstElement) reader = gst_bin_get_by_name (GST_BIN (playback), "reader");
+
+  if (reader)
+    gst_pad_add_probe (reader->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, wait_for_gl, NULL, NULL);
+  return playback;
 }
 
 static void
@@ -50,7 +79,7 @@ check_numbered (const char *frame, const char *chain, const char *crossing, guin
   g_autoptr (GstCaps) caps = gst_app_src_get_caps (source);
   GPtrArray *notices = collect_notices (playback, crossing);
 
-  gst_element_set_state (playback, GST_STATE_PAUSED);
+  gst_element_set_state (with_sound_reader (playback), GST_STATE_PAUSED);
   for (guint i = 0; i < n_frames; i++)
     gst_app_src_push_buffer (source, new_numbered (caps, i));
   gst_app_src_end_of_stream (source);
@@ -126,7 +155,8 @@ static void
 gltestsrc_gives_the_pixels_that_gldownload_does (void)
 {
   require_gl ();
-  g_autoptr (Playback) direct = playback_new (FRACTAL " ! " FROM_GL " ! " TO_SAMPLES);
+  g_autoptr (Playback) direct =
+      with_sound_reader (playback_new (FRACTAL " ! " FROM_GL " ! " TO_SAMPLES));
   g_autoptr (Playback) playback = playback_new (FRACTAL " ! " UP_AND_DOWN " ! " TO_SAMPLES);
   GPtrArray *notices = collect_notices (playback, "up");
   g_autoptr (GPtrArray) expected = play_for_samples (direct), got = play_for_samples (playback);

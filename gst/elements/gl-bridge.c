@@ -30,7 +30,7 @@ struct CudapipeGlBridge {
   GstGLContext *gl;
   CudapipeContext *cuda;
   gsize size;
-  GLuint pixel_buffer;
+  GLuint pixel_buffer, framebuffer;
   CUgraphicsResource resource; /* NULL if the two cannot share memory */
   CudapipeMark *last_use;
 };
@@ -118,6 +118,7 @@ share_pixel_buffer (GstGLContext *context, gpointer data)
 
   if (!cudapipe_guard_enter (&guard, bridge->cuda, NULL) || !is_on_same_gpu (bridge))
     return;
+  gl->GenFramebuffers (1, &bridge->framebuffer);
   gl->GenBuffers (1, &bridge->pixel_buffer);
   gl->BindBuffer (GL_PIXEL_PACK_BUFFER, bridge->pixel_buffer);
   gl->BufferData (GL_PIXEL_PACK_BUFFER, bridge->size, NULL, GL_STREAM_COPY);
@@ -136,6 +137,7 @@ delete_pixel_buffer (GstGLContext *context, gpointer data)
   if (bridge->resource && cudapipe_guard_enter_to_clean (&guard, bridge->cuda))
     INTEROP (NULL, cuGraphicsUnregisterResource, bridge->resource);
   context->gl_vtable->DeleteBuffers (1, &bridge->pixel_buffer);
+  context->gl_vtable->DeleteFramebuffers (1, &bridge->framebuffer);
 }
 
 void
@@ -188,6 +190,31 @@ typedef struct {
   gboolean done;
 } Crossing;
 
+/* GStreamer's own reader takes the texture's stride in host memory, and in some releases leaves it
+ * set for the next caller. */
+static gboolean
+read_texture (const CudapipeGlBridge *bridge, GstGLMemory *texture, gpointer offset)
+{
+  const GstGLFuncs *gl = bridge->gl->gl_vtable;
+  GLenum target = gst_gl_texture_target_to_gl (texture->tex_target);
+  GstGLFormat format;
+  guint type;
+
+  gst_gl_format_type_from_sized_gl_format (texture->tex_format, &format, &type);
+  gl->BindFramebuffer (GL_FRAMEBUFFER, bridge->framebuffer);
+  gl->FramebufferTexture2D (GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, target, texture->tex_id, 0);
+  gboolean readable = gl->CheckFramebufferStatus (GL_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE;
+  if (readable) {
+    gl->PixelStorei (GL_PACK_ROW_LENGTH, 0);
+    gl->PixelStorei (GL_PACK_ALIGNMENT, ROW_ALIGNMENT);
+    gl->ReadPixels (
+        0, 0, texture->tex_width, gst_gl_memory_get_texture_height (texture), format, type, offset);
+  }
+  gl->FramebufferTexture2D (GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, target, 0, 0);
+  gl->BindFramebuffer (GL_FRAMEBUFFER, 0);
+  return readable;
+}
+
 static void
 write_texture (GstGLMemory *texture, gconstpointer offset)
 {
@@ -198,6 +225,8 @@ write_texture (GstGLMemory *texture, gconstpointer offset)
 
   gst_gl_format_type_from_sized_gl_format (texture->tex_format, &format, &type);
   gl->BindTexture (target, texture->tex_id);
+  gl->PixelStorei (GL_UNPACK_ROW_LENGTH, 0);
+  gl->PixelStorei (GL_UNPACK_ALIGNMENT, ROW_ALIGNMENT);
   gl->TexSubImage2D (target, 0, 0, 0, texture->tex_width,
       gst_gl_memory_get_texture_height (texture), format, type, offset);
   gl->BindTexture (target, 0);
@@ -221,7 +250,7 @@ transfer_textures (const Crossing *crossing, GstMapFlags mode)
       return FALSE;
     gl->BindBuffer (binding, crossing->bridge->pixel_buffer);
     if (mode == GST_MAP_READ)
-      done = gst_gl_memory_read_pixels (texture, offset);
+      done = read_texture (crossing->bridge, texture, offset);
     else
       write_texture (texture, offset);
     gl->BindBuffer (binding, 0);
