@@ -15,7 +15,7 @@ CUDAPIPE_DEBUG_CATEGORY ("cudapipe-driver", "CUDA driver calls")
 CudapipeDriver cudapipe_driver;
 
 static void *library;
-static gboolean loaded;
+static gboolean loaded, faulted;
 G_LOCK_DEFINE_STATIC (loaded);
 
 static const char *suspects[MAX_SUSPECTS + 1]; /* the most recent first */
@@ -107,9 +107,16 @@ is_kernel_fault (CUresult result)
   }
 }
 
+gboolean
+cudapipe_driver_has_faulted (void)
+{
+  return g_atomic_int_get (&faulted);
+}
+
 static void
 explain_fault (GString *message)
 {
+  g_atomic_int_set (&faulted, TRUE);
   G_LOCK (suspects);
   g_string_append (message, ". A kernel has faulted");
   for (int i = 0; suspects[i]; i++)

@@ -92,3 +92,5 @@ cudapipe_driver_check (CUresult result, const char *call, GError **error)
 /* Notes that a user's kernel is being launched, so that a later fault can name it. `kernel` is an
  * interned string. */
 void cudapipe_driver_suspect (const char *kernel);
+/* Whether a call has reported a kernel's fault, after which every call fails. */
+gboolean cudapipe_driver_has_faulted (void);

@@ -23,28 +23,6 @@ enum {
 G_DEFINE_ABSTRACT_TYPE (CudapipeElement, cudapipe_element, GST_TYPE_BASE_TRANSFORM)
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (cudapipe_element_parent_class)
 
-void
-cudapipe_element_fail (CudapipeElement *self, const GError *error)
-{
-  GQuark domain = GST_RESOURCE_ERROR;
-  int code = GST_RESOURCE_ERROR_FAILED;
-
-  if (!g_atomic_int_compare_and_exchange (&self->failed, FALSE, TRUE))
-    return;
-  if (g_error_matches (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_UNAVAILABLE)) {
-    code = GST_RESOURCE_ERROR_NOT_FOUND;
-  } else if (g_error_matches (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_NO_MEMORY)) {
-    code = GST_RESOURCE_ERROR_NO_SPACE_LEFT;
-  } else if (g_error_matches (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_FRAME)) {
-    domain = GST_STREAM_ERROR;
-    code = GST_STREAM_ERROR_FORMAT;
-  } else if (!g_error_matches (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_DRIVER)) {
-    code = GST_RESOURCE_ERROR_SETTINGS;
-  }
-  gst_element_message_full (GST_ELEMENT (self), GST_MESSAGE_ERROR, domain, code,
-      g_utf8_make_valid (error->message, -1), NULL, __FILE__, GST_FUNCTION, __LINE__);
-}
-
 CudapipeContext *
 cudapipe_element_get_context (CudapipeElement *self)
 {
@@ -227,7 +205,7 @@ handle_sink_event (GstBaseTransform *transform, GstEvent *event)
     cudapipe_watcher_set_interrupted (self->watcher, TRUE);
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
     cudapipe_watcher_set_interrupted (self->watcher, FALSE);
-    g_atomic_int_set (&self->failed, FALSE);
+    cudapipe_element_forget_failure (self);
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_EOS) {
     finish_frames (self);
   }
@@ -338,7 +316,7 @@ change_state (GstElement *element, GstStateChange transition)
 
   if (transition == GST_STATE_CHANGE_NULL_TO_READY ||
       transition == GST_STATE_CHANGE_READY_TO_PAUSED)
-    g_atomic_int_set (&self->failed, FALSE);
+    cudapipe_element_forget_failure (self);
   if (transition == GST_STATE_CHANGE_NULL_TO_READY && !cudapipe_discover_context (self, &error)) {
     cudapipe_element_fail (self, error);
     return GST_STATE_CHANGE_FAILURE;

@@ -54,6 +54,8 @@ void cudapipe_element_class_add_pads (GstElementClass *klass, GstCaps *sink, Gst
 
 /* Posts the element's one error; later ones would only be its consequences. Any thread may call. */
 void cudapipe_element_fail (CudapipeElement *self, const GError *error);
+/* For a new start, which may fail anew. */
+void cudapipe_element_forget_failure (CudapipeElement *self);
 
 /* A new reference, or NULL in the NULL state. Any thread may call. */
 CudapipeContext *cudapipe_element_get_context (CudapipeElement *self);

@@ -12,6 +12,7 @@ library_sources += files(
   'discovery.c',
   'download.c',
   'element.c',
+  'failure.c',
   'metas.c',
   'move.c',
   'outbox.c',
