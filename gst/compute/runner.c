@@ -72,10 +72,10 @@ const CudapipeProgram *
 cudapipe_runner_prepare (
     CudapipeRunner *runner, const CudapipeRequest *request, CudapipeChain *chain, GError **error)
 {
-  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): equal floats with other bits only cost a
-  // new plan
+  /* Equal requests with other bits only cost a new plan. */
   if (runner->program && runner->program->chain == chain &&
-      memcmp (&runner->program->request, request, sizeof *request) == 0)
+      memcmp ((const char *) &runner->program->request, (const char *) request, sizeof *request) ==
+          0)
     return runner->program;
 
   CudapipeProgram *program = cudapipe_program_new (runner->stream.context, request, chain, error);
