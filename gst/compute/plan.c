@@ -170,16 +170,18 @@ demosaic_first (Planner *planner)
   planner->direction = direction;
 }
 
-/* The axis that leaves the smaller picture between the two passes goes first. */
+/* The axis that leaves the smaller picture between the two passes goes first. But fields that are
+ * flipped without being scaled move by a line. */
 static void
 scale_one_axis_first (Planner *planner)
 {
   const GstVideoRectangle *target = &planner->request->placement.target;
-  gboolean transposed = cudapipe_turn_of_direction (planner->direction).transposed;
-  int width = transposed ? planner->source.h : planner->source.w,
-      height = transposed ? planner->source.w : planner->source.h;
+  CudapipeTurn turn = cudapipe_turn_of_direction (planner->direction);
+  gboolean flips_fields = planner->request->interlaced && turn.mirror_y;
+  int width = turn.transposed ? planner->source.h : planner->source.w,
+      height = turn.transposed ? planner->source.w : planner->source.h;
 
-  if ((gint64) target->w * height < (gint64) width * target->h)
+  if (!flips_fields && (gint64) target->w * height < (gint64) width * target->h)
     add_preliminary_pass (planner, target->w, height);
   else
     add_preliminary_pass (planner, width, target->h);

@@ -27,6 +27,14 @@ static const struct {
   { "float64", 8, -1 },
 };
 
+/* GStreamer gives both fields as many rows of chroma, except in P010 and its like. */
+static gboolean
+pads_chroma_of_fields (const CudapipeLayout *layout)
+{
+  return GST_VIDEO_INFO_IS_INTERLACED (&layout->info) && layout->format.sub_y &&
+      !(layout->n_planes == 2 && layout->format.word_size == 2);
+}
+
 static void
 measure_planes (CudapipeLayout *layout)
 {
@@ -36,9 +44,7 @@ measure_planes (CudapipeLayout *layout)
   for (guint plane = 0; plane < layout->n_planes; plane++) {
     layout->row_bytes[plane] = cudapipe_format_row_bytes (&layout->format, plane, layout->width);
     layout->rows[plane] = cudapipe_format_rows (&layout->format, plane, layout->height);
-    /* Each field has its own rows of chroma. */
-    if (GST_VIDEO_INFO_IS_INTERLACED (&layout->info) && layout->format.sub_y &&
-        (plane == 1 || plane == 2))
+    if (pads_chroma_of_fields (layout) && (plane == 1 || plane == 2))
       layout->rows[plane] = GST_ROUND_UP_2 (layout->rows[plane]);
   }
 }
