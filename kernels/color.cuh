@@ -15,7 +15,7 @@ constexpr float HLG_GAMMA = 1.2f;
 
 // Leaving out the terms that are known to be 0 also keeps a NaN in its own channel.
 CUDAPIPE_INLINE float4
-apply (const Affine &affine, bool diagonal, bool gray, float4 color)
+apply (const Affine &affine, int terms, float4 color)
 {
   float sums[3];
 
@@ -23,8 +23,8 @@ apply (const Affine &affine, bool diagonal, bool gray, float4 color)
   for (int row = 0; row < 3; row++) {
     sums[row] = affine.rows[row][3];
 #pragma unroll
-    for (int c = 0; c < 3; c++) {
-      if (diagonal ? c == row : !gray || c == 0)
+    for (int c = 2; c >= 0; c--) {
+      if (terms >> (3 * row + c) & 1)
         sums[row] = fmaf (affine.rows[row][c], channel (color, c), sums[row]);
     }
   }
@@ -39,10 +39,9 @@ decode (const Affine &affine, float4 codes)
 
   if (format.packing == PACKING_FLOAT)
     return codes;
-  bool from_rgb = format.model == MODEL_RGB || format.model == MODEL_BAYER;
+
   codes.w = format.components[3].depth ? codes.w * affine.alpha_scale : 1.0f;
-  return apply (affine, from_rgb && (recipe.encode || recipe.out.model == MODEL_RGB),
-      format.model == MODEL_GRAY, codes);
+  return apply (affine, recipe.decode_terms, codes);
 }
 
 CUDAPIPE_INLINE float

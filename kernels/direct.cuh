@@ -29,9 +29,21 @@ last_sample (int mode, int sub, int pixel)
 }
 
 CUDAPIPE_INLINE float
-interpolate (const float &first, const float &second, float share_of_second)
+interpolate (float first, float second, float share_of_second)
 {
-  return share_of_second == 0 ? first : fmaf (second - first, share_of_second, first);
+  return fmaf (second - first, share_of_second, first);
+}
+
+// The same between RAISED codes. A share of a quarter or a half keeps each step exact, and the
+// first is common to the two rows on either side of a sample.
+CUDAPIPE_INLINE float
+interpolate_raised (const float &first, const float &second, float share_of_second)
+{
+  if (share_of_second == 0)
+    return first - MAGIC;
+  return share_of_second <= 0.5f
+      ? fmaf (second, share_of_second, fmaf (first, 1 - share_of_second, -MAGIC))
+      : fmaf (first, 1 - share_of_second, fmaf (second, share_of_second, -MAGIC));
 }
 
 template <bool INSIDE, int C>
@@ -47,6 +59,7 @@ read_component (const Pass &pass, Block &block, Fixed<C> c)
   int x = block.x >> ACROSS, y = block.y >> DOWN;
   int last_x = subsampled (pass.in_width, ACROSS) - 1,
       last_y = subsampled (pass.in_height, DOWN) - 1;
+  constexpr Form FORM = DOWN ? RAISED : EXACT;
   float codes[BOTTOM - TOP + 2][RIGHT - LEFT + 2];
 
   repeat (FIX (TOP), FIX (BOTTOM + 1), [&] (int j) ALWAYS_INLINE {
@@ -56,11 +69,11 @@ read_component (const Pass &pass, Block &block, Fixed<C> c)
                      : min (y + j, last_y));
     float *line = &codes[j - TOP][-LEFT];
 
-    load_run<COUNT, INSIDE> (c, row, x, last_x, line);
+    load_run<COUNT, INSIDE> (c, row, x, last_x, line, FORM);
     repeat (FIX (LEFT), FIX (0),
-        [&] (int i) ALWAYS_INLINE { line[i] = load_sample (c, row, max (x + i, 0)); });
+        [&] (int i) ALWAYS_INLINE { line[i] = load_sample (c, row, max (x + i, 0), FORM); });
     if constexpr (RIGHT == COUNT)
-      line[COUNT] = load_sample (c, row, min (x + COUNT, last_x));
+      line[COUNT] = load_sample (c, row, min (x + COUNT, last_x), FORM);
   });
 
   block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
@@ -68,12 +81,12 @@ read_component (const Pass &pass, Block &block, Fixed<C> c)
             v = find_samples (recipe.read_y, DOWN, row);
     const float *upper = &codes[v.first - TOP][u.first - LEFT],
                 *lower = &codes[v.first - TOP + 1][u.first - LEFT];
-    float left = interpolate (upper[0], lower[0], v.share_of_second);
+    auto down = [&] (int i) ALWAYS_INLINE {
+      return DOWN ? interpolate_raised (upper[i], lower[i], v.share_of_second) : upper[i];
+    };
 
-    channel (color, C) = u.share_of_second == 0
-        ? left
-        : interpolate (
-              left, interpolate (upper[1], lower[1], v.share_of_second), u.share_of_second);
+    channel (color, C) =
+        u.share_of_second == 0 ? down (0) : interpolate (down (0), down (1), u.share_of_second);
   });
 }
 

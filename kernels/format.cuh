@@ -16,6 +16,13 @@ constexpr float MAGIC = 8388608.0f;
 // are 2^126 times too large then needs no conversion at all, and its sum is 2^23 times too small.
 constexpr float TINY_GAIN = 0x1p126f;
 
+// How a code is read: as itself, with MAGIC added, or tiny.
+enum Form {
+  EXACT,
+  RAISED,
+  TINY
+};
+
 struct Place {
   int offset, shift; // of the word in the row, and of the sample in the word
 };
@@ -88,20 +95,20 @@ for_each_component (const Visit &visit)
 
 template <typename C>
 CUDAPIPE_INLINE const char *
-input_row (const Pass &pass, C c, int y)
+input_row (const Pass &pass, C c, unsigned y)
 {
   FIXED int plane = recipe.in.components[c].plane;
-  return pass.in[plane] + (long long) y * pass.in_pitch[plane];
+  return pass.in[plane] + (unsigned long long) y * (unsigned) pass.in_pitch[plane];
 }
 
 // The code of the sample that starts at byte `byte` of `word`.
 template <typename C>
 CUDAPIPE_INLINE float
-extract (C c, unsigned word, int byte, int shift, bool tiny)
+extract (C c, unsigned word, int byte, int shift, Form form)
 {
   FIXED int depth = recipe.in.components[c].depth,
             swapped = recipe.in.packing == PACKING_BIG_ENDIAN;
-  unsigned high = tiny ? 0 : MAGIC_BITS;
+  unsigned high = form == TINY ? 0 : MAGIC_BITS;
 
   FIXED_IF (depth == 32) {
     return __uint_as_float (word);
@@ -112,7 +119,7 @@ extract (C c, unsigned word, int byte, int shift, bool tiny)
       word = __byte_perm (word, high, 0x7600 + (byte + !swapped) * 16 + byte + swapped);
     FIXED_IF (depth != 8 && depth != 16)
       word = (word >> shift & ((1u << depth) - 1)) | high;
-    return tiny ? __uint_as_float (word) : __uint_as_float (word) - MAGIC;
+    return form == EXACT ? __uint_as_float (word) - MAGIC : __uint_as_float (word);
   }
 }
 
@@ -150,14 +157,14 @@ template <int BYTES> struct Run {
 // ask for the same loads, which the compiler makes once.
 template <int COUNT, typename C>
 CUDAPIPE_INLINE void
-load_whole_run (C c, const char *row, int x, float *codes, bool tiny = false)
+load_whole_run (C c, const char *row, int x, float *codes, Form form = EXACT)
 {
   constexpr int BYTES = run_bytes (recipe.in, c, COUNT);
   Run<BYTES> run (row + (unsigned) x / COUNT * BYTES);
 
   repeat (FIX (0), FIX (COUNT), [&] (auto i) ALWAYS_INLINE {
     constexpr Place place = locate (recipe.in, C{}, i);
-    codes[i] = extract (C{}, run.words[place.offset / 4], place.offset % 4, place.shift, tiny);
+    codes[i] = extract (C{}, run.words[place.offset / 4], place.offset % 4, place.shift, form);
   });
 }
 
@@ -165,7 +172,7 @@ load_whole_run (C c, const char *row, int x, float *codes, bool tiny = false)
 
 template <typename C>
 CUDAPIPE_INLINE float
-load_sample (C c, const char *row, int x, bool tiny = false)
+load_sample (C c, const char *row, int x, Form form = EXACT)
 {
   FIXED Component component = recipe.in.components[c];
   FIXED int word_size = recipe.in.word_size;
@@ -175,17 +182,17 @@ load_sample (C c, const char *row, int x, bool tiny = false)
 
 #ifndef CUDAPIPE_GENERIC
   if constexpr (component.step > word_size && access_size (component.step) == component.step) {
-    Run<component.step> run (row + x * component.step);
+    Run<component.step> run (row + (unsigned) x * component.step);
     return extract (
-        c, run.words[component.offset / 4], component.offset % 4, component.shift, tiny);
+        c, run.words[component.offset / 4], component.offset % 4, component.shift, form);
   } else
 #endif
   {
-    const char *at = row + place.offset;
+    const char *at = row + (unsigned) place.offset;
     unsigned word = word_size == 4 ? __ldg ((const unsigned *) at)
         : word_size == 2           ? __ldg ((const unsigned short *) at)
                                    : __ldg ((const unsigned char *) at);
-    return extract (c, word, 0, place.shift, tiny);
+    return extract (c, word, 0, place.shift, form);
   }
 }
 
@@ -194,14 +201,14 @@ load_sample (C c, const char *row, int x, bool tiny = false)
 // A run that is not INSIDE its row is read sample by sample, and those past `last` repeat it.
 template <int COUNT, bool INSIDE, typename C>
 CUDAPIPE_INLINE void
-load_run (C c, const char *row, int x, int last, float *codes, bool tiny = false)
+load_run (C c, const char *row, int x, int last, float *codes, Form form = EXACT)
 {
   if constexpr (INSIDE) {
-    load_whole_run<COUNT> (c, row, x, codes, tiny);
+    load_whole_run<COUNT> (c, row, x, codes, form);
   } else {
 #pragma unroll
     for (int i = 0; i < COUNT; i++)
-      codes[i] = load_sample (c, row, min (x + i, last), tiny);
+      codes[i] = load_sample (c, row, min (x + i, last), form);
   }
 }
 

@@ -4,6 +4,7 @@
 #define CUDAPIPE_GENERIC
 #include <cudapipe/demosaic.cuh>
 #include <cudapipe/gather.cuh>
+#include <cudapipe/store.cuh>
 
 namespace cudapipe
 {

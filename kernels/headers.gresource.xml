@@ -11,8 +11,10 @@
     <file>gather.cuh</file>
     <file>generic.cu</file>
     <file>kernel.cuh</file>
+    <file>periodic.cuh</file>
     <file>recipe.cuh</file>
-    <file>tiled.cuh</file>
     <file>specialised.cuh</file>
+    <file>store.cuh</file>
+    <file>tiled.cuh</file>
   </gresource>
 </gresources>

@@ -35,6 +35,7 @@ enum {
   SOURCE_DEMOSAIC,
   SOURCE_GATHER,
   SOURCE_TILED,
+  SOURCE_PERIODIC,
   SOURCE_FILTER
 };
 enum {
@@ -67,6 +68,12 @@ struct Format {
   Component components[4];
 };
 
+// Each block of pixels reads `advance` samples further on than the one before. The taps of its
+// first pixel start `lead` samples from there.
+struct Period {
+  int advance, lead;
+};
+
 struct Recipe {
   Format in, out;
   int source;
@@ -77,10 +84,12 @@ struct Recipe {
   int transposed;
   int taps_x[2], taps_y[2]; // as in Taps, or 0 to leave the count to run time
   int chunk;                // the pixels of one load into a tile
+  Period period_x[2], period_y[2];
   int borders;
   int exactly_once; // effects must not see a pixel twice
   int light, curve_in, curve_out;
   int clamp, encode, dither;
+  int decode_terms, encode_terms; // a bit for each factor that is not 0, row by row
 };
 
 // Output sample i is the sum over t of weights[t * length + i] times input sample first[i] + t.

@@ -18,9 +18,11 @@
 #define CUDAPIPE_READ read_gather
 #elif CUDAPIPE_SOURCE == 3
 #include "tiled.cuh"
-#else
-#include "block.cuh"
+#elif CUDAPIPE_SOURCE == 4
+#include "periodic.cuh"
+#define CUDAPIPE_READ read_periodic
 #endif
+#include "store.cuh"
 
 #ifdef CUDAPIPE_NATIVE_IMAGE
 static __device__ __forceinline__ float4

@@ -47,7 +47,7 @@ filter_chunk (const Pass &pass, const Tile &tile, int line, int chunk, int last_
         for_each_of_kind<KIND> ([&] (auto c) ALWAYS_INLINE {
           float codes[COUNT];
           load_run<COUNT, INSIDE> (
-              c, input_row (pass, c, y + tap * pass.row_step), x, last_x, codes, true);
+              c, input_row (pass, c, y + tap * pass.row_step), x, last_x, codes, TINY);
 #pragma unroll
           for (int i = 0; i < COUNT; i++)
             sums[c][i] = fmaf (weight * GAIN, codes[i], sums[c][i]);

@@ -74,6 +74,25 @@ scaling (void)
   check ("I420 400x90 > I420 200x45 | method=area");
 }
 
+/* These have a source of their own, whose blocks at the edges have other weights than the rest. */
+static void
+simple_ratios (void)
+{
+  static const int widths[] = { 4, 8, 280 };
+
+  for (guint i = 0; i < G_N_ELEMENTS (widths); i++) {
+    int w = widths[i], h = MIN (w, 28);
+
+    check ("NV12 %dx%d chroma-site=mpeg2 > NV12 %dx%d chroma-site=cosited", 2 * w, 2 * h, w, h);
+    check ("P010_10LE %dx%d > RGB %dx%d | method=bicubic", 3 * w / 2, 3 * h / 2, w, h);
+    check ("UYVY %dx%d > Y41B %dx%d chroma-site=mpeg2 | method=area", 3 * w, 3 * h, w, h);
+    check ("A420 %dx%d > ARGB64 %dx%d | method=lanczos antialias=false", w / 2, h / 2, w, h);
+    check ("RGB %dx%d > I420 %dx%d | add-borders=false", 4 * w, h, w, h);
+  }
+  check ("RGBA 80x40 > NV12 49x20 pixel-aspect-ratio=1/1 chroma-site=cosited");
+  check ("RGBA 80x40 > NV12 40x29 pixel-aspect-ratio=1/1 chroma-site=cosited");
+}
+
 static void
 geometry (void)
 {
@@ -108,4 +127,5 @@ tensors (void)
 }
 
 TEST_MAIN (TEST (even_formats), TEST (odd_formats), TEST (nv12_and_rgba), TEST (repacking),
-    TEST (scaling), TEST (geometry), TEST (light), TEST (mosaics), TEST (tensors))
+    TEST (scaling), TEST (simple_ratios), TEST (geometry), TEST (light), TEST (mosaics),
+    TEST (tensors))

@@ -92,7 +92,7 @@ cudapipe_shape_blocks (CudapipeStep *step)
       recipe->source == CUDAPIPE_SOURCE_DEMOSAIC) {
     recipe->block_width = direct_block_width (recipe);
     recipe->block_height = 2;
-  } else {
+  } else if (recipe->source != CUDAPIPE_SOURCE_PERIODIC) {
     recipe->block_width = group_width (&recipe->out);
     recipe->block_height = 1 << recipe->out.sub_y;
   }
@@ -119,9 +119,9 @@ measure_tile (CudapipeStep *step, const CudapipeTaps *x, int n_kinds)
   const CudapipeRecipe *recipe = &step->recipe;
   CudapipePassArg *pass = &step->pass;
   int width = recipe->threads_x * recipe->block_width +
-      (recipe->write_x == CUDAPIPE_CHROMA_COSITED ? (1 << recipe->out.sub_x) / 2 : 0);
-  int height =
-      recipe->threads_y * recipe->block_height + (recipe->write_y == CUDAPIPE_CHROMA_COSITED);
+      cudapipe_chroma_margin (recipe->write_x, recipe->out.sub_x);
+  int height = recipe->threads_y * recipe->block_height +
+      cudapipe_chroma_margin (recipe->write_y, recipe->out.sub_y);
   gsize floats_per_line = 0;
 
   for (int kind = 0; kind < n_kinds; kind++) {

@@ -50,6 +50,7 @@ library_sources += files(
   'launch-shape.c',
   'light.c',
   'pass.c',
+  'periodic.c',
   'placement.c',
   'plan.c',
   'program.c',

@@ -9,6 +9,7 @@ typedef enum {
   CUDAPIPE_SOURCE_DEMOSAIC,
   CUDAPIPE_SOURCE_GATHER,
   CUDAPIPE_SOURCE_TILED,
+  CUDAPIPE_SOURCE_PERIODIC,
   CUDAPIPE_SOURCE_FILTER,
 } CudapipeSource;
 
@@ -33,6 +34,10 @@ typedef enum {
   CUDAPIPE_LIGHT_TONE_MAPPED,
 } CudapipeLightKind;
 
+typedef struct {
+  gint32 advance, lead;
+} CudapipePeriod;
+
 /* Nothing but 32-bit integers, so that it can be printed as an initialiser. */
 typedef struct {
   CudapipeFormat in, out;
@@ -44,10 +49,12 @@ typedef struct {
   gint32 transposed;
   gint32 taps_x[2], taps_y[2];
   gint32 chunk;
+  CudapipePeriod period_x[2], period_y[2];
   gint32 borders;
   gint32 exactly_once;
   gint32 light, curve_in, curve_out;
   gint32 clamp, encode, dither;
+  gint32 decode_terms, encode_terms;
 } CudapipeRecipe;
 
 typedef struct {

@@ -3,9 +3,14 @@
 
 #include "compute/color.h"
 #include "compute/launch-shape.h"
+#include "compute/periodic.h"
+
+#include <math.h>
 
 /* Past this many loads for each pixel, a second launch is cheaper. */
 #define MAX_GATHERED_TAPS 36
+/* What is left in a product of matrices where a factor should be 0. */
+#define ROUNDING_NOISE 1e-14
 
 /* The input's axes, each for full-size and for subsampled components. */
 typedef struct {
@@ -86,6 +91,16 @@ to_argument (const CudapipeAffine *affine)
   return argument;
 }
 
+static gint32
+find_terms (const CudapipeAffine *affine)
+{
+  gint32 terms = 0;
+
+  for (int i = 0; i < 9; i++)
+    terms |= (fabs (affine->rows[i / 3][i % 3]) > ROUNDING_NOISE) << i;
+  return terms;
+}
+
 static void
 plan_border (CudapipePassArg *pass, guint argb, const CudapipeAffine *encoder)
 {
@@ -126,6 +141,8 @@ plan_color (CudapipeStep *step, const CudapipePassJob *job)
   step->pass.decode.alpha_scale =
       alpha_depth ? 1.0 / ((G_GUINT64_CONSTANT (1) << alpha_depth) - 1) : 0;
   step->pass.encode = to_argument (&encoder);
+  recipe->decode_terms = find_terms (&decoder);
+  recipe->encode_terms = find_terms (&encoder);
   plan_border (&step->pass, options->border_color, &encoder);
 
   if (out->is_tensor && options->channel_order == CUDAPIPE_CHANNEL_ORDER_BGR) {
@@ -175,31 +192,43 @@ has_every_tap (const CudapipeAxis *axis, const CudapipeTaps *taps)
 }
 
 static gboolean
+plan_any_ratio (CudapipeStep *step, const Axes *axes, const CudapipeTaps *x, const CudapipeTaps *y,
+    int n_kinds, GByteArray *tables)
+{
+  gboolean may_tile = !step->generic;
+
+  for (int kind = 0; kind < n_kinds; kind++)
+    may_tile &= has_every_tap (&axes->y[kind], &y[kind]);
+
+  gboolean tiled = may_tile && cudapipe_shape_tiles (step, x, y, n_kinds);
+  if (!tiled && x[0].count > 1 && y[0].count > 1 &&
+      (gint64) x[0].count * y[0].count > MAX_GATHERED_TAPS)
+    return FALSE;
+  step->recipe.source = tiled ? CUDAPIPE_SOURCE_TILED : CUDAPIPE_SOURCE_GATHER;
+  for (int kind = 0; kind < n_kinds; kind++) {
+    step->pass.x[kind] = add_taps (tables, &x[kind]);
+    step->pass.y[kind] = add_taps (tables, &y[kind]);
+  }
+  return TRUE;
+}
+
+static gboolean
 plan_resampling (CudapipeStep *step, const Axes *axes, GByteArray *tables)
 {
   int n_kinds = axes->x[1].sub || axes->y[1].sub ? 2 : 1;
   CudapipeTaps x[2] = { 0 }, y[2] = { 0 };
-  gboolean may_tile = !step->generic;
 
   for (int kind = 0; kind < n_kinds; kind++) {
     cudapipe_taps_init (&x[kind], &axes->x[kind]);
     cudapipe_taps_init (&y[kind], &axes->y[kind]);
-    may_tile &= has_every_tap (&axes->y[kind], &y[kind]);
   }
-
-  gboolean tiled = may_tile && cudapipe_shape_tiles (step, x, y, n_kinds);
-  gboolean worthwhile = tiled || x[0].count == 1 || y[0].count == 1 ||
-      (gint64) x[0].count * y[0].count <= MAX_GATHERED_TAPS;
-  step->recipe.source = tiled ? CUDAPIPE_SOURCE_TILED : CUDAPIPE_SOURCE_GATHER;
+  gboolean planned = cudapipe_plan_periodic (step, axes->x, axes->y, x, y, n_kinds, tables) ||
+      plan_any_ratio (step, axes, x, y, n_kinds, tables);
   for (int kind = 0; kind < n_kinds; kind++) {
-    if (worthwhile) {
-      step->pass.x[kind] = add_taps (tables, &x[kind]);
-      step->pass.y[kind] = add_taps (tables, &y[kind]);
-    }
     cudapipe_taps_clear (&x[kind]);
     cudapipe_taps_clear (&y[kind]);
   }
-  return worthwhile;
+  return planned;
 }
 
 static gboolean

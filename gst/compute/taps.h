@@ -32,3 +32,10 @@ void cudapipe_taps_clear (CudapipeTaps *taps);
 /* Whether each chroma sample of an output of the same subsampling, sited as `out_mode`, falls
  * exactly on one of the input. */
 gboolean cudapipe_axis_keeps_chroma (const CudapipeAxis *axis, CudapipeChroma out_mode);
+
+/* The pixels before its group that an output chroma sample depends on. */
+static inline int
+cudapipe_chroma_margin (CudapipeChroma mode, int sub)
+{
+  return mode == CUDAPIPE_CHROMA_COSITED ? (1 << sub) / 2 : 0;
+}
