@@ -23,12 +23,15 @@ static const char *const harmless_when_cleaning_up[] = { "cuMemFree", "cuMemFree
   "cuMemHostUnregister", "cuEventDestroy", "cuStreamDestroy", "cuModuleUnload",
   "cuDevicePrimaryCtxRelease", "nvrtcDestroyProgram", "cuCtxPushCurrent", "cuCtxPopCurrent",
   "cuThreadExchangeStreamCaptureMode", NULL };
-/* Pinning gives way to staging, a timing is only a statistic, and a query only saves a wait. */
+/* Pinning gives way to staging, a timing is only a statistic, and a query only saves a wait. The
+ * limit is one that libgstcuda asks for and can do without. */
 static const char *const optional[] = { "cuMemHostRegister", "cuEventElapsedTime", "cuEventQuery",
-  NULL };
-/* These must be reported, but not each time: the offered pool can use plain memory, and another
- * thread may have seen the same event complete. */
-static const char *const sometimes_redundant[] = { "cuMemHostAlloc", "cuEventSynchronize", NULL };
+  "cuCtxGetLimit", NULL };
+/* These must be reported, but not each time: the offered pool can use plain memory, another
+ * thread may have seen the same event complete, and NVRTC's version is first asked only as a hint.
+ */
+static const char *const sometimes_redundant[] = { "cuMemHostAlloc", "cuEventSynchronize",
+  "nvrtcVersion", NULL };
 
 typedef enum {
   REPORTED = 10,
@@ -161,13 +164,22 @@ is_chosen (gint64 nth, gint64 n_calls, GRand *random)
       g_rand_int_range (random, 0, n_calls) < SHORT_RUN_SAMPLES;
 }
 
+/* Since 1.26, libgstcuda pushes a context as it wraps it, and pops even if that failed. */
+static gboolean
+is_unchecked_by_gstreamer (const Function *function, gint64 nth)
+{
+  return GST_CHECK_VERSION (1, 26, 0) && nth == 1 &&
+      (g_str_equal (function->name, "cuCtxPushCurrent") ||
+          g_str_equal (function->name, "cuCtxPopCurrent"));
+}
+
 static void
 fail_calls_of (const Function *function, const char *description, GRand *random)
 {
   gboolean reported = FALSE;
 
   for (gint64 nth = 1; nth <= function->n_calls; nth++) {
-    if (!is_chosen (nth, function->n_calls, random))
+    if (!is_chosen (nth, function->n_calls, random) || is_unchecked_by_gstreamer (function, nth))
       continue;
     if (start_child ())
       _exit (fail_one_call (description, function->name, nth));

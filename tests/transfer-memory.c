@@ -121,20 +121,20 @@ static void
 memory_that_comes_back_is_registered (void)
 {
   g_autoptr (Rig) rig = new_rig ();
-  GstBuffer *buffers[] = { new_numbered (rig->caps, 0), new_numbered (rig->caps, 0) };
+  GstBuffer *reused[] = { new_numbered (rig->caps, 0), new_numbered (rig->caps, 0) };
 
   for (int i = 0; i < 20; i++) {
     drain (rig);
-    fill_numbered (buffers[i % 2], rig->caps, i);
-    rig_push (rig, gst_buffer_ref (buffers[i % 2]));
+    fill_numbered (reused[i % 2], rig->caps, i);
+    rig_push (rig, gst_buffer_ref (reused[i % 2]));
   }
   rig_expect_numbered (rig, 0, 20);
   assert_equals_uint64 (stat_of_child (rig->bin, "up", "slow-frames"), 2);
   assert_counted (COUNT (REGISTRATIONS) == 2 && ledger_calls ("cuMemHostRegister") == 2);
 
   drain (rig);
-  gst_buffer_unref (buffers[0]);
-  gst_buffer_unref (buffers[1]);
+  gst_buffer_unref (reused[0]);
+  gst_buffer_unref (reused[1]);
   assert_counted (COUNT (REGISTRATIONS) == 0 && COUNT (BYTES_PAGEABLE) == 0);
 }
 

@@ -175,7 +175,7 @@ cudapipe_context_get_for_buffer (GstBuffer *buffer, GError **error)
   g_return_val_if_fail (GST_IS_BUFFER (buffer), NULL);
 
   GstMemory *memory = gst_buffer_n_memory (buffer) ? gst_buffer_peek_memory (buffer, 0) : NULL;
-  if (gst_is_cuda_memory (memory))
+  if (memory && gst_is_cuda_memory (memory))
     return cudapipe_context_adopt (GST_CUDA_MEMORY_CAST (memory)->context, error);
   g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_MISUSE,
       "The buffer is in system memory, not on a GPU. Take it after cudaupload or cudaprocess, with "

@@ -8,6 +8,7 @@
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
 #else
+#define nvtxInitialize(reserved) ((void) 0)
 #define nvtxRangePushA(name) ((void) 0)
 #define nvtxRangePop() ((void) 0)
 #endif
@@ -273,13 +274,23 @@ handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *
   return PARENT_CLASS->query (transform, direction, query);
 }
 
+/* NVTX's own start on first use races with calls from other threads. */
+static gpointer
+start_nvtx (gpointer unused)
+{
+  nvtxInitialize (NULL);
+  return NULL;
+}
+
 static gboolean
 start (GstBaseTransform *transform)
 {
+  static GOnce nvtx = G_ONCE_INIT;
   CudapipeElement *self = CUDAPIPE_ELEMENT (transform);
   g_autoptr (CudapipeContext) context = cudapipe_element_get_context (self);
   g_autoptr (GError) error = NULL;
 
+  g_once (&nvtx, start_nvtx, NULL);
   GST_OBJECT_LOCK (self);
   self->stats = (CudapipeStats){ 0 };
   GST_OBJECT_UNLOCK (self);
