@@ -164,13 +164,12 @@ is_chosen (gint64 nth, gint64 n_calls, GRand *random)
       g_rand_int_range (random, 0, n_calls) < SHORT_RUN_SAMPLES;
 }
 
-/* Since 1.26, libgstcuda pushes a context as it wraps it, and pops even if that failed. */
+/* From 1.24, libgstcuda pushes contexts too, and pops even if that failed. 1.22 tests ours alone.
+ */
 static gboolean
-is_unchecked_by_gstreamer (const Function *function, gint64 nth)
+is_unchecked_by_gstreamer (const Function *function)
 {
-  return GST_CHECK_VERSION (1, 26, 0) && nth == 1 &&
-      (g_str_equal (function->name, "cuCtxPushCurrent") ||
-          g_str_equal (function->name, "cuCtxPopCurrent"));
+  return GST_CHECK_VERSION (1, 24, 0) && g_str_equal (function->name, "cuCtxPushCurrent");
 }
 
 static void
@@ -179,7 +178,7 @@ fail_calls_of (const Function *function, const char *description, GRand *random)
   gboolean reported = FALSE;
 
   for (gint64 nth = 1; nth <= function->n_calls; nth++) {
-    if (!is_chosen (nth, function->n_calls, random) || is_unchecked_by_gstreamer (function, nth))
+    if (!is_chosen (nth, function->n_calls, random))
       continue;
     if (start_child ())
       _exit (fail_one_call (description, function->name, nth));
@@ -208,8 +207,10 @@ fail_each_call (const char *description)
     _exit (0);
   }
   fail_unless (wait_for_child () == 0 && functions[20].n_calls > 0);
-  for (const Function *function = functions; function->n_calls; function++)
-    fail_calls_of (function, description, random);
+  for (const Function *function = functions; function->n_calls; function++) {
+    if (!is_unchecked_by_gstreamer (function))
+      fail_calls_of (function, description, random);
+  }
 }
 
 #define SOURCE "numberedsrc name=source num-buffers=" G_STRINGIFY (N_FRAMES)
