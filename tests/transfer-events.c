@@ -320,10 +320,26 @@ a_stopped_element_refuses_serialized_queries (void)
   fail_if (gst_pad_query (pad_of_child (rig->bin, "down", "sink"), draining));
 }
 
-TEST_MAIN (TEST (a_stopped_element_refuses_serialized_queries),
-    TEST (events_and_queries_keep_their_place), TEST (an_empty_gap_buffer_becomes_a_gap_event),
-    TEST (a_new_stream_can_follow_the_end), TEST (timestamps_flags_and_metas_survive),
-    TEST (caps_change_between_queued_frames),
+static void
+an_unlinked_pad_does_not_bring_passthrough (void)
+{
+  g_autoptr (Rig) rig = new_rig ();
+  GstPad *pad = pad_of_child (rig->bin, "down", "src");
+  g_autoptr (GstPad) peer = gst_pad_get_peer (pad);
+
+  gst_pad_unlink (pad, peer);
+  rig_set_caps (rig, numbered_caps ("RGBA", 20, 10));
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
+  fail_unless (gst_caps_is_equal (caps, rig->caps));
+  gst_pad_link_full (pad, peer, GST_PAD_LINK_CHECK_NOTHING);
+  rig_push_numbered (rig, 0, 2);
+  rig_expect_numbered (rig, 0, 2);
+}
+
+TEST_MAIN (TEST (an_unlinked_pad_does_not_bring_passthrough),
+    TEST (a_stopped_element_refuses_serialized_queries), TEST (events_and_queries_keep_their_place),
+    TEST (an_empty_gap_buffer_becomes_a_gap_event), TEST (a_new_stream_can_follow_the_end),
+    TEST (timestamps_flags_and_metas_survive), TEST (caps_change_between_queued_frames),
     TEST (reconfiguring_switches_between_copying_and_passing_through),
     TEST (downstream_refusals_reach_upstream), TEST (a_refusal_of_the_last_frame_is_not_lost),
     TEST (latency_passes_through_and_no_frame_is_held_back),

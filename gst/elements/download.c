@@ -170,7 +170,7 @@ fixate_caps (
   else if (cudapipe_caps_name_memory (wanted, CUDAPIPE_GL_FEATURE) &&
       cudapipe_caps_name_memory (caps, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY))
     memory = CUDAPIPE_GL_FEATURE;
-  return cudapipe_transfer_fixate_caps (candidates, memory);
+  return cudapipe_transfer_fixate_caps (transform, caps, candidates, memory);
 }
 
 static gboolean

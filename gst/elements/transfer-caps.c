@@ -52,10 +52,27 @@ names_memory (const GstCaps *caps, guint index, const char *memory)
   return !gst_caps_features_is_any (features) && gst_caps_features_contains (features, memory);
 }
 
-GstCaps *
-cudapipe_transfer_fixate_caps (GstCaps *candidates, const char *memory)
+/* While the source pad has no peer, as during a relink, the base class offers only passthrough. */
+static GstCaps *
+widen (GstBaseTransform *transform, GstCaps *caps, GstCaps *taken)
 {
-  g_autoptr (GstCaps) all = candidates;
+  g_autoptr (GstCaps) candidates = taken;
+
+  if (!gst_caps_is_equal (candidates, caps))
+    return g_steal_pointer (&candidates);
+
+  g_autoptr (GstCaps) ours = gst_pad_get_pad_template_caps (transform->srcpad);
+  g_autoptr (GstCaps) possible = GST_BASE_TRANSFORM_GET_CLASS (transform)->transform_caps (
+      transform, GST_PAD_SINK, caps, ours);
+  g_autoptr (GstCaps) wanted = gst_pad_peer_query_caps (transform->srcpad, possible);
+  return gst_caps_ref (gst_caps_is_empty (wanted) ? candidates : wanted);
+}
+
+GstCaps *
+cudapipe_transfer_fixate_caps (
+    GstBaseTransform *transform, GstCaps *caps, GstCaps *candidates, const char *memory)
+{
+  g_autoptr (GstCaps) all = widen (transform, caps, candidates);
   const char *choices[] = { memory, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY };
 
   for (guint choice = 0; choice < G_N_ELEMENTS (choices); choice++) {

@@ -13,7 +13,8 @@ GstCaps *cudapipe_transfer_template_caps (gboolean device_first);
 GstCaps *cudapipe_transfer_transform_caps (GstCaps *caps, gboolean toward_device, GstCaps *filter);
 
 /* Takes `candidates`, and fixates on those with this memory feature, or else in system memory. */
-GstCaps *cudapipe_transfer_fixate_caps (GstCaps *candidates, const char *memory);
+GstCaps *cudapipe_transfer_fixate_caps (
+    GstBaseTransform *transform, GstCaps *caps, GstCaps *candidates, const char *memory);
 
 /* Whether some structure names this memory feature itself, rather than allowing anything. */
 gboolean cudapipe_caps_name_memory (const GstCaps *caps, const char *memory);

@@ -47,7 +47,8 @@ static GstCaps *
 fixate_caps (
     GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps, GstCaps *candidates)
 {
-  return cudapipe_transfer_fixate_caps (candidates, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY);
+  return cudapipe_transfer_fixate_caps (
+      transform, caps, candidates, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY);
 }
 
 static void
