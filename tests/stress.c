@@ -13,26 +13,28 @@ typedef struct {
   /* GStreamer itself cannot take state changes, seeks and relinks at the same time. */
   GMutex control;
   GstElement *viewers[MAX_VIEWERS];
-  int finished;
+  int interrupting, finished;
 } Stress;
 
 typedef void (*Action) (Stress *stress, GRand *random);
 
 #define PICK(random, array) (array)[g_rand_int_range (random, 0, G_N_ELEMENTS (array))]
 
-static void
-change_state (Stress *stress, GRand *random)
+/* A GstBin can lose a state change that meets the end of a preroll, unless it is one that stops. */
+static GstState
+settle (Stress *stress)
 {
-  static const GstState states[] = { GST_STATE_NULL, GST_STATE_READY, GST_STATE_PAUSED,
-    GST_STATE_PAUSED, GST_STATE_PLAYING, GST_STATE_PLAYING, GST_STATE_PLAYING };
+  GstState state = GST_STATE_NULL;
 
-  fail_if (
-      gst_element_set_state (stress->playback, PICK (random, states)) == GST_STATE_CHANGE_FAILURE);
+  fail_unless (gst_element_get_state (stress->playback, &state, NULL, 200 * GST_SECOND) ==
+      GST_STATE_CHANGE_SUCCESS);
+  return state;
 }
 
 static void
 play_on (Stress *stress, GRand *random)
 {
+  settle (stress);
   playback_set_state (stress->playback, GST_STATE_PLAYING);
   wait_for_frames (stress->playback, "sink", g_rand_int_range (random, 1, 12));
 }
@@ -40,14 +42,13 @@ play_on (Stress *stress, GRand *random)
 static void
 seek (Stress *stress, GRand *random)
 {
-  GstState state = GST_STATE_NULL;
-
-  gst_element_get_state (stress->playback, &state, NULL, 0);
-  if (state < GST_STATE_PAUSED)
+  if (settle (stress) < GST_STATE_PAUSED)
     play_on (stress, random);
+  g_atomic_int_set (&stress->interrupting, TRUE);
   fail_unless (gst_element_send_event (child_named (stress->playback, "source"),
       gst_event_new_seek (1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET,
           g_rand_int_range (random, 0, 10000) * NUMBERED_DURATION, GST_SEEK_TYPE_NONE, 0)));
+  g_atomic_int_set (&stress->interrupting, FALSE);
 }
 
 static GstPadProbeReturn
@@ -101,6 +102,33 @@ remove_viewer (Playback *playback, GstElement *viewer)
   gst_element_release_request_pad (child_named (playback, "tee"), tee_pad);
   gst_element_set_state (viewer, GST_STATE_NULL);
   gst_bin_remove (GST_BIN (playback), viewer);
+}
+
+static void
+remove_viewers (Stress *stress)
+{
+  for (int i = 0; i < MAX_VIEWERS; i++) {
+    if (stress->viewers[i])
+      remove_viewer (stress->playback, g_steal_pointer (&stress->viewers[i]));
+  }
+}
+
+static void
+change_state (Stress *stress, GRand *random)
+{
+  static const GstState states[] = { GST_STATE_NULL, GST_STATE_READY, GST_STATE_PAUSED,
+    GST_STATE_PAUSED, GST_STATE_PLAYING, GST_STATE_PLAYING, GST_STATE_PLAYING };
+  GstState state = PICK (random, states);
+
+  if (state >= GST_STATE_PAUSED) {
+    settle (stress);
+  } else {
+    /* Elements must stop from the sinks up, and a viewer's state is locked. */
+    remove_viewers (stress);
+    g_atomic_int_set (&stress->interrupting, TRUE);
+  }
+  fail_if (gst_element_set_state (stress->playback, state) == GST_STATE_CHANGE_FAILURE);
+  g_atomic_int_set (&stress->interrupting, FALSE);
 }
 
 static void
@@ -226,12 +254,19 @@ assert_last_frame_arrives (Playback *playback)
   assert_equals_uint64 (received, sent);
 }
 
+/* A tee or a ghost pad that is stopping or flushing can refuse an event as an error, which the
+ * source or a queue then reports. */
 static GstBusSyncReply
-fail_on_error (GstBus *bus, GstMessage *message, gpointer unused)
+fail_on_error (GstBus *bus, GstMessage *message, gpointer data)
 {
-  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
+  Stress *stress = data;
+
+  if (GST_MESSAGE_TYPE (message) != GST_MESSAGE_ERROR)
+    return GST_BUS_PASS;
+  if (!g_atomic_int_get (&stress->interrupting) || !is_follow_up (message))
     fail ("%s", describe_error (message));
-  return GST_BUS_PASS;
+  gst_message_unref (message);
+  return GST_BUS_DROP;
 }
 
 static void
@@ -252,18 +287,16 @@ run_stress (const char *memory, gboolean has_process)
     { &stress, seed + 2000 }, { &stress, seed + 3000 } };
   GThread *threads[G_N_ELEMENTS (actors)];
 
-  gst_bus_set_sync_handler (GST_ELEMENT_BUS (playback), fail_on_error, NULL, NULL);
+  gst_bus_set_sync_handler (GST_ELEMENT_BUS (playback), fail_on_error, &stress, NULL);
   for (guint i = 0; i < G_N_ELEMENTS (actors); i++)
     threads[i] = g_thread_new ("actor", act, &actors[i]);
   for (guint i = 0; i < G_N_ELEMENTS (actors); i++) {
     g_atomic_int_set (&stress.finished, actors[i].n_steps == 0);
     g_thread_join (threads[i]);
   }
+  settle (&stress);
   assert_last_frame_arrives (playback);
-  for (int i = 0; i < MAX_VIEWERS; i++) {
-    if (stress.viewers[i])
-      remove_viewer (playback, stress.viewers[i]);
-  }
+  remove_viewers (&stress);
   guint64 masks = masks_seen (playback, "sink");
   fail_unless (!has_process || (masks & (masks - 1)), "no change ever reached a frame");
 }

@@ -53,7 +53,7 @@ describe_error (GstMessage *message)
   return g_strjoin (" ", text, details, NULL);
 }
 
-static gboolean
+gboolean
 is_follow_up (GstMessage *message)
 {
   g_autofree char *text = text_of (message);

@@ -32,6 +32,8 @@ void playback_seek (Playback *playback, guint64 frame);
 GStrv take_bus_texts (GstBus *bus, GstMessageType types);
 /* With its debug text. */
 char *describe_error (GstMessage *message);
+/* Whether it is only a source or a queue saying that its stream has stopped. */
+gboolean is_follow_up (GstMessage *message);
 
 /* These do not give a reference. */
 GstElement *child_named (GstElement *bin, const char *name);
