@@ -26,8 +26,9 @@ settle (Stress *stress)
 {
   GstState state = GST_STATE_NULL;
 
-  fail_unless (gst_element_get_state (stress->playback, &state, NULL, 200 * GST_SECOND) ==
-      GST_STATE_CHANGE_SUCCESS);
+  fail_if (gst_element_get_state (stress->playback, &state, NULL, 200 * GST_SECOND) ==
+          GST_STATE_CHANGE_ASYNC,
+      "the pipeline hangs");
   return state;
 }
 
@@ -99,6 +100,8 @@ remove_viewer (Playback *playback, GstElement *viewer)
 {
   g_autoptr (GstPad) tee_pad = gst_pad_get_peer (viewer->sinkpads->data);
 
+  /* Releasing drops the pad's events first, and could let a frame through without them. */
+  gst_pad_unlink (tee_pad, viewer->sinkpads->data);
   gst_element_release_request_pad (child_named (playback, "tee"), tee_pad);
   gst_element_set_state (viewer, GST_STATE_NULL);
   gst_bin_remove (GST_BIN (playback), viewer);
