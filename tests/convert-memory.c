@@ -3,7 +3,9 @@
  */
 #include "support/converter.h"
 
-#define GUARD 0xa5
+#include <gst/cuda/gstcudamemory.h>
+
+#define GUARD 0x3c
 
 static GstCaps *
 on_device (GstCaps *caps)
@@ -134,6 +136,10 @@ check_guards (const char *in_caps, const char *out_caps)
       return;
     }
     assert_equals_uint64 (gst_buffer_memset (result, 0, GUARD, size), size);
+    /* What the CPU wrote reaches the device with the next CUDA map. */
+    GstMapInfo map;
+    fail_unless (gst_buffer_map (result, &map, GST_MAP_READ | GST_MAP_CUDA));
+    gst_buffer_unmap (result, &map);
     gst_mini_object_set_qdata (memory, guarded, memory, NULL);
   }
   ck_abort_msg ("no memory was used twice");
