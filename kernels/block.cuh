@@ -105,6 +105,10 @@ finish_block (const Pass &pass, Block &block, const Effects &effects)
           __saturatef (color.x), __saturatef (color.y), __saturatef (color.z), color.w);
     if (recipe.encode)
       color = apply (pass.encode, recipe.encode_terms, color);
+    // As an argument and not a constant, an opaque alpha packs in one instruction with its
+    // neighbour.
+    if (recipe.out.word_size == 1)
+      color.w *= pass.encode.alpha_scale;
     if (recipe.borders && !in_picture)
       color = make_float4 (pass.border[0], pass.border[1], pass.border[2], pass.border[3]);
   });

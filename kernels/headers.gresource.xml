@@ -11,6 +11,7 @@
     <file>gather.cuh</file>
     <file>generic.cu</file>
     <file>kernel.cuh</file>
+    <file>pack.cuh</file>
     <file>periodic.cuh</file>
     <file>recipe.cuh</file>
     <file>specialised.cuh</file>

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "block.cuh"
+#include "pack.cuh"
 
 namespace cudapipe
 {
@@ -64,11 +65,12 @@ dither (int x, int y)
   return (rank - 31.5f) * (1 / 64.0f);
 }
 
-template <typename C>
+// Calls visit (c, i, value) for each of a component's samples in one row.
+template <typename C, typename Visit>
 CUDAPIPE_INLINE void
-pack_component (Block &block, C component, int row, int y, unsigned *words)
+for_each_sample (Block &block, C component, int row, int y, const Visit &visit)
 {
-  FIXED int c = component, across = sub_x (recipe.out, c);
+  FIXED int c = component, across = sub_x (recipe.out, c), depth = recipe.out.components[c].depth;
 
   repeat (FIX (0), FIX (recipe.block_width >> across), [&] (auto i) ALWAYS_INLINE {
     float value;
@@ -77,10 +79,10 @@ pack_component (Block &block, C component, int row, int y, unsigned *words)
     else
       value = channel (block.at (i, row), c);
     FIXED_IF (recipe.dither && c < 3) {
-      FIXED float code = 1.0f / ((1ull << recipe.out.components[c].depth) - 1);
+      FIXED float code = depth == 8 ? 1 : 1.0f / ((1ull << depth) - 1);
       value += dither ((block.x >> across) + i, y) * code;
     }
-    insert (FIX (c), i, value, words);
+    visit (FIX (c), i, value);
   });
 }
 
@@ -120,23 +122,36 @@ block_bytes (const Recipe &of, int first)
   return run_bytes (of.out, first, of.block_width >> sub_x (of.out, first));
 }
 
+template <typename First>
 CUDAPIPE_INLINE void
-pack_block (Block &block, PackedBlock &packed)
+pack_row (const Pass &pass, Block &block, First first, int row, int y, PackedBlock &packed)
 {
-  for_each_row (block, [&] (auto first, int row, int y) ALWAYS_INLINE {
-    FIXED int plane = recipe.out.components[first].plane;
-    unsigned *words = packed[plane][row];
+  FIXED int plane = recipe.out.components[first].plane;
+  FIXED int n_words = (block_bytes (recipe, first) + 3) / 4;
+  unsigned *words = packed[plane][row];
+  float bytes[4 * MAX_WIDTH];
 
-    // An x byte is written as 255. Samples of 8 bits replace their byte; others are added to zeros.
-    repeat (FIX (0), FIX ((block_bytes (recipe, first) + 3) / 4),
-        [&] (int i) ALWAYS_INLINE { words[i] = recipe.out.word_size == 1 ? ~0u : 0; });
-    // Alpha goes first, so that a constant one costs nothing.
-    repeat (FIX (0), FIX (4), [&] (auto from_last) ALWAYS_INLINE {
-      FIXED int c = 3 - from_last;
-      FIXED_IF (recipe.out.components[c].depth && recipe.out.components[c].plane == plane)
-        pack_component (block, FIX (c), row, y, words);
-    });
+  auto put = [&] (auto c, auto i, float value) ALWAYS_INLINE {
+    FIXED int offset = locate (recipe.out, c, i).offset;
+    FIXED_IF (recipe.out.word_size == 1)
+      bytes[offset] = value;
+    else
+      insert (c, i, value, words);
+  };
+
+  // An x byte is opaque.
+  FIXED_IF (recipe.out.word_size == 1)
+    repeat (FIX (0), FIX (4 * n_words),
+        [&] (int i) ALWAYS_INLINE { bytes[i] = pass.encode.alpha_scale; });
+  else
+    repeat (FIX (0), FIX (n_words), [&] (int i) ALWAYS_INLINE { words[i] = 0; });
+  repeat (FIX (0), FIX (4), [&] (auto c) ALWAYS_INLINE {
+    FIXED_IF (recipe.out.components[c].depth && recipe.out.components[c].plane == plane)
+      for_each_sample (block, c, row, y, put);
   });
+  FIXED_IF (recipe.out.word_size == 1)
+    repeat (FIX (0), FIX (n_words),
+        [&] (int i) ALWAYS_INLINE { words[i] = pack_four (bytes + 4 * i); });
 }
 
 // A block that is WHOLE lies within the frame, and is stored with the widest accesses.
@@ -178,7 +193,9 @@ store_block (const Pass &pass, Block &block)
     if (!is_inside || margin_is_wrong)
       repeat_edges (pass, block);
   }
-  pack_block (block, packed);
+  for_each_row (block, [&] (auto first, int row, int y) ALWAYS_INLINE {
+    pack_row (pass, block, first, row, y, packed);
+  });
 #ifndef CUDAPIPE_GENERIC
   if (is_inside && pass.out_aligned)
     return store_packed<true> (pass, block, packed);

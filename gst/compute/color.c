@@ -94,6 +94,12 @@ cudapipe_color_decoder (const CudapipePicture *picture)
   return cudapipe_affine_then (&normalise, &to_rgb);
 }
 
+double
+cudapipe_color_full_scale (const CudapipeFormat *format)
+{
+  return format->word_size == 1 ? 255 : 1;
+}
+
 CudapipeAffine
 cudapipe_color_encoder (const CudapipePicture *picture, const CudapipeOptions *options)
 {
@@ -110,6 +116,8 @@ cudapipe_color_encoder (const CudapipePicture *picture, const CudapipeOptions *o
       to_codes.rows[c][c] = span / largest;
       to_codes.rows[c][3] = zero / largest;
     }
+    to_codes.rows[c][c] *= cudapipe_color_full_scale (&picture->format);
+    to_codes.rows[c][3] *= cudapipe_color_full_scale (&picture->format);
   }
   return cudapipe_affine_then (&to_components, &to_codes);
 }

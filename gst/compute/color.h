@@ -18,7 +18,10 @@ void cudapipe_affine_apply (const CudapipeAffine *affine, const double in[3], do
 
 /* A picture's codes to R'G'B'. */
 CudapipeAffine cudapipe_color_decoder (const CudapipePicture *picture);
-/* R'G'B' to its codes as fractions of the largest one, or to a tensor's values. */
+/* What stands for the largest code of an output: bytes are rounded from codes, and wider samples
+ * from fractions of the largest. */
+double cudapipe_color_full_scale (const CudapipeFormat *format);
+/* R'G'B' to its codes on that scale, or to a tensor's values. */
 CudapipeAffine cudapipe_color_encoder (
     const CudapipePicture *picture, const CudapipeOptions *options);
 

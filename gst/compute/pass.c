@@ -10,7 +10,7 @@
 /* Past this many loads for each pixel, a second launch is cheaper. */
 #define MAX_GATHERED_TAPS 36
 /* What is left in a product of matrices where a factor should be 0. */
-#define ROUNDING_NOISE 1e-14
+#define ROUNDING_NOISE 1e-12
 
 /* The input's axes, each for full-size and for subsampled components. */
 typedef struct {
@@ -111,7 +111,7 @@ plan_border (CudapipePassArg *pass, guint argb, const CudapipeAffine *encoder)
   cudapipe_affine_apply (encoder, rgb, encoded);
   for (int c = 0; c < 3; c++)
     pass->border[c] = encoded[c];
-  pass->border[3] = (argb >> 24) / 255.0F;
+  pass->border[3] = (argb >> 24) / 255.0 * pass->encode.alpha_scale;
 }
 
 static void
@@ -141,6 +141,7 @@ plan_color (CudapipeStep *step, const CudapipePassJob *job)
   step->pass.decode.alpha_scale =
       alpha_depth ? 1.0 / ((G_GUINT64_CONSTANT (1) << alpha_depth) - 1) : 0;
   step->pass.encode = to_argument (&encoder);
+  step->pass.encode.alpha_scale = cudapipe_color_full_scale (&out->format);
   recipe->decode_terms = find_terms (&decoder);
   recipe->encode_terms = find_terms (&encoder);
   plan_border (&step->pass, options->border_color, &encoder);

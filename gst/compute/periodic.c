@@ -6,7 +6,7 @@
 
 /* Past these, a thread runs out of registers, or its code takes too long to compile. */
 #define MAX_SUMS 64
-#define MAX_PRODUCTS 1400
+#define MAX_PRODUCTS 1500
 
 /* Together they make up for tiny codes, as kernels/format.cuh explains. */
 #define VERTICAL_GAIN 0x1p126F
