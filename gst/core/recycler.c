@@ -4,6 +4,8 @@
 #include "core/device-memory.h"
 #include "core/pinned-memory.h"
 
+#define FRAMES_OF_A_BUSY_STREAM 4
+
 struct CudapipeRecycler {
   CudapipeContext *context;
   gboolean on_device;
@@ -106,12 +108,32 @@ make (CudapipeRecycler *recycler, GError **error)
   return memory;
 }
 
+/* A stream that has come to need most of its frames would otherwise allocate the rest at some
+ * hiccup much later. */
+static gboolean
+finish_growing (CudapipeRecycler *recycler, GError **error)
+{
+  for (guint count; (count = cudapipe_recycler_count (recycler)) >= FRAMES_OF_A_BUSY_STREAM - 1 &&
+       count < CUDAPIPE_FRAMES_IN_FLIGHT;) {
+    GstMemory *memory = make (recycler, error);
+    if (!memory)
+      return FALSE;
+
+    g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recycler->lock);
+    if (recycler->closed)
+      gst_memory_unref (memory);
+    else
+      g_queue_push_head (&recycler->spare, memory);
+  }
+  return TRUE;
+}
+
 GstMemory *
 cudapipe_recycler_take (CudapipeRecycler *recycler, GError **error)
 {
   GstMemory *memory = take_spare (recycler);
 
-  if (!memory && !(memory = make (recycler, error)))
+  if (!memory && !(finish_growing (recycler, error) && (memory = make (recycler, error))))
     return NULL;
   if (recycler->on_device)
     cudapipe_device_memory_forget_contents (memory);
