@@ -63,7 +63,7 @@ free_allocation (gpointer data)
   g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
 
   cudapipe_guard_enter_to_clean (&guard, context);
-  CUDAPIPE_CALL (NULL, cuMemFree, allocation->pointer);
+  cudapipe_device_free (allocation->pointer);
 }
 
 void

@@ -6,6 +6,7 @@
 #include "core/janitor.h"
 #include "core/pinned-memory.h"
 #include "core/recycler.h"
+#include "core/right-of-way.h"
 
 CUDAPIPE_DEBUG_CATEGORY ("cudapipe-memory", "Fenced device memory")
 
@@ -71,17 +72,31 @@ cudapipe_memory_get_block (GstMemory *memory)
   return block ? block : cudapipe_pinned_memory_get_block (memory);
 }
 
+static CUresult
+allocate (CUdeviceptr *pointer, gsize size)
+{
+  CUDAPIPE_RIGHT_OF_WAY;
+  return cudapipe_driver.cuMemAlloc (pointer, size);
+}
+
+void
+cudapipe_device_free (CUdeviceptr pointer)
+{
+  CUDAPIPE_RIGHT_OF_WAY;
+  CUDAPIPE_CALL (NULL, cuMemFree, pointer);
+}
+
 gboolean
 cudapipe_device_allocate (
     CudapipeContext *context, gsize size, CUdeviceptr *pointer, GError **error)
 {
   CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
-  CUresult result = cudapipe_driver.cuMemAlloc (pointer, size);
+  CUresult result = allocate (pointer, size);
 
   /* Memory that was dropped a moment ago may be all that is missing. */
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
     cudapipe_wait_for_cleanup ();
-    result = cudapipe_driver.cuMemAlloc (pointer, size);
+    result = allocate (pointer, size);
   }
   if (cudapipe_driver_check (result, "cuMemAlloc", error))
     return TRUE;
@@ -128,7 +143,7 @@ free_state (gpointer data)
   cudapipe_guard_enter_to_clean (&guard, state->block.fence.context);
   cudapipe_fence_clear (&state->block.fence);
   if (!state->wrapped)
-    CUDAPIPE_CALL (NULL, cuMemFree, state->pointer);
+    cudapipe_device_free (state->pointer);
   if (state->release)
     state->release (state->user_data);
   g_clear_pointer (&state->mirror, gst_memory_unref);

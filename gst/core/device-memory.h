@@ -10,6 +10,8 @@
 /* Bare device memory. The error gives the size. */
 gboolean cudapipe_device_allocate (
     CudapipeContext *context, gsize size, CUdeviceptr *pointer, GError **error);
+/* Under a guard. It may wait for all work in the context. */
+void cudapipe_device_free (CUdeviceptr pointer);
 
 /* `info` gives the size, offsets and strides. */
 GstMemory *cudapipe_device_memory_new (

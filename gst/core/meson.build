@@ -22,6 +22,7 @@ library_sources += files(
   'python-capsule.c',
   'recycler.c',
   'registration.c',
+  'right-of-way.c',
   'stopwatch.c',
   'stream.c',
   'watcher.c',

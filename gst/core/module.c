@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "core/module.h"
 
+#include "core/right-of-way.h"
+
 /* Unused modules stay loaded for a restart or a second stream, but not every past edit of a kernel.
  */
 #define MAX_UNUSED_MODULES 128
@@ -16,6 +18,8 @@ struct CudapipeModule {
 static void
 module_free (CudapipeModule *module)
 {
+  CUDAPIPE_RIGHT_OF_WAY;
+
   if (module->handle)
     CUDAPIPE_CALL (NULL, cuModuleUnload, module->handle);
   g_mutex_clear (&module->loading);
@@ -56,6 +60,7 @@ load (CudapipeModule *module, CudapipeModuleBuild build, gconstpointer data, GEr
   if (!image)
     return FALSE;
   CUDAPIPE_GUARD_OR_RETURN (module->context, error, FALSE);
+  CUDAPIPE_RIGHT_OF_WAY;
   return CUDAPIPE_CALL (error, cuModuleLoadData, &module->handle, g_bytes_get_data (image, NULL));
 }
 

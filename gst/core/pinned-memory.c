@@ -3,6 +3,7 @@
 
 #include "core/debug.h"
 #include "core/janitor.h"
+#include "core/right-of-way.h"
 
 #include <unistd.h>
 
@@ -119,6 +120,7 @@ allocate (CudapipeContext *context, gsize size, void **data, GError **error)
   CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
   if (!take_from_budget (size, error))
     return FALSE;
+  CUDAPIPE_RIGHT_OF_WAY;
   if (CUDAPIPE_CALL (error, cuMemHostAlloc, data, size, CU_MEMHOSTALLOC_PORTABLE))
     return TRUE;
   g_prefix_error (error, "Cannot allocate %" G_GSIZE_FORMAT " bytes of pinned memory: ", size);
@@ -159,6 +161,7 @@ free_whole (gpointer data)
 
   cudapipe_guard_enter_to_clean (&guard, pinned->block.fence.context);
   cudapipe_fence_clear (&pinned->block.fence);
+  CUDAPIPE_RIGHT_OF_WAY;
   CUDAPIPE_CALL (NULL, cuMemFreeHost, pinned->data);
   cudapipe_pinned_budget_return (pinned->block.size);
 }

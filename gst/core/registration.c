@@ -2,6 +2,7 @@
 #include "core/registration.h"
 
 #include "core/pinned-memory.h"
+#include "core/right-of-way.h"
 
 typedef enum {
   NOT_REUSED,
@@ -30,6 +31,7 @@ registration_free (gpointer data)
   if (g_atomic_int_get (&registration->status) != REGISTERED)
     return;
   cudapipe_guard_enter_to_clean (&guard, registration->context);
+  CUDAPIPE_RIGHT_OF_WAY;
   CUDAPIPE_CALL (NULL, cuMemHostUnregister, registration->data);
   cudapipe_pinned_budget_return (registration->size);
   g_object_unref (registration->context);
@@ -41,6 +43,7 @@ register_pages (CudapipeContext *context, guint8 *data, gsize size)
   CUDAPIPE_GUARD_OR_RETURN (context, NULL, FALSE);
   if (!cudapipe_pinned_budget_take_spare (size))
     return FALSE;
+  CUDAPIPE_RIGHT_OF_WAY;
   if (CUDAPIPE_CALL (NULL, cuMemHostRegister, data, size, CU_MEMHOSTREGISTER_PORTABLE))
     return TRUE;
   cudapipe_pinned_budget_return (size);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "core/stream.h"
 
+#include "core/right-of-way.h"
+
 #include <stdatomic.h>
 
 struct CudapipeMark {
@@ -18,6 +20,7 @@ cudapipe_stream_open (CudapipeStream *stream, CudapipeContext *context, GError *
   static _Atomic guint64 last_id;
 
   CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
+  CUDAPIPE_RIGHT_OF_WAY;
   if (!CUDAPIPE_CALL (error, cuStreamCreate, &stream->handle, CU_STREAM_NON_BLOCKING))
     return FALSE;
   stream->context = g_object_ref (context);
@@ -30,6 +33,7 @@ cudapipe_stream_close (CudapipeStream *stream)
 {
   g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
 
+  CUDAPIPE_RIGHT_OF_WAY;
   if (stream->context && cudapipe_guard_enter_to_clean (&guard, stream->context))
     CUDAPIPE_CALL (NULL, cuStreamDestroy, stream->handle);
   g_clear_object (&stream->context);
@@ -43,8 +47,11 @@ take_event (CudapipeContext *context, CUevent *event, GError **error)
   *event = n_spare ? g_ptr_array_steal_index_fast (context->spare_events, n_spare - 1) : NULL;
   g_mutex_unlock (&context->lock);
 
-  return *event ||
-      CUDAPIPE_CALL (error, cuEventCreate, event, CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING);
+  if (*event)
+    return TRUE;
+  CUDAPIPE_RIGHT_OF_WAY;
+  return CUDAPIPE_CALL (
+      error, cuEventCreate, event, CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING);
 }
 
 /* A wait that is already queued is not affected when its event is recorded again. */

@@ -4,6 +4,7 @@
 #include "core/debug.h"
 #include "elements/discovery.h"
 #include "elements/stats.h"
+#include "core/right-of-way.h"
 
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
@@ -145,6 +146,7 @@ generate_output (GstBaseTransform *transform, GstBuffer **out)
   if (is_empty_gap (in))
     return pass_empty_gap (transform, in);
 
+  cudapipe_give_way ();
   nvtxRangePushA (GST_OBJECT_NAME (self));
   GstFlowReturn flow =
       ((CudapipeElementClass *) G_OBJECT_GET_CLASS (self))->process (self, in, out, &error);

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* To allocate, free or load, the driver needs a moment when no other thread is queueing work, and
+ * it does not make one. Among a hundred busy streams that moment never comes, so they give way to a
+ * call that has been kept waiting. Any thread may call. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct CudapipeClaim CudapipeClaim;
+
+CudapipeClaim *cudapipe_claim_right_of_way (void);
+void cudapipe_claim_release (CudapipeClaim *claim);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudapipeClaim, cudapipe_claim_release)
+
+/* For the rest of the scope. */
+#define CUDAPIPE_RIGHT_OF_WAY g_autoptr (CudapipeClaim) claim = cudapipe_claim_right_of_way ()
+
+/* Before each frame. It takes no lock unless there is a claim, and waits only for a moment. */
+void cudapipe_give_way (void);
