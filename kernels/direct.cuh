@@ -8,6 +8,16 @@
 namespace cudapipe
 {
 
+constexpr int PREFETCH_ROWS = 384;
+
+CUDAPIPE_INLINE void
+prefetch (const char *address)
+{
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 struct Between {
   int first; // of two samples, counted from the block's first
   float share_of_second;
@@ -90,9 +100,32 @@ read_component (const Pass &pass, Block &block, Fixed<C> c)
   });
 }
 
+// Under a flood of writes, a read from memory is slow. Asking for the rows of a later wave of
+// threads lets that wave find them in the cache.
+CUDAPIPE_INLINE void
+prefetch_ahead (const Pass &pass, const Block &block)
+{
+  int y = block.y + PREFETCH_ROWS;
+
+  if (y + recipe.block_height > pass.in_height)
+    return;
+  for_each_component ([&] (auto c) ALWAYS_INLINE {
+    constexpr int DOWN = sub_y (recipe.in, c);
+    constexpr int BYTES = run_bytes (recipe.in, c, recipe.block_width >> sub_x (recipe.in, c));
+
+    if constexpr (first_component (recipe.in, recipe.in.components[c].plane) == c) {
+#pragma unroll
+      for (int j = 0; j < recipe.block_height >> DOWN; j++)
+        prefetch (
+            input_row (pass, c, (y >> DOWN) + j) + (unsigned) block.x / recipe.block_width * BYTES);
+    }
+  });
+}
+
 CUDAPIPE_INLINE void
 read_direct (const Pass &pass, Block &block)
 {
+  prefetch_ahead (pass, block);
   if (block.x + recipe.block_width <= pass.in_width)
     for_each_component ([&] (auto c) ALWAYS_INLINE { read_component<true> (pass, block, c); });
   else

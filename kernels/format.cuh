@@ -75,6 +75,17 @@ run_bytes (const Format &format, int c, int count)
                                         : count * format.components[c].step;
 }
 
+// The component that gives a plane its rows and their length, or -1 if there is no such plane.
+CUDAPIPE_INLINE constexpr int
+first_component (const Format &format, int plane)
+{
+  for (int c = 0; c < 4; c++) {
+    if (format.components[c].depth && format.components[c].plane == plane)
+      return c;
+  }
+  return -1;
+}
+
 // The widest access that a run of this size is aligned for.
 CUDAPIPE_INLINE constexpr int
 access_size (int bytes)

@@ -86,17 +86,6 @@ for_each_sample (Block &block, C component, int row, int y, const Visit &visit)
   });
 }
 
-// The component that gives a plane its rows and their length, or -1 if there is no such plane.
-CUDAPIPE_INLINE constexpr int
-first_component (const Format &format, int plane)
-{
-  for (int c = 0; c < 4; c++) {
-    if (format.components[c].depth && format.components[c].plane == plane)
-      return c;
-  }
-  return -1;
-}
-
 // For each plane and row.
 typedef unsigned PackedBlock[4][MAX_HEIGHT][4 * MAX_WIDTH];
 
