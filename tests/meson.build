@@ -99,12 +99,16 @@ unit_tests = [
   'table',
 ]
 
+# They start first, so that the others fill the time beside them.
+slow_tests = ['convert-formats', 'convert-random', 'convert-specialized', 'effects', 'gl', 'real-nvrtc']
+
 foreach name : black_box_tests + unit_tests
   program = executable('test-' + name, name + '.c',
     c_args: test_args,
     link_with: support,
     dependencies: [test_deps, name in unit_tests ? cudapipe_internal_dep : cudapipe_dep])
-  test(name, program, env: test_env, protocol: 'tap', timeout: 900)
+  test(name, program, env: test_env, protocol: 'tap', timeout: 900,
+    priority: (name in slow_tests).to_int())
 endforeach
 
 # The first Python that has OpenCV. With none, the test skips.
@@ -121,4 +125,4 @@ test('convert-libraries', opencv_python, args: files('convert-libraries.py'), en
 subdir('python')
 
 test('docs', find_program('docs.py'), args: meson.project_build_root(), env: test_env,
-  depends: cudapipe_command, protocol: 'tap', timeout: 900)
+  depends: cudapipe_command, protocol: 'tap', timeout: 900, priority: 1)
