@@ -138,6 +138,16 @@ frames_that_gl_draws_arrive_whole_and_in_order (void)
 }
 
 static void
+textures_wait_for_a_slow_kernel (void)
+{
+  require_gl ();
+  check_numbered ("format=RGBA,width=67,height=35",
+      "cudapipeupload ! cudaprocess " WITH_MASK " kernel::mask=0 kernel::pause=20000 ! "
+      "cudapipedownload name=down ! " IN_GL " ! " REDRAW " ! " FROM_GL,
+      "down", 8);
+}
+
+static void
 rectangle_textures_work_both_ways (void)
 {
   const char *frame = "format=RGBA,width=67,height=35";
@@ -275,7 +285,8 @@ gl_caps_with_no_opengl_give_an_error (void)
 }
 
 TEST_MAIN (TEST (every_format_comes_in_from_gl), TEST (every_format_goes_out_to_gl),
-    TEST (frames_that_gl_draws_arrive_whole_and_in_order), TEST (rectangle_textures_work_both_ways),
+    TEST (frames_that_gl_draws_arrive_whole_and_in_order), TEST (textures_wait_for_a_slow_kernel),
+    TEST (rectangle_textures_work_both_ways),
     TEST (gltestsrc_gives_the_pixels_that_gldownload_does),
     TEST (both_ends_share_one_gl_context_and_gl_is_preferred),
     TEST (the_applications_display_and_context_are_used),

@@ -310,7 +310,10 @@ cross (GstGLContext *context, gpointer data)
     crossing->done = transfer_textures (crossing, GST_MAP_READ) && queue_cuda_copy (crossing);
     return;
   }
+  /* Unmapping should be enough, but textures have been seen to get the pixel buffer's old contents
+   * on a busy GPU. */
   crossing->done = queue_cuda_copy (crossing) &&
+      cudapipe_mark_wait (crossing->end, crossing->error) &&
       (transfer_textures (crossing, GST_MAP_WRITE) ||
           CUDAPIPE_FAIL (crossing->error, FRAME, "A GL texture cannot be mapped for writing."));
   if (sync)

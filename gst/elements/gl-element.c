@@ -253,6 +253,12 @@ static GstFlowReturn
 download_on_gpu (CudapipeElement *self, GstBuffer *textures, CudapipeAccess *from,
     const CudapipeLayout *layout, GError **error)
 {
+  /* Here, so that a slow kernel does not hold up GL's thread. */
+  if (!cudapipe_access_wait_on_host (from, error)) {
+    cudapipe_access_close (from);
+    return GST_FLOW_ERROR;
+  }
+
   g_autoptr (CudapipeMark) end = cudapipe_gl_bridge_copy (
       GL_ELEMENT (self)->bridge, self->worker, textures, from, layout, error);
 

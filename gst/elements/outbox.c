@@ -4,11 +4,11 @@
 #define MAX_QUEUED_EVENTS 256
 
 /* A rush is a run of small frames that come faster than a thread can be woken for each. They are
- * handed over in batches, so twice a batch may be waiting. */
+ * handed over in batches. */
 #define RUSH_FRAME_BYTES (1 << 20)
 #define RUSH_MICROSECONDS 100
 #define RUSH_LENGTH 16
-#define RUSH_BATCH 6
+#define RUSH_BATCH 3
 
 typedef struct {
   GstMiniObject *object;
@@ -221,7 +221,7 @@ cudapipe_outbox_wait_for_room (CudapipeOutbox *outbox)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&outbox->lock);
 
-  while (outbox->n_frames >= (is_in_a_rush (outbox) ? 2 * RUSH_BATCH : CUDAPIPE_FRAMES_IN_FLIGHT))
+  while (outbox->n_frames >= CUDAPIPE_FRAMES_IN_FLIGHT + (is_in_a_rush (outbox) ? 1U : 0))
     g_cond_wait (&outbox->progress, &outbox->lock);
   return is_interrupted (outbox) || is_refusal (outbox->flow) ? tell_flow (outbox) : GST_FLOW_OK;
 }
