@@ -33,8 +33,11 @@ cudapipe_stopwatch_read (CudapipeStopwatch *watch, CudapipeContext *context)
   if (!watch->unread)
     return GST_CLOCK_TIME_NONE;
   CUDAPIPE_GUARD_OR_RETURN (context, NULL, GST_CLOCK_TIME_NONE);
+  /* Asking for the time too early would show as an error in a user's compute-sanitizer run. */
+  watch->unread = cudapipe_driver.cuEventQuery (watch->stop) == CUDA_ERROR_NOT_READY;
+  if (watch->unread)
+    return GST_CLOCK_TIME_NONE;
   CUresult result = cudapipe_driver.cuEventElapsedTime (&milliseconds, watch->start, watch->stop);
-  watch->unread = result == CUDA_ERROR_NOT_READY;
   return result == CUDA_SUCCESS ? (GstClockTime) (milliseconds * 1e6) : GST_CLOCK_TIME_NONE;
 }
 
