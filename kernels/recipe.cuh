@@ -122,7 +122,7 @@ struct Pass {
   Taps x[2], y[2]; // along the input's axes, for full-size and subsampled components
   int in_pitch[4], out_pitch[4], out_row_bytes[4];
   int in_width, in_height, out_width, out_height;
-  int out_aligned;
+  int out_chroma_rows, out_aligned;
   int left, top, width, height; // the picture within the output
   int row_step;                 // between vertical taps
   int tile_chunks[2], tile_pitches[2];

@@ -157,7 +157,7 @@ store_packed (const Pass &pass, const Block &block, const PackedBlock &packed)
     if (!WHOLE && block.y_of (row << down) >= pass.out_height)
       return;
     // The last line of a bottom field may have no chroma row of its own.
-    if (!WHOLE && recipe.fields && (int) y >= subsampled (pass.out_height, down))
+    if (!WHOLE && recipe.fields && down && (int) y >= pass.out_chroma_rows)
       return;
     store_run (pass.out[plane] + (unsigned long long) y * pitch + offset, FIX (bytes),
         FIX (WHOLE ? access_size (bytes) : recipe.out.word_size),

@@ -217,8 +217,26 @@ tensors_of_every_type_and_layout (void)
   }
 }
 
-TEST_MAIN (TEST (every_method_up_and_down), TEST (extreme_ratios),
-    TEST (the_longest_rows_and_columns), TEST (a_checkerboard_shrinks_to_flat_gray),
-    TEST (crops_at_every_phase), TEST (cropping_whole_groups_is_lossless), TEST (every_direction),
-    TEST (borders), TEST (fields_are_converted_apart), TEST (fields_are_scaled_apart),
+/* Six lines have three rows of chroma, but GStreamer reads the last line's from a fourth. */
+static void
+the_bottom_field_gets_its_last_row_of_chroma (void)
+{
+  const guint8 red[] = { 255, 0, 0, 255 };
+  g_autoptr (Converter) converter =
+      converter_new ("RGBA 8x6 interlace-mode=interleaved", "NV12 colorimetry=bt709", "");
+  GstBuffer *in = gst_buffer_new_allocate (NULL, 8 * 6 * sizeof red, NULL);
+
+  for (int i = 0; i < 8 * 6; i++)
+    gst_buffer_fill (in, i * sizeof red, red, sizeof red);
+  g_autoptr (GstBuffer) out = converter_run (converter, in);
+  for (int i = 0; i < 4 * 4; i++)
+    fail_if (gst_buffer_memcmp (out, 8 * 6 + 2 * i, (guint8[]){ 102, 240 }, 2),
+        "sample %d is not red", i);
+}
+
+TEST_MAIN (TEST (the_bottom_field_gets_its_last_row_of_chroma), TEST (every_method_up_and_down),
+    TEST (extreme_ratios), TEST (the_longest_rows_and_columns),
+    TEST (a_checkerboard_shrinks_to_flat_gray), TEST (crops_at_every_phase),
+    TEST (cropping_whole_groups_is_lossless), TEST (every_direction), TEST (borders),
+    TEST (fields_are_converted_apart), TEST (fields_are_scaled_apart),
     TEST (mixed_streams_follow_the_flag), TEST (tensors_of_every_type_and_layout))

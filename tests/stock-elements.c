@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Our elements beside those of the stock nvcodec plugin, and after other people's producers. */
-#include "support/playback.h"
-
-#include <gst/app/gstappsink.h>
+#include "support/samples.h"
 
 #define CLIP "filesrc location=\"" SOURCE_DIR "/tests/clips/bars.h264\" ! h264parse"
 #define ON_GPU "video/x-raw(memory:CUDAMemory)"
-#define TO_SINK "video/x-raw ! appsink name=sink sync=false"
+#define TO_SINK "video/x-raw ! " TO_SAMPLES
 
 typedef struct {
   const char *upload, *download, *library;
@@ -98,45 +96,16 @@ the_two_kinds_can_alternate (void)
   assert_equals_uint64 (frames_checked (playback, "sink"), 30);
 }
 
-static void
-append_checksum (GString *lines, GstSample *sample)
-{
-  g_autoptr (GChecksum) sum = g_checksum_new (G_CHECKSUM_MD5);
-  GstVideoFrame frame;
-  GstVideoInfo info;
-
-  fail_unless (gst_video_info_from_caps (&info, gst_sample_get_caps (sample)));
-  fail_unless (gst_video_frame_map (&frame, &info, gst_sample_get_buffer (sample), GST_MAP_READ));
-  for (int c = 0; c < 3; c++) {
-    for (int y = 0; y < GST_VIDEO_FRAME_COMP_HEIGHT (&frame, c); y++) {
-      const guint8 *row = GST_VIDEO_FRAME_COMP_DATA (&frame, c) +
-          (gsize) y * GST_VIDEO_FRAME_COMP_STRIDE (&frame, c);
-      for (int x = 0; x < GST_VIDEO_FRAME_COMP_WIDTH (&frame, c); x++)
-        g_checksum_update (sum, row + x * GST_VIDEO_FRAME_COMP_PSTRIDE (&frame, c), 1);
-    }
-  }
-  gst_video_frame_unmap (&frame);
-  g_string_append_printf (lines, "%s\n", g_checksum_get_string (sum));
-}
-
-static GstFlowReturn
-take_sample (GstAppSink *sink, gpointer lines)
-{
-  g_autoptr (GstSample) sample = gst_app_sink_pull_sample (sink);
-
-  append_checksum (lines, sample);
-  return GST_FLOW_OK;
-}
-
 static char *
 play_for_checksums (Playback *playback)
 {
+  g_autoptr (GPtrArray) frames = play_for_samples (playback);
   GString *lines = g_string_new (NULL);
 
-  gst_app_sink_set_callbacks (GST_APP_SINK (child_named (playback, "sink")),
-      &(GstAppSinkCallbacks){ .new_sample = take_sample }, lines, NULL);
-  playback_finish (playback);
-  fail_unless (lines->len > 0);
+  for (guint i = 0; i < frames->len; i++) {
+    g_autofree char *sum = g_compute_checksum_for_bytes (G_CHECKSUM_MD5, frames->pdata[i]);
+    g_string_append_printf (lines, "%s\n", sum);
+  }
   return g_string_free (lines, FALSE);
 }
 

@@ -84,7 +84,7 @@ typedef struct {
   CudapipeTapsArg x[2], y[2];
   gint32 in_pitch[4], out_pitch[4], out_row_bytes[4];
   gint32 in_width, in_height, out_width, out_height;
-  gint32 out_aligned;
+  gint32 out_chroma_rows, out_aligned;
   gint32 left, top, width, height;
   gint32 row_step;
   gint32 tile_chunks[2], tile_pitches[2];

@@ -163,6 +163,8 @@ plan_sizes (CudapipeStep *step, const CudapipePassJob *job)
   pass->in_height = in->height;
   pass->out_width = out->width;
   pass->out_height = out->height;
+  pass->out_chroma_rows =
+      cudapipe_format_rows (&out->format, 1, out->height, job->request->interlaced);
   pass->left = target->x;
   pass->top = target->y;
   pass->width = target->w;

@@ -31,13 +31,12 @@ cudapipe_picture_lay_out (
 
   for (guint plane = 0; plane < cudapipe_format_n_planes (format); plane++) {
     gsize row_bytes = cudapipe_format_row_bytes (format, plane, picture->width);
-    int rows = cudapipe_format_rows (format, plane, picture->height);
+    int rows = cudapipe_format_rows (format, plane, picture->height, TRUE);
 
     planes[plane] = base + size;
     pitches[plane] =
         picture->is_tensor ? row_bytes : GST_ROUND_UP_N (row_bytes, SCRATCH_PITCH_ALIGNMENT);
-    /* Interlaced chroma has an even number of rows. */
-    size += (gsize) pitches[plane] * (format->sub_y ? GST_ROUND_UP_2 (rows) : rows);
+    size += (gsize) pitches[plane] * rows;
   }
   return size;
 }

@@ -217,8 +217,13 @@ cudapipe_format_row_bytes (const CudapipeFormat *format, guint plane, int width)
 }
 
 int
-cudapipe_format_rows (const CudapipeFormat *format, guint plane, int height)
+cudapipe_format_rows (const CudapipeFormat *format, guint plane, int height, gboolean interlaced)
 {
+  /* GStreamer gives both fields as many rows of chroma, except in P010 and its like. */
+  gboolean is_like_p010 = format->word_size == 2 && cudapipe_format_n_planes (format) == 2;
+
+  if (interlaced && format->sub_y && (plane == 1 || plane == 2) && !is_like_p010)
+    height = GST_ROUND_UP_4 (height);
   for (int c = 0; c < 4; c++) {
     if (format->components[c].depth && format->components[c].plane == (int) plane)
       return subsampled (height, c, format->sub_y);

@@ -51,4 +51,5 @@ GStrv cudapipe_bayer_format_names (void);
 
 guint cudapipe_format_n_planes (const CudapipeFormat *format);
 gsize cudapipe_format_row_bytes (const CudapipeFormat *format, guint plane, int width);
-int cudapipe_format_rows (const CudapipeFormat *format, guint plane, int height);
+int cudapipe_format_rows (
+    const CudapipeFormat *format, guint plane, int height, gboolean interlaced);

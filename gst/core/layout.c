@@ -27,14 +27,6 @@ static const struct {
   { "float64", 8, -1 },
 };
 
-/* GStreamer gives both fields as many rows of chroma, except in P010 and its like. */
-static gboolean
-pads_chroma_of_fields (const CudapipeLayout *layout)
-{
-  return GST_VIDEO_INFO_IS_INTERLACED (&layout->info) && layout->format.sub_y &&
-      !(layout->n_planes == 2 && layout->format.word_size == 2);
-}
-
 static void
 measure_planes (CudapipeLayout *layout)
 {
@@ -43,9 +35,8 @@ measure_planes (CudapipeLayout *layout)
   layout->n_planes = cudapipe_format_n_planes (&layout->format);
   for (guint plane = 0; plane < layout->n_planes; plane++) {
     layout->row_bytes[plane] = cudapipe_format_row_bytes (&layout->format, plane, layout->width);
-    layout->rows[plane] = cudapipe_format_rows (&layout->format, plane, layout->height);
-    if (pads_chroma_of_fields (layout) && (plane == 1 || plane == 2))
-      layout->rows[plane] = GST_ROUND_UP_2 (layout->rows[plane]);
+    layout->rows[plane] = cudapipe_format_rows (
+        &layout->format, plane, layout->height, GST_VIDEO_INFO_IS_INTERLACED (&layout->info));
   }
 }
 
