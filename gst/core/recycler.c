@@ -4,8 +4,6 @@
 #include "core/device-memory.h"
 #include "core/pinned-memory.h"
 
-#define FRAMES_OF_A_BUSY_STREAM 4
-
 struct CudapipeRecycler {
   CudapipeContext *context;
   gboolean on_device;
@@ -108,24 +106,26 @@ make (CudapipeRecycler *recycler, GError **error)
   return memory;
 }
 
-/* A stream that has come to need most of its frames would otherwise allocate the rest at some
+/* A stream that has come to need most of its frames would otherwise allocate the last at some
  * hiccup much later. */
-static gboolean
-finish_growing (CudapipeRecycler *recycler, GError **error)
+static GstMemory *
+grow (CudapipeRecycler *recycler, GError **error)
 {
-  for (guint count; (count = cudapipe_recycler_count (recycler)) >= FRAMES_OF_A_BUSY_STREAM - 1 &&
-       count < CUDAPIPE_FRAMES_IN_FLIGHT;) {
-    GstMemory *memory = make (recycler, error);
-    if (!memory)
-      return FALSE;
+  g_autoptr (GstMemory) needed = make (recycler, error);
+  g_autoptr (GError) cause = NULL;
 
-    g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recycler->lock);
-    if (recycler->closed)
-      gst_memory_unref (memory);
-    else
-      g_queue_push_head (&recycler->spare, memory);
+  if (!needed || cudapipe_recycler_count (recycler) != CUDAPIPE_FRAMES_IN_FLIGHT)
+    return g_steal_pointer (&needed);
+
+  g_autoptr (GstMemory) extra = make (recycler, &cause);
+  if (!extra && cause->code != CUDAPIPE_ERROR_NO_MEMORY) {
+    g_propagate_error (error, g_steal_pointer (&cause));
+    return NULL;
   }
-  return TRUE;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recycler->lock);
+  if (extra && !recycler->closed)
+    g_queue_push_head (&recycler->spare, g_steal_pointer (&extra));
+  return g_steal_pointer (&needed);
 }
 
 GstMemory *
@@ -133,7 +133,7 @@ cudapipe_recycler_take (CudapipeRecycler *recycler, GError **error)
 {
   GstMemory *memory = take_spare (recycler);
 
-  if (!memory && !(finish_growing (recycler, error) && (memory = make (recycler, error))))
+  if (!memory && !(memory = grow (recycler, error)))
     return NULL;
   if (recycler->on_device)
     cudapipe_device_memory_forget_contents (memory);

@@ -6,6 +6,9 @@
 /* Enough for queued work to drain. A call that outlasts it is waiting for something else. */
 #define LONGEST_PAUSE (200 * G_TIME_SPAN_MILLISECOND)
 
+/* Fewer threads than this leave gaps, so a slow call among them has some other cause. */
+#define CROWD 8
+
 struct CudapipeClaim {
   GList link;
   gint64 overdue_at;
@@ -14,7 +17,7 @@ struct CudapipeClaim {
 static GMutex lock;
 static GCond released;
 static GQueue claims = G_QUEUE_INIT; /* the oldest first */
-static int n_claims;
+static int n_claims, n_in_traffic;
 static gint64 last_release_of_oldest;
 
 CudapipeClaim *
@@ -44,9 +47,9 @@ cudapipe_claim_release (CudapipeClaim *claim)
 }
 
 void
-cudapipe_give_way (void)
+cudapipe_traffic_enter (void)
 {
-  if (g_atomic_int_get (&n_claims) == 0)
+  if (g_atomic_int_add (&n_in_traffic, 1) < CROWD || g_atomic_int_get (&n_claims) == 0)
     return;
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
@@ -57,4 +60,10 @@ cudapipe_give_way (void)
     if (!g_cond_wait_until (&released, &lock, end))
       return;
   }
+}
+
+void
+cudapipe_traffic_leave (void)
+{
+  g_atomic_int_add (&n_in_traffic, -1);
 }

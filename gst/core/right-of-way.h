@@ -16,5 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudapipeClaim, cudapipe_claim_release)
 /* For the rest of the scope. */
 #define CUDAPIPE_RIGHT_OF_WAY g_autoptr (CudapipeClaim) claim = cudapipe_claim_right_of_way ()
 
-/* Before each frame. It takes no lock unless there is a claim, and waits only for a moment. */
-void cudapipe_give_way (void);
+/* Around the work on each frame. Entering takes no lock unless there is a claim, and waits only in
+ * a crowd, for a moment. */
+void cudapipe_traffic_enter (void);
+void cudapipe_traffic_leave (void);

@@ -146,11 +146,12 @@ generate_output (GstBaseTransform *transform, GstBuffer **out)
   if (is_empty_gap (in))
     return pass_empty_gap (transform, in);
 
-  cudapipe_give_way ();
+  cudapipe_traffic_enter ();
   nvtxRangePushA (GST_OBJECT_NAME (self));
   GstFlowReturn flow =
       ((CudapipeElementClass *) G_OBJECT_GET_CLASS (self))->process (self, in, out, &error);
   nvtxRangePop ();
+  cudapipe_traffic_leave ();
 
   if (error)
     cudapipe_element_fail (self, error);
