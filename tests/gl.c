@@ -162,6 +162,20 @@ rectangle_textures_work_both_ways (void)
 }
 
 static void
+a_passthrough_neighbor_finds_our_context (void)
+{
+  require_gl ();
+  g_autoptr (Playback) playback = with_sound_reader (
+      playback_new ("numberedsrc num-buffers=3 ! video/x-raw,format=RGBA ! " UP_AND_DOWN " ! " IN_GL
+                    " ! gldownload name=reader ! videoconvert ! " TO_SAMPLES));
+  g_autoptr (Playback) direct =
+      playback_new ("numberedsrc num-buffers=3 ! video/x-raw,format=RGBA ! " TO_SAMPLES);
+  g_autoptr (GPtrArray) expected = play_for_samples (direct), got = play_for_samples (playback);
+
+  assert_similar_samples (got, expected, 0);
+}
+
+static void
 gltestsrc_gives_the_pixels_that_gldownload_does (void)
 {
   require_gl ();
@@ -286,7 +300,7 @@ gl_caps_with_no_opengl_give_an_error (void)
 
 TEST_MAIN (TEST (every_format_comes_in_from_gl), TEST (every_format_goes_out_to_gl),
     TEST (frames_that_gl_draws_arrive_whole_and_in_order), TEST (textures_wait_for_a_slow_kernel),
-    TEST (rectangle_textures_work_both_ways),
+    TEST (rectangle_textures_work_both_ways), TEST (a_passthrough_neighbor_finds_our_context),
     TEST (gltestsrc_gives_the_pixels_that_gldownload_does),
     TEST (both_ends_share_one_gl_context_and_gl_is_preferred),
     TEST (the_applications_display_and_context_are_used),
