@@ -300,7 +300,29 @@ unfit_precompiled_kernels_are_refused (void)
   assert_refused (scratch_write ("k.ptx", PIXEL), "is not PTX");
 }
 
-TEST_MAIN (TEST (every_declaration_is_read), TEST (bad_declarations_say_what_is_valid),
+static void
+unmatched_braces_are_put_down_to_their_line (void)
+{
+  assert_refused (scratch_write ("open.cu", PIXEL "\nvoid f () { if (1) { }\n"),
+      "open.cu:3: this { is never closed");
+  assert_refused (scratch_write ("stray.cu", PIXEL "}\n"), "stray.cu:2: this } closes nothing");
+  cudapipe_kernel_unref (load (scratch_write ("fine.cu", PIXEL "char c = '}'; // {\n")));
+  cudapipe_kernel_unref (load (scratch_write ("if.cu", PIXEL "#if 0\n{\n#endif\n")));
+}
+
+static void
+a_missing_return_is_an_error (void)
+{
+  const char *path = scratch_write (
+      "silent.cu", "__device__ float4 pixel (float4 c, Position at, Params p) { c.x = 1; }");
+
+  hide_emulated_nvrtc ();
+  require_compiler ();
+  assert_complaint (path, "missing return");
+}
+
+TEST_MAIN (TEST (unmatched_braces_are_put_down_to_their_line), TEST (a_missing_return_is_an_error),
+    TEST (every_declaration_is_read), TEST (bad_declarations_say_what_is_valid),
     TEST (files_work_as_people_save_them), TEST (limits_are_enforced),
     TEST (includes_are_found_beside_the_file), TEST (errors_give_the_users_file_and_line),
     TEST (a_file_name_never_becomes_code), TEST (kernels_leave_no_macro_behind),

@@ -164,6 +164,8 @@ make_options (const CudapipeNvrtc *nvrtc, CudapipeCodeForm form)
   g_ptr_array_add (options, g_strdup ("--std=c++17"));
   /* Without this, NVRTC takes a generic lambda for host code. */
   g_ptr_array_add (options, g_strdup ("--device-as-default-execution-space"));
+  /* A missing return would otherwise be a warning that nobody sees, and frames of junk. */
+  g_ptr_array_add (options, g_strdup ("--diag-error=940"));
   g_ptr_array_add (options,
       g_strdup_printf ("--gpu-architecture=%s_%d", form.ptx ? "compute" : "sm", form.architecture));
   add_toolkit_includes (options, nvrtc);

@@ -21,6 +21,11 @@ typedef struct {
   GHashTable *closed; /* real paths not to expand: open now, or marked #pragma once */
   gsize total_size;
   guint n_includes;
+
+  /* The compiler would blame the code around the kernel for these. */
+  int brace_depth;
+  char *outer_brace, *stray_brace; /* as FILE:LINE */
+  gboolean braces_are_unknown;     /* with conditions, or braces in a macro */
 } Parser;
 
 /* One line as the preprocessor sees it, which may take several in the file. */
@@ -236,6 +241,8 @@ handle_directive (
     cudapipe_place_mark (&file->place, parser->body);
     return TRUE;
   }
+  parser->braces_are_unknown |=
+      g_str_has_prefix (directive, "if") || strpbrk (line->plain->str, "{}");
   if (g_str_equal (directive, "define") && *word)
     g_string_append_printf (parser->undefs, "#undef %s\n", word);
   g_string_append (parser->body, line->code->str);
@@ -245,6 +252,31 @@ handle_directive (
   if (g_str_has_prefix (directive, "el") || g_str_equal (directive, "endif"))
     cudapipe_place_mark (&file->place, parser->body);
   return TRUE;
+}
+
+static void
+count_braces (Parser *parser, const CudapipePlace *place, const Line *line)
+{
+  for (const char *c = line->plain->str; (c = strpbrk (c, "{}")); c++) {
+    parser->brace_depth += *c == '{' ? 1 : -1;
+    if (*c == '{' && parser->brace_depth == 1) {
+      g_free (parser->outer_brace);
+      parser->outer_brace = g_strdup_printf ("%s:%u", place->origin, place->line);
+    } else if (parser->brace_depth < 0 && !parser->stray_brace) {
+      parser->stray_brace = g_strdup_printf ("%s:%u", place->origin, place->line);
+    }
+  }
+}
+
+static gboolean
+check_braces (const Parser *parser, GError **error)
+{
+  if (parser->braces_are_unknown)
+    return TRUE;
+  if (parser->stray_brace)
+    return CUDAPIPE_FAIL (error, EFFECT, "%s: this } closes nothing", parser->stray_brace);
+  return parser->brace_depth == 0 ||
+      CUDAPIPE_FAIL (error, EFFECT, "%s: this { is never closed", parser->outer_brace);
 }
 
 static gboolean
@@ -267,6 +299,7 @@ parse_file (Parser *parser, File *file, GError **error)
       if (!handle_directive (parser, file, &place, &line, error))
         return FALSE;
     } else {
+      count_braces (parser, &place, &line);
       g_string_append (parser->body, line.code->str);
       g_string_append_printf (parser->plain, "%s\n", line.plain->str);
     }
@@ -327,6 +360,8 @@ clear_parser (Parser *parser)
   g_string_free (parser->undefs, TRUE);
   g_string_free (parser->hoisted, TRUE);
   g_hash_table_unref (parser->closed);
+  g_free (parser->outer_brace);
+  g_free (parser->stray_brace);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Parser, clear_parser)
@@ -346,7 +381,8 @@ cudapipe_kernel_parse_source (CudapipeKernel *kernel, const char *text, const ch
     .closed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
   };
 
-  if (!parse_file (&parser, &file, error) || !find_entry (kernel, parser.plain->str, error))
+  if (!parse_file (&parser, &file, error) || !find_entry (kernel, parser.plain->str, error) ||
+      !check_braces (&parser, error))
     return FALSE;
   g_autofree char *params = cudapipe_declarations_finish (parser.declarations, error);
   if (!params)
