@@ -344,7 +344,52 @@ a_crop_meta_outside_the_frame_is_refused (void)
   }
 }
 
-TEST_MAIN (TEST (the_crop_meta_picks_the_picture), TEST (the_crop_meta_applies_between_equal_caps),
+static void
+assert_last_orientation (Converter *converter, const char *expected)
+{
+  g_autoptr (GstEvent) event =
+      gst_pad_get_sticky_event (converter->harness->sinkpad, GST_EVENT_TAG, 0);
+  g_autofree char *orientation = NULL;
+  GstTagList *tags = NULL;
+
+  gst_event_parse_tag (event, &tags);
+  fail_unless (gst_tag_list_get_string (tags, GST_TAG_IMAGE_ORIENTATION, &orientation));
+  assert_equals_string (orientation, expected);
+}
+
+static void
+the_tag_follows_a_change_of_direction (void)
+{
+  use_generic_kernels ();
+  g_autoptr (RefFrame) in = frame_from_shorthand ("RGB 20x12", REF_NOISE);
+  g_autoptr (Converter) converter = converter_new ("RGB 20x12", "RGBA", "");
+
+  send_orientation (converter, "rotate-90");
+  check_next (converter, in, "", 20, 12);
+  converter_set (converter, "video-direction=auto");
+  check_next (converter, in, "video-direction=90r", 12, 20);
+  assert_last_orientation (converter, "rotate-0");
+  converter_set (converter, "video-direction=identity");
+  check_next (converter, in, "", 20, 12);
+  assert_last_orientation (converter, "rotate-90");
+}
+
+static void
+a_key_gets_a_format_with_alpha (void)
+{
+  const guint8 green[] = { 0, 255, 0, 0 };
+  g_autoptr (Converter) converter = converter_new_around (
+      "cudapipeupload ! cudaprocess name=process effects=chromakey ! cudapipedownload");
+
+  gst_harness_set_sink_caps_str (converter->harness, "video/x-raw,format={RGBx,RGBA}");
+  gst_harness_set_src_caps (converter->harness, caps_from_shorthand ("RGBx 1x1"));
+  g_autoptr (GstBuffer) out =
+      converter_run (converter, gst_buffer_new_memdup (green, sizeof green));
+  fail_if (gst_buffer_memcmp (out, 0, green, sizeof green), "the pixel is not transparent");
+}
+
+TEST_MAIN (TEST (the_tag_follows_a_change_of_direction), TEST (a_key_gets_a_format_with_alpha),
+    TEST (the_crop_meta_picks_the_picture), TEST (the_crop_meta_applies_between_equal_caps),
     TEST (tags_turn_the_picture_on_request), TEST (a_followed_tag_goes_no_further),
     TEST (regions_and_timing_go_with_the_picture),
     TEST (navigation_comes_back_in_the_inputs_coordinates), TEST (properties_change_between_frames),

@@ -262,6 +262,13 @@ declare_about (CudapipeDeclarations *self, const char *text, GError **error)
 }
 
 static gboolean
+declare_alpha (CudapipeDeclarations *self, const char *text, GError **error)
+{
+  self->kernel->makes_alpha = TRUE;
+  return TRUE;
+}
+
+static gboolean
 declare_passes (CudapipeDeclarations *self, const char *text, GError **error)
 {
   return take_count (&text, "the number of passes", 1, MAX_PASSES, &self->kernel->passes, error);
@@ -343,6 +350,7 @@ static const struct {
   { "previous", declare_previous },
   { "regions", declare_regions },
   { "result", declare_result, TRUE },
+  { "alpha", declare_alpha },
   { "passes", declare_passes, FALSE, "filter" },
   { "block", declare_block, FALSE, "frame" },
   { "span", declare_span, FALSE, "frame" },

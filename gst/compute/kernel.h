@@ -56,6 +56,7 @@ typedef struct {
   guint n_fields;
   gsize params_size;
 
+  gboolean makes_alpha;
   guint passes; /* at least 1; more only for a filter */
 
   /* Frame kernels only. The grid has a thread for each span[0] x span[1] pixels. */

@@ -57,6 +57,19 @@ read_field (const CudapipeField *field, const guint8 *data)
   return array;
 }
 
+/* Effects in two elements may have one name. The later gets a number, as within a chain. */
+static void
+add_effect (GstStructure *results, const char *effect, const GstStructure *values)
+{
+  g_autofree char *name = g_strdup (effect);
+
+  for (guint number = 2; gst_structure_has_field (results, name); number++) {
+    g_free (name);
+    name = g_strdup_printf ("%s%u", effect, number);
+  }
+  gst_structure_set (results, name, GST_TYPE_STRUCTURE, values, NULL);
+}
+
 gboolean
 cudapipe_results_read (
     const CudapipeChain *chain, GstMemory *block, GstStructure *results, GError **error)
@@ -77,8 +90,7 @@ cudapipe_results_read (
       gst_structure_take_value (values, kernel->fields[i].name, &value);
     }
     if (gst_structure_n_fields (values))
-      gst_structure_set (
-          results, GST_OBJECT_NAME (chain->links[link].effect), GST_TYPE_STRUCTURE, values, NULL);
+      add_effect (results, GST_OBJECT_NAME (chain->links[link].effect), values);
   }
   return TRUE;
 }

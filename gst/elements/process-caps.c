@@ -17,7 +17,7 @@ typedef struct {
   GstCaps *caps;
   const GstStructure *structure;
   GstVideoInfo info;
-  CudapipeFormat format;
+  CudapipeFormat format; /* with any alpha that the effects add */
   CudapipeShape picture; /* cropped and oriented */
 } Input;
 
@@ -162,6 +162,8 @@ read_input (GstCaps *caps, const CudapipeFixation *how, Input *input)
 
   if (!bayer)
     input->format = cudapipe_format_of_video (GST_VIDEO_INFO_FORMAT (&input->info));
+  if (how->makes_alpha && input->format.components[3].depth < 8)
+    input->format.components[3].depth = 8;
   input->picture = visible_picture (&input->info, how);
   return TRUE;
 }

@@ -10,6 +10,7 @@ typedef struct {
   gboolean transposed;
   gboolean tone_map;
   gboolean remap_gamma, convert_primaries;
+  gboolean makes_alpha;
 } CudapipeFixation;
 
 /* As GstBaseTransform's transform_caps: `direction` is that of the pad that `caps` are on. The pad

@@ -130,10 +130,10 @@ cudapipe_settings_install_properties (GObjectClass *element_class)
             g_enum_register_static ("CudapipeChannelOrder", channel_orders),
             CUDAPIPE_CHANNEL_ORDER_RGB, LIVE),
     [PROP_MEAN] = channels_spec ("mean",
-        "Subtracted from a tensor's channels, in 0..1 units: \"<0.485, 0.456, 0.406>\", or one "
-        "number for all"),
-    [PROP_STD] = channels_spec (
-        "std", "Then divides them: \"<0.229, 0.224, 0.225>\", or one number for all"),
+        "Subtracted from a tensor's channels, in 0..1 units: \"<0.485, 0.456, 0.406>\", or "
+        "\"<0.5>\" for all"),
+    [PROP_STD] =
+        channels_spec ("std", "Then divides them: \"<0.229, 0.224, 0.225>\", or \"<0.5>\" for all"),
   };
 
   for (guint id = 1; id < N_PROPERTIES; id++) {

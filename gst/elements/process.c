@@ -25,15 +25,16 @@ G_DEFINE_TYPE_WITH_CODE (CudapipeProcess, cudapipe_process, CUDAPIPE_TYPE_ELEMEN
 #define PROCESS(object) ((CudapipeProcess *) (object))
 
 static CudapipeFixation
-fixation_of (const CudapipeSettings *settings)
+fixation_of (const CudapipeProcess *self)
 {
+  const CudapipeSettings *settings = &self->settings;
   const CudapipeFraming *framing = &settings->framing;
 
   return (CudapipeFixation){ framing->crop_left, framing->crop_right, framing->crop_top,
     framing->crop_bottom, cudapipe_turn_of_direction (framing->direction).transposed,
     settings->options.tone_map != CUDAPIPE_TONE_MAP_NONE,
     settings->options.gamma_mode == GST_VIDEO_GAMMA_MODE_REMAP,
-    settings->options.primaries_mode != GST_VIDEO_PRIMARIES_MODE_NONE };
+    settings->options.primaries_mode != GST_VIDEO_PRIMARIES_MODE_NONE, self->makes_alpha };
 }
 
 /* Properties take effect only here, before negotiation, so that no frame has new settings with caps
@@ -41,7 +42,7 @@ fixation_of (const CudapipeSettings *settings)
 static gboolean
 adopt_settings (CudapipeProcess *self)
 {
-  CudapipeFixation before = fixation_of (&self->settings);
+  CudapipeFixation before = fixation_of (self);
   GstVideoOrientationMethod *direction = &self->settings.framing.direction;
 
   GST_OBJECT_LOCK (self);
@@ -52,8 +53,52 @@ adopt_settings (CudapipeProcess *self)
   else if (*direction == GST_VIDEO_ORIENTATION_CUSTOM)
     *direction = GST_VIDEO_ORIENTATION_IDENTITY;
 
-  CudapipeFixation after = fixation_of (&self->settings);
+  g_autoptr (CudapipeChain) chain = cudapipe_chain_editor_get_chain (self->editor);
+  self->makes_alpha = FALSE;
+  for (guint i = 0; i < chain->n_links; i++)
+    self->makes_alpha |= chain->links[i].kernel->makes_alpha;
+
+  CudapipeFixation after = fixation_of (self);
   return memcmp (&before, &after, sizeof before) != 0;
+}
+
+static gboolean
+follows_tags (CudapipeProcess *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
+  return self->wanted.framing.direction == GST_VIDEO_ORIENTATION_AUTO;
+}
+
+/* A picture that has been turned upright must not be turned again downstream. */
+static GstEvent *
+read_orientation (CudapipeProcess *self, GstEvent *event)
+{
+  GstTagList *tags = NULL;
+
+  gst_event_parse_tag (event, &tags);
+  if (!gst_video_orientation_from_tag (tags, &self->tagged_direction) || !self->tag_is_applied)
+    return event;
+
+  GstTagList *upright = gst_tag_list_copy (tags);
+  gst_tag_list_add (upright, GST_TAG_MERGE_REPLACE, GST_TAG_IMAGE_ORIENTATION, "rotate-0", NULL);
+  GstEvent *replacement = gst_event_new_tag (upright);
+  gst_event_set_seqnum (replacement, gst_event_get_seqnum (event));
+  gst_event_unref (event);
+  return replacement;
+}
+
+/* Corrects the tags that have gone downstream, if `auto` has been turned on or off since. */
+static void
+update_tags (CudapipeProcess *self)
+{
+  GstBaseTransform *transform = GST_BASE_TRANSFORM (self);
+  GstEvent *event;
+
+  if (follows_tags (self) == self->tag_is_applied)
+    return;
+  self->tag_is_applied = !self->tag_is_applied;
+  for (guint i = 0; (event = gst_pad_get_sticky_event (transform->sinkpad, GST_EVENT_TAG, i)); i++)
+    gst_pad_push_event (transform->srcpad, read_orientation (self, event));
 }
 
 static GstFlowReturn
@@ -66,6 +111,7 @@ submit_input_buffer (GstBaseTransform *transform, gboolean is_discont, GstBuffer
     if (GST_CLOCK_TIME_IS_VALID (time))
       gst_object_sync_values (GST_OBJECT (transform), time);
   }
+  update_tags (PROCESS (transform));
   if (adopt_settings (PROCESS (transform)))
     gst_pad_mark_reconfigure (transform->srcpad);
   return PARENT_CLASS->submit_input_buffer (transform, is_discont, buffer);
@@ -82,7 +128,7 @@ static GstCaps *
 fixate_caps (
     GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps, GstCaps *candidates)
 {
-  CudapipeFixation how = fixation_of (&PROCESS (transform)->settings);
+  CudapipeFixation how = fixation_of (PROCESS (transform));
   return cudapipe_process_fixate_caps (caps, candidates, &how);
 }
 
@@ -136,34 +182,13 @@ propose_allocation (GstBaseTransform *transform, GstQuery *decided, GstQuery *qu
   return TRUE;
 }
 
-/* A picture that has been turned upright must not be turned again downstream. */
-static GstEvent *
-read_orientation (CudapipeProcess *self, GstEvent *event)
-{
-  GstTagList *tags = NULL;
-
-  gst_event_parse_tag (event, &tags);
-  if (!gst_video_orientation_from_tag (tags, &self->tagged_direction))
-    return event;
-  GST_OBJECT_LOCK (self);
-  gboolean is_applied = self->wanted.framing.direction == GST_VIDEO_ORIENTATION_AUTO;
-  GST_OBJECT_UNLOCK (self);
-  if (!is_applied)
-    return event;
-
-  GstTagList *upright = gst_tag_list_copy (tags);
-  gst_tag_list_add (upright, GST_TAG_MERGE_REPLACE, GST_TAG_IMAGE_ORIENTATION, "rotate-0", NULL);
-  GstEvent *replacement = gst_event_new_tag (upright);
-  gst_event_set_seqnum (replacement, gst_event_get_seqnum (event));
-  gst_event_unref (event);
-  return replacement;
-}
-
 static gboolean
 handle_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   CudapipeProcess *self = PROCESS (transform);
 
+  if (GST_EVENT_TYPE (event) == GST_EVENT_TAG)
+    update_tags (self);
   if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS)
     adopt_settings (self);
   else if (GST_EVENT_TYPE (event) == GST_EVENT_TAG)

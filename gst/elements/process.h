@@ -19,7 +19,9 @@ typedef struct {
 
   /* The streaming thread's. */
   CudapipeSettings settings; /* as negotiated, with the direction resolved */
+  gboolean makes_alpha;
   GstVideoOrientationMethod tagged_direction;
+  gboolean tag_is_applied;
   GstCaps *in_caps, *out_caps;
   CudapipeRequest request; /* what the caps decide */
   CudapipeRunner *runner;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 //!about Makes one colour transparent.
+//!alpha
 //!param color color = 0xff00ff00 The colour to remove. Only its chroma counts.
 //!param float tolerance = 0.25 [0, 2] Chroma within this distance of it, in CbCr, becomes transparent.
 //!param float softness = 0.1 [0, 2] Alpha returns over this much further distance.

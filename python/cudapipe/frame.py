@@ -30,7 +30,7 @@ class Letterbox(NamedTuple):
     pad_y: float
 
     def to_input(self, x: Any, y: Any) -> tuple[Any, Any]:
-        """Maps a point of the tensor, or arrays of points, back to the input picture."""
+        """Maps a point, or arrays of points, back to the input as `video-direction` turned it."""
         return (x - self.pad_x) / self.scale_x, (y - self.pad_y) / self.scale_y
 
 
