@@ -101,7 +101,12 @@ assert_guards_intact (const RefFrame *frame, GstBuffer *buffer, const char *what
 
   gst_buffer_extract_dup (buffer, 0, gst_buffer_get_size (buffer), (gpointer *) &bytes, &size);
   for (int plane = 0; plane < 4; plane++) {
-    for (int y = 0; y < ref_frame_rows (frame, plane); y++)
+    int rows = ref_frame_rows (frame, plane);
+
+    /* The bottom field's last row of chroma is no padding. */
+    if (frame->interlaced && rows < frame->height)
+      rows = GST_ROUND_UP_2 (rows);
+    for (int y = 0; y < rows; y++)
       memset (bytes + frame->offsets[plane] + (gsize) y * frame->strides[plane], GUARD,
           ref_frame_row_bytes (frame, plane));
   }

@@ -42,7 +42,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent.parent
 PROGRAMS = {"gst-launch-1.0", "gst-inspect-1.0", "cudapipe", "cudapipe-emulate", "nvcc"}
 OPTIONAL_ELEMENTS = (
-    r"nv\w+|gl\w+|cuda(?:convert|scale|compositor)\w*|x264enc|avdec_\w+|\w+videosink"
+    r"nv\w+|gl\w+|cuda(?:convert|scale|compositor)\w*|x264enc|jpegenc|avdec_\w+|\w+videosink"
 )
 TIMEOUT_SECONDS = 200
 
@@ -123,8 +123,9 @@ def shell(command: str, folder: Path, endless: bool = False) -> str:
 def require_opengl(folder: Path) -> None:
     try:
         shell("gst-launch-1.0 gltestsrc num-buffers=1 ! fakesink", folder)
+        shell("gst-inspect-1.0 cudapipeupload | grep GLMemory", folder)
     except Failure:
-        raise Skip("needs OpenGL") from None
+        raise Skip("needs OpenGL, and a build with it") from None
 
 
 def run_command(command: str, words: list[str], folder: Path) -> None:
@@ -224,7 +225,11 @@ def main(build: Path, pages: list[Path]) -> int:
         prepare_environment(build, scratch)
         fixtures = scratch / "fixtures"
         fixtures.mkdir()
-        shell(FIXTURES, fixtures)
+        try:
+            shell(FIXTURES, fixtures)
+        except Skip as reason:
+            print(f"1..0 # SKIP {reason}")
+            return 0
         (fixtures / "examples").symlink_to(SOURCE / "examples")
 
         for page in pages:
