@@ -102,13 +102,21 @@ unit_tests = [
 # They start first, so that the others fill the time beside them.
 slow_tests = ['convert-formats', 'convert-random', 'convert-specialized', 'effects', 'gl', 'real-nvrtc']
 
+# These spend their time compiling kernels, which does not depend on GStreamer's release.
+compiler_tests = ['convert-random', 'convert-specialized', 'real-nvrtc']
+
 foreach name : black_box_tests + unit_tests
   program = executable('test-' + name, name + '.c',
     c_args: test_args,
     link_with: support,
     dependencies: [test_deps, name in unit_tests ? cudapipe_internal_dep : cudapipe_dep])
-  test(name, program, env: test_env, protocol: 'tap', timeout: 900,
-    priority: (name in slow_tests).to_int())
+  env = test_env
+  if name == 'stress'
+    # Recording each allocation's stack would take it minutes. It counts its own leaks.
+    env.set('ASAN_OPTIONS', 'detect_leaks=0:intercept_tls_get_addr=0')
+  endif
+  test(name, program, env: env, protocol: 'tap', timeout: 900,
+    priority: (name in slow_tests).to_int(), suite: name in compiler_tests ? 'compiler' : [])
 endforeach
 
 # The first Python that has OpenCV. With none, the test skips.

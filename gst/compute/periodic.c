@@ -139,7 +139,7 @@ cudapipe_plan_periodic (CudapipeStep *step, const CudapipeAxis *x_axes, const Cu
     return FALSE;
 
   for (int height = 2; height <= MAX_BLOCK_HEIGHT; height *= 2) {
-    Pattern across[2], down[2];
+    Pattern across[2] = { 0 }, down[2] = { 0 };
     gboolean repeats = TRUE;
 
     for (int kind = 0; kind < n_kinds; kind++) {
