@@ -139,12 +139,11 @@ cudapipe_plan_periodic (CudapipeStep *step, const CudapipeAxis *x_axes, const Cu
     return FALSE;
 
   for (int height = 2; height <= MAX_BLOCK_HEIGHT; height *= 2) {
-    Pattern across[2] = { 0 }, down[2] = { 0 };
+    Pattern across[2] = { { &x[0], BLOCK_WIDTH, margin_x }, { &x[1], BLOCK_WIDTH, margin_x } };
+    Pattern down[2] = { { &y[0], height, margin_y }, { &y[1], height, margin_y } };
     gboolean repeats = TRUE;
 
     for (int kind = 0; kind < n_kinds; kind++) {
-      across[kind] = (Pattern){ &x[kind], BLOCK_WIDTH, margin_x };
-      down[kind] = (Pattern){ &y[kind], height, margin_y };
       repeats = repeats && find_pattern (&across[kind], &x_axes[kind], step->pass.left) &&
           find_pattern (&down[kind], &y_axes[kind], step->pass.top);
     }
