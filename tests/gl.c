@@ -5,7 +5,6 @@
 
 #include <gst/app/gstappsrc.h>
 #include <gst/gl/gl.h>
-#include <gst/gl/gstglfuncs.h>
 
 #define IN_GL "video/x-raw(memory:GLMemory)"
 #define N_FRAMES 12
@@ -28,31 +27,59 @@ require_gl (void)
   shared_context ();
 }
 
+typedef struct {
+  GstBuffer *textures, *copy;
+} Reading;
+
 static void
-finish_gl (GstGLContext *context, gpointer unused)
+read_textures (GstGLContext *context, gpointer data)
 {
-  context->gl_vtable->Finish ();
+  Reading *reading = data;
+
+  for (guint plane = 0; plane < gst_buffer_n_memory (reading->textures); plane++) {
+    GstMemory *texture = gst_buffer_peek_memory (reading->textures, plane);
+    gpointer pixels = g_malloc0 (texture->size);
+    GstMapInfo map;
+
+    fail_unless (gst_memory_map (texture, &map, GST_MAP_READ | GST_MAP_GL));
+    fail_unless (gst_gl_memory_read_pixels (GST_GL_MEMORY_CAST (texture), pixels));
+    gst_memory_unmap (texture, &map);
+    gst_buffer_append_memory (reading->copy,
+        gst_memory_new_wrapped (0, pixels, texture->size, 0, texture->size, pixels, g_free));
+  }
 }
 
 static GstPadProbeReturn
-wait_for_gl (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+replace_with_host_copy (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
 {
-  GstMemory *memory = gst_buffer_peek_memory (info->data, 0);
+  g_autoptr (GstBuffer) textures = info->data;
+  GstMemory *first = gst_buffer_peek_memory (textures, 0);
+  GstVideoMeta *meta = gst_buffer_get_video_meta (textures);
+  Reading reading = { textures, gst_buffer_new () };
 
-  if (gst_is_gl_memory (memory))
-    gst_gl_context_thread_add (GST_GL_BASE_MEMORY_CAST (memory)->context, finish_gl, NULL);
+  fail_unless (gst_is_gl_memory (first));
+  gst_gl_context_thread_add (GST_GL_BASE_MEMORY_CAST (first)->context, read_textures, &reading);
+  gst_buffer_copy_into (
+      reading.copy, textures, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
+  if (meta)
+    gst_buffer_add_video_meta_full (reading.copy, meta->flags, meta->format, meta->width,
+        meta->height, meta->n_planes, meta->offset, meta->stride);
+  /* A sink that holds frames is to hold the textures too. */
+  gst_buffer_add_parent_buffer_meta (reading.copy, textures);
+  info->data = reading.copy;
   return GST_PAD_PROBE_OK;
 }
 
-/* In 1.28, gldownload maps its pixel buffer without waiting for its own read into it, and NVIDIA's
- * driver does not wait either. This comes after that read, so it hides no fault of ours. */
+/* In 1.28, gldownload reads through a persistent mapping, without the barrier and wait that GL asks
+ * for. A plain read of the texture needs neither, and sees what a shader would. */
 static Playback *
 with_sound_reader (Playback *playback)
 {
   g_autoptr (GstElement) reader = gst_bin_get_by_name (GST_BIN (playback), "reader");
 
   if (reader)
-    gst_pad_add_probe (reader->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, wait_for_gl, NULL, NULL);
+    gst_pad_add_probe (
+        reader->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, replace_with_host_copy, NULL, NULL);
   return playback;
 }
 
@@ -68,6 +95,7 @@ assert_route (Playback *playback, GPtrArray *notices, const char *name, guint64 
     assert_contains ((char *) notices->pdata[0], "OpenGL frames cross through host memory");
 }
 
+/* `crossing` names the element of ours that crosses, if one does. */
 static void
 check_numbered (const char *frame, const char *chain, const char *crossing, guint n_frames)
 {
@@ -77,7 +105,7 @@ check_numbered (const char *frame, const char *chain, const char *crossing, guin
           NUMBERED_FPS, frame, chain);
   GstAppSrc *source = GST_APP_SRC (child_named (playback, "source"));
   g_autoptr (GstCaps) caps = gst_app_src_get_caps (source);
-  GPtrArray *notices = collect_notices (playback, crossing);
+  GPtrArray *notices = crossing ? collect_notices (playback, crossing) : NULL;
 
   gst_element_set_state (with_sound_reader (playback), GST_STATE_PAUSED);
   for (guint i = 0; i < n_frames; i++)
@@ -85,7 +113,8 @@ check_numbered (const char *frame, const char *chain, const char *crossing, guin
   gst_app_src_end_of_stream (source);
   playback_finish (playback);
   assert_equals_uint64 (frames_checked (playback, "sink"), n_frames);
-  assert_route (playback, notices, crossing, n_frames);
+  if (crossing)
+    assert_route (playback, notices, crossing, n_frames);
 }
 
 /* Every format in the template whose pixels are whole bytes, at a width that needs padding. The
@@ -125,6 +154,15 @@ every_format_goes_out_to_gl (void)
 }
 
 #define REDRAW "glcolorconvert ! " IN_GL ",format=BGRA ! glcolorconvert ! " IN_GL ",format=RGBA"
+
+/* A control, with none of our elements. Where it fails, so will each test in which GL draws. */
+static void
+gl_draws_correctly_by_itself (void)
+{
+  require_gl ();
+  check_numbered (
+      "format=RGBA,width=320,height=180", "glupload ! " REDRAW " ! " FROM_GL, NULL, 100);
+}
 
 /* Past 64 frames, so that the advice on staged frames would show too. */
 static void
@@ -298,9 +336,10 @@ gl_caps_with_no_opengl_give_an_error (void)
   assert_contains (error, "no OpenGL context can be made");
 }
 
-TEST_MAIN (TEST (every_format_comes_in_from_gl), TEST (every_format_goes_out_to_gl),
-    TEST (frames_that_gl_draws_arrive_whole_and_in_order), TEST (textures_wait_for_a_slow_kernel),
-    TEST (rectangle_textures_work_both_ways), TEST (a_passthrough_neighbor_finds_our_context),
+TEST_MAIN (TEST (gl_draws_correctly_by_itself), TEST (every_format_comes_in_from_gl),
+    TEST (every_format_goes_out_to_gl), TEST (frames_that_gl_draws_arrive_whole_and_in_order),
+    TEST (textures_wait_for_a_slow_kernel), TEST (rectangle_textures_work_both_ways),
+    TEST (a_passthrough_neighbor_finds_our_context),
     TEST (gltestsrc_gives_the_pixels_that_gldownload_does),
     TEST (both_ends_share_one_gl_context_and_gl_is_preferred),
     TEST (the_applications_display_and_context_are_used),

@@ -310,8 +310,8 @@ cross (GstGLContext *context, gpointer data)
     crossing->done = transfer_textures (crossing, GST_MAP_READ) && queue_cuda_copy (crossing);
     return;
   }
-  /* Unmapping should be enough, but textures have been seen to get the pixel buffer's old contents
-   * on a busy GPU. */
+  /* Unmapping should be enough, but the stock element waits too, and other players have seen GL
+   * read a frame before CUDA had written it. */
   crossing->done = queue_cuda_copy (crossing) &&
       cudapipe_mark_wait (crossing->end, crossing->error) &&
       (transfer_textures (crossing, GST_MAP_WRITE) ||
