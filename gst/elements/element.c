@@ -2,9 +2,9 @@
 #include "elements/element.h"
 
 #include "core/debug.h"
+#include "core/right-of-way.h"
 #include "elements/discovery.h"
 #include "elements/stats.h"
-#include "core/right-of-way.h"
 
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>

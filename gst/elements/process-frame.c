@@ -14,14 +14,12 @@ typedef struct {
   CudapipeLayout layout;
   CudapipeAccess *from;
   CudapipeRequest request;
-  CudapipeChain *chain;
 } Job;
 
 static void
 job_clear (Job *job)
 {
   g_clear_pointer (&job->from, cudapipe_access_close);
-  g_clear_pointer (&job->chain, cudapipe_chain_unref);
   gst_clear_buffer (&job->in);
 }
 
@@ -102,7 +100,7 @@ prepare_program (CudapipeProcess *self, Job *job, GError **error)
   }
   if (job->request.generic)
     cudapipe_stats_note_slow_path (&self->parent, CUDAPIPE_SLOW_NO_COMPILER);
-  return cudapipe_runner_prepare (self->runner, &job->request, job->chain, error);
+  return cudapipe_runner_prepare (self->runner, &job->request, self->chain, error);
 }
 
 static gboolean
@@ -138,7 +136,7 @@ queue_work (CudapipeProcess *self, Job *job, CudapipeAccess *to, GError **error)
 {
   CudapipeWorker *worker = self->parent.worker;
   const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
-  g_autoptr (GArray) regions = wants_regions (job->chain)
+  g_autoptr (GArray) regions = wants_regions (self->chain)
       ? cudapipe_process_regions (job->in, &job->request.placement)
       : NULL;
   CudapipeRun run = { &job->from->planes, &to->planes, GST_CLOCK_TIME_NONE, self->frame_index - 1,
@@ -177,7 +175,7 @@ run_program (CudapipeProcess *self, Job *job, GstBuffer *out, GError **error)
     return FALSE;
   cudapipe_worker_add_frame (worker, end);
   if (results)
-    cudapipe_deliver_results (GST_ELEMENT (self), out, job->chain, results, worker->watcher, end);
+    cudapipe_deliver_results (GST_ELEMENT (self), out, self->chain, results, worker->watcher, end);
   return TRUE;
 }
 
@@ -231,7 +229,6 @@ cudapipe_process_frame (CudapipeElement *element, GstBuffer *in, GstBuffer **out
   job.from = cudapipe_element_open_input (element, in, &job.layout, error);
   if (!job.from || !cudapipe_process_make_request (self, in, &job.layout, &job.request, error))
     return GST_FLOW_ERROR;
-  job.chain = cudapipe_chain_editor_get_chain (self->editor);
   self->frame_index++;
 
   GST_OBJECT_LOCK (self);
@@ -239,7 +236,7 @@ cudapipe_process_frame (CudapipeElement *element, GstBuffer *in, GstBuffer **out
   self->has_last_request = TRUE;
   GST_OBJECT_UNLOCK (self);
 
-  if (job.chain->n_links || has_signal_handler (self) ||
+  if (self->chain->n_links || has_signal_handler (self) ||
       !cudapipe_request_changes_nothing (&job.request))
     return convert (self, &job, out, error);
   if (!cudapipe_element_can_reach (element, &job.from->planes))

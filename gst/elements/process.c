@@ -24,6 +24,16 @@ G_DEFINE_TYPE_WITH_CODE (CudapipeProcess, cudapipe_process, CUDAPIPE_TYPE_ELEMEN
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (cudapipe_process_parent_class)
 #define PROCESS(object) ((CudapipeProcess *) (object))
 
+static gboolean
+makes_alpha (const CudapipeChain *chain)
+{
+  for (guint i = 0; chain && i < chain->n_links; i++) {
+    if (chain->links[i].kernel->makes_alpha)
+      return TRUE;
+  }
+  return FALSE;
+}
+
 static CudapipeFixation
 fixation_of (const CudapipeProcess *self)
 {
@@ -34,7 +44,7 @@ fixation_of (const CudapipeProcess *self)
     framing->crop_bottom, cudapipe_turn_of_direction (framing->direction).transposed,
     settings->options.tone_map != CUDAPIPE_TONE_MAP_NONE,
     settings->options.gamma_mode == GST_VIDEO_GAMMA_MODE_REMAP,
-    settings->options.primaries_mode != GST_VIDEO_PRIMARIES_MODE_NONE, self->makes_alpha };
+    settings->options.primaries_mode != GST_VIDEO_PRIMARIES_MODE_NONE, makes_alpha (self->chain) };
 }
 
 /* Properties take effect only here, before negotiation, so that no frame has new settings with caps
@@ -52,11 +62,8 @@ adopt_settings (CudapipeProcess *self)
     *direction = self->tagged_direction;
   else if (*direction == GST_VIDEO_ORIENTATION_CUSTOM)
     *direction = GST_VIDEO_ORIENTATION_IDENTITY;
-
-  g_autoptr (CudapipeChain) chain = cudapipe_chain_editor_get_chain (self->editor);
-  self->makes_alpha = FALSE;
-  for (guint i = 0; i < chain->n_links; i++)
-    self->makes_alpha |= chain->links[i].kernel->makes_alpha;
+  cudapipe_chain_unref (self->chain);
+  self->chain = cudapipe_chain_editor_get_chain (self->editor);
 
   CudapipeFixation after = fixation_of (self);
   return memcmp (&before, &after, sizeof before) != 0;
@@ -187,16 +194,16 @@ handle_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   CudapipeProcess *self = PROCESS (transform);
 
-  if (GST_EVENT_TYPE (event) == GST_EVENT_TAG)
+  if (GST_EVENT_TYPE (event) == GST_EVENT_TAG) {
     update_tags (self);
-  if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS)
-    adopt_settings (self);
-  else if (GST_EVENT_TYPE (event) == GST_EVENT_TAG)
     event = read_orientation (self, event);
-  else if (GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START)
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS) {
+    adopt_settings (self);
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START) {
     self->tagged_direction = GST_VIDEO_ORIENTATION_IDENTITY;
-  else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP && self->runner)
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP && self->runner) {
     cudapipe_runner_forget_history (self->runner);
+  }
   return PARENT_CLASS->sink_event (transform, event);
 }
 
@@ -261,6 +268,7 @@ stop (GstBaseTransform *transform)
 
   cudapipe_chain_editor_stop (self->editor);
   g_clear_pointer (&self->runner, cudapipe_runner_free);
+  g_clear_pointer (&self->chain, cudapipe_chain_unref);
   gst_clear_caps (&self->in_caps);
   gst_clear_caps (&self->out_caps);
   GST_OBJECT_LOCK (self);

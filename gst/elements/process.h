@@ -19,7 +19,7 @@ typedef struct {
 
   /* The streaming thread's. */
   CudapipeSettings settings; /* as negotiated, with the direction resolved */
-  gboolean makes_alpha;
+  CudapipeChain *chain;
   GstVideoOrientationMethod tagged_direction;
   gboolean tag_is_applied;
   GstCaps *in_caps, *out_caps;
