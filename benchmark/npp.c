@@ -119,8 +119,10 @@ time_npp_blur (const char *shorthand, double sigma)
   for (guint i = 0; i < n_held; i++)
     CU (cuMemcpyHtoD, in + i * size, footage->frames[0], size);
 
+  g_assert (n_held > 0);
   kernel_timer_start ();
-  for (gsize i = 0, at = 0; i < n_frames; i++, at = at + size < n_held * size ? at + size : 0) {
+  for (guint i = 0; i < n_frames; i++) {
+    gsize at = i % n_held * size;
     int status = gauss (in + at, pitch, extent, (NppPair){ 0, 0 }, out + at, pitch, extent,
         2 * radius + 1, weights, NPP_BORDER_REPLICATE, context);
     if (status < 0)

@@ -310,10 +310,7 @@ cross (GstGLContext *context, gpointer data)
     crossing->done = transfer_textures (crossing, GST_MAP_READ) && queue_cuda_copy (crossing);
     return;
   }
-  /* Unmapping should be enough, but the stock element waits too, and other players have seen GL
-   * read a frame before CUDA had written it. */
   crossing->done = queue_cuda_copy (crossing) &&
-      cudapipe_mark_wait (crossing->end, crossing->error) &&
       (transfer_textures (crossing, GST_MAP_WRITE) ||
           CUDAPIPE_FAIL (crossing->error, FRAME, "A GL texture cannot be mapped for writing."));
   if (sync)
