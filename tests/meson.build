@@ -93,6 +93,7 @@ unit_tests = [
   'compiler',
   'fuzz-parsers',
   'kernel-file',
+  'pace',
   'process-caps',
   'process-metas',
   'real-nvrtc',

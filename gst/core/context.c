@@ -227,9 +227,10 @@ cudapipe_context_dispose (GObject *object)
 
   cudapipe_guard_enter_to_clean (&guard, self);
   cudapipe_module_unload_all (self);
-  for (guint i = 0; i < self->spare_events->len; i++)
-    CUDAPIPE_CALL (NULL, cuEventDestroy, self->spare_events->pdata[i]);
-  g_ptr_array_set_size (self->spare_events, 0);
+  for (guint i = 0; i < G_N_ELEMENTS (self->spare_events); i++) {
+    while (self->spare_events[i]->len)
+      CUDAPIPE_CALL (NULL, cuEventDestroy, g_ptr_array_steal_index_fast (self->spare_events[i], 0));
+  }
   if (self->map_stream)
     CUDAPIPE_CALL (NULL, cuStreamDestroy, g_steal_pointer (&self->map_stream));
 
@@ -241,7 +242,8 @@ cudapipe_context_finalize (GObject *object)
 {
   CudapipeContext *self = CUDAPIPE_CONTEXT (object);
 
-  g_ptr_array_unref (self->spare_events);
+  for (guint i = 0; i < G_N_ELEMENTS (self->spare_events); i++)
+    g_ptr_array_unref (self->spare_events[i]);
   g_ptr_array_unref (self->modules);
   g_mutex_clear (&self->lock);
   gst_object_unref (self->wire);
@@ -260,6 +262,7 @@ static void
 cudapipe_context_init (CudapipeContext *self)
 {
   g_mutex_init (&self->lock);
-  self->spare_events = g_ptr_array_new ();
+  for (guint i = 0; i < G_N_ELEMENTS (self->spare_events); i++)
+    self->spare_events[i] = g_ptr_array_new ();
   self->modules = g_ptr_array_new ();
 }

@@ -15,9 +15,9 @@ struct _CudapipeContext {
   CudapipeDevice device;
 
   GMutex lock;
-  GPtrArray *spare_events;
-  CUstream map_stream; /* for copies that a host thread waits for; made on first use */
-  GPtrArray *modules;  /* see module.c */
+  GPtrArray *spare_events[2]; /* those that raise an interrupt, and those that do not */
+  CUstream map_stream;        /* for copies that a host thread waits for; made on first use */
+  GPtrArray *modules;         /* see module.c */
 };
 
 /* The one object for this GstCudaContext. */

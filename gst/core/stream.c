@@ -5,10 +5,16 @@
 
 #include <stdatomic.h>
 
+/* Microseconds. Linux lets a sleep run late by the slack. */
+#define TIMER_SLACK 50
+#define SHORTEST_NAP 10
+#define LONGEST_NAP 2000
+
 struct CudapipeMark {
   CudapipeContext *context;
   CUevent event;
   guint64 stream_id;
+  guint nap;
   /* CUDA_ERROR_NOT_READY until someone has seen the end, which saves everyone else the call. */
   _Atomic CUresult outcome;
   const char *_Atomic failed_call;
@@ -39,19 +45,26 @@ cudapipe_stream_close (CudapipeStream *stream)
   g_clear_object (&stream->context);
 }
 
-static gboolean
-take_event (CudapipeContext *context, CUevent *event, GError **error)
+static GPtrArray *
+spare_events_for (const CudapipeMark *mark)
 {
-  g_mutex_lock (&context->lock);
-  guint n_spare = context->spare_events->len;
-  *event = n_spare ? g_ptr_array_steal_index_fast (context->spare_events, n_spare - 1) : NULL;
-  g_mutex_unlock (&context->lock);
+  return mark->context->spare_events[mark->nap > 0];
+}
 
-  if (*event)
+static gboolean
+take_event (CudapipeMark *mark, GError **error)
+{
+  GPtrArray *spare = spare_events_for (mark);
+
+  g_mutex_lock (&mark->context->lock);
+  mark->event = spare->len ? g_ptr_array_steal_index_fast (spare, spare->len - 1) : NULL;
+  g_mutex_unlock (&mark->context->lock);
+
+  if (mark->event)
     return TRUE;
   CUDAPIPE_RIGHT_OF_WAY;
-  return CUDAPIPE_CALL (
-      error, cuEventCreate, event, CU_EVENT_BLOCKING_SYNC | CU_EVENT_DISABLE_TIMING);
+  return CUDAPIPE_CALL (error, cuEventCreate, &mark->event,
+      CU_EVENT_DISABLE_TIMING | (mark->nap ? 0 : CU_EVENT_BLOCKING_SYNC));
 }
 
 /* A wait that is already queued is not affected when its event is recorded again. */
@@ -62,7 +75,7 @@ mark_clear (gpointer data)
 
   if (mark->event) {
     g_mutex_lock (&mark->context->lock);
-    g_ptr_array_add (mark->context->spare_events, mark->event);
+    g_ptr_array_add (spare_events_for (mark), mark->event);
     g_mutex_unlock (&mark->context->lock);
   }
   g_object_unref (mark->context);
@@ -85,9 +98,9 @@ cudapipe_stream_mark (const CudapipeStream *stream, GError **error)
 
   mark->context = g_object_ref (stream->context);
   mark->stream_id = stream->id;
+  mark->nap = stream->nap;
   mark->outcome = CUDA_ERROR_NOT_READY;
-  if (take_event (stream->context, &mark->event, error) &&
-      CUDAPIPE_CALL (error, cuEventRecord, mark->event, stream->handle))
+  if (take_event (mark, error) && CUDAPIPE_CALL (error, cuEventRecord, mark->event, stream->handle))
     return g_steal_pointer (&mark);
   outlast_all_work (stream->context);
   return NULL;
@@ -118,10 +131,25 @@ observe (CudapipeMark *mark, CUresult (*function) (CUevent), const char *name)
   atomic_compare_exchange_strong (&mark->outcome, &pending, result);
 }
 
+/* The driver would spin on such an event. The naps grow, in case the work has become slow. */
+static void
+nap_until_passed (CudapipeMark *mark)
+{
+  gint64 start = g_get_monotonic_time ();
+  gint64 first = MAX ((gint64) mark->nap - TIMER_SLACK, SHORTEST_NAP);
+
+  while (!cudapipe_mark_is_passed (mark)) {
+    gint64 waited = g_get_monotonic_time () - start;
+    g_usleep (CLAMP (waited / 4, first, LONGEST_NAP));
+  }
+}
+
 gboolean
 cudapipe_mark_wait (CudapipeMark *mark, GError **error)
 {
-  if (mark->outcome == CUDA_ERROR_NOT_READY)
+  if (mark->nap)
+    nap_until_passed (mark);
+  else if (!cudapipe_mark_was_seen (mark))
     observe (mark, cudapipe_driver.cuEventSynchronize, "cuEventSynchronize");
   CUresult outcome = mark->outcome;
   return cudapipe_driver_check (outcome, mark->failed_call, error);
@@ -130,8 +158,14 @@ cudapipe_mark_wait (CudapipeMark *mark, GError **error)
 gboolean
 cudapipe_mark_is_passed (CudapipeMark *mark)
 {
-  if (mark->outcome == CUDA_ERROR_NOT_READY)
+  if (!cudapipe_mark_was_seen (mark))
     observe (mark, cudapipe_driver.cuEventQuery, "cuEventQuery");
+  return cudapipe_mark_was_seen (mark);
+}
+
+gboolean
+cudapipe_mark_was_seen (const CudapipeMark *mark)
+{
   return mark->outcome != CUDA_ERROR_NOT_READY;
 }
 

@@ -9,6 +9,9 @@ typedef struct {
   CudapipeContext *context;
   CUstream handle;
   guint64 id; /* 0 for a stream that is not ours, whose handle may come to mean another one */
+  /* If not 0, new marks raise no interrupt, and a wait looks at one after naps of about this many
+   * microseconds. */
+  guint nap;
 } CudapipeStream;
 
 /* A point in a stream. Any thread may use it. */
@@ -27,6 +30,8 @@ gboolean cudapipe_stream_wait (const CudapipeStream *stream, CudapipeMark *mark,
 gboolean cudapipe_mark_wait (CudapipeMark *mark, GError **error);
 /* Whether cudapipe_mark_wait would return at once. */
 gboolean cudapipe_mark_is_passed (CudapipeMark *mark);
+/* Whether anyone has seen it passed yet. Does not ask the driver. */
+gboolean cudapipe_mark_was_seen (const CudapipeMark *mark);
 /* Whether reaching `later` is known to imply `earlier`, which was made before it. */
 gboolean cudapipe_mark_supersedes (const CudapipeMark *later, const CudapipeMark *earlier);
 

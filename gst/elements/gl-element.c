@@ -253,10 +253,14 @@ static GstFlowReturn
 download_on_gpu (CudapipeElement *self, GstBuffer *textures, CudapipeAccess *from,
     const CudapipeLayout *layout, GError **error)
 {
+  GstFlowReturn flow = cudapipe_worker_wait_for_room (self->worker, error);
+
   /* Here, so that a slow kernel does not hold up GL's thread. */
-  if (!cudapipe_access_wait_on_host (from, error)) {
+  if (flow == GST_FLOW_OK && !cudapipe_access_wait_on_host (from, error))
+    flow = GST_FLOW_ERROR;
+  if (flow != GST_FLOW_OK) {
     cudapipe_access_close (from);
-    return GST_FLOW_ERROR;
+    return flow;
   }
 
   g_autoptr (CudapipeMark) end = cudapipe_gl_bridge_copy (

@@ -16,6 +16,7 @@ library_sources += files(
   'metas.c',
   'move.c',
   'outbox.c',
+  'pace.c',
   'process-frame.c',
   'process-settings.c',
   'process.c',

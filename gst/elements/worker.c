@@ -81,6 +81,10 @@ wait_for_frame (CudapipeWorker *worker, CudapipeMark *mark, GError **error)
 GstFlowReturn
 cudapipe_worker_wait_for_room (CudapipeWorker *worker, GError **error)
 {
+  CudapipeMark *last_but_one = worker->in_flight[NEWEST - 1];
+
+  worker->stream.nap = cudapipe_pace_note_frame (&worker->pace, g_get_monotonic_time (),
+      last_but_one && !cudapipe_mark_was_seen (last_but_one));
   return wait_for_frame (worker, worker->in_flight[0], error);
 }
 

@@ -6,6 +6,7 @@
 #include "core/access.h"
 #include "core/recycler.h"
 #include "core/stopwatch.h"
+#include "elements/pace.h"
 
 typedef enum {
   CUDAPIPE_POOL_OUTPUT,
@@ -30,6 +31,7 @@ typedef struct {
   CudapipeStream far_stream; /* in the context that frames come from, when that is another */
   CudapipeWatcher *watcher;  /* the element's */
   CudapipeStopwatch stopwatch;
+  CudapipePace pace;
 
   struct {
     CudapipeRecycler *recycler;
