@@ -8,7 +8,7 @@
 
 #define IN_GL "video/x-raw(memory:GLMemory)"
 #define N_FRAMES 12
-#define FROM_GL "gldownload name=reader ! video/x-raw"
+#define FROM_GL "gldownload ! video/x-raw"
 #define FRACTAL \
   "gltestsrc name=source num-buffers=12 pattern=mandelbrot ! " IN_GL ",width=162,height=91"
 
@@ -25,62 +25,6 @@ require_gl (void)
   if (!context || !gst_gl_context_create (context, NULL, NULL))
     skip_test ("needs OpenGL through EGL, such as Mesa's");
   shared_context ();
-}
-
-typedef struct {
-  GstBuffer *textures, *copy;
-} Reading;
-
-static void
-read_textures (GstGLContext *context, gpointer data)
-{
-  Reading *reading = data;
-
-  for (guint plane = 0; plane < gst_buffer_n_memory (reading->textures); plane++) {
-    GstMemory *texture = gst_buffer_peek_memory (reading->textures, plane);
-    gpointer pixels = g_malloc0 (texture->size);
-    GstMapInfo map;
-
-    fail_unless (gst_memory_map (texture, &map, GST_MAP_READ | GST_MAP_GL));
-    fail_unless (gst_gl_memory_read_pixels (GST_GL_MEMORY_CAST (texture), pixels));
-    gst_memory_unmap (texture, &map);
-    gst_buffer_append_memory (reading->copy,
-        gst_memory_new_wrapped (0, pixels, texture->size, 0, texture->size, pixels, g_free));
-  }
-}
-
-static GstPadProbeReturn
-replace_with_host_copy (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
-{
-  g_autoptr (GstBuffer) textures = info->data;
-  GstMemory *first = gst_buffer_peek_memory (textures, 0);
-  GstVideoMeta *meta = gst_buffer_get_video_meta (textures);
-  Reading reading = { textures, gst_buffer_new () };
-
-  fail_unless (gst_is_gl_memory (first));
-  gst_gl_context_thread_add (GST_GL_BASE_MEMORY_CAST (first)->context, read_textures, &reading);
-  gst_buffer_copy_into (
-      reading.copy, textures, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
-  if (meta)
-    gst_buffer_add_video_meta_full (reading.copy, meta->flags, meta->format, meta->width,
-        meta->height, meta->n_planes, meta->offset, meta->stride);
-  /* A sink that holds frames is to hold the textures too. */
-  gst_buffer_add_parent_buffer_meta (reading.copy, textures);
-  info->data = reading.copy;
-  return GST_PAD_PROBE_OK;
-}
-
-/* In 1.28, gldownload reads through a persistent mapping, without the barrier and wait that GL asks
- * for. A plain read of the texture needs neither, and sees what a shader would. */
-static Playback *
-with_sound_reader (Playback *playback)
-{
-  g_autoptr (GstElement) reader = gst_bin_get_by_name (GST_BIN (playback), "reader");
-
-  if (reader)
-    gst_pad_add_probe (
-        reader->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, replace_with_host_copy, NULL, NULL);
-  return playback;
 }
 
 static void
@@ -107,7 +51,7 @@ check_numbered (const char *frame, const char *chain, const char *crossing, guin
   g_autoptr (GstCaps) caps = gst_app_src_get_caps (source);
   GPtrArray *notices = crossing ? collect_notices (playback, crossing) : NULL;
 
-  gst_element_set_state (with_sound_reader (playback), GST_STATE_PAUSED);
+  gst_element_set_state (playback, GST_STATE_PAUSED);
   for (guint i = 0; i < n_frames; i++)
     gst_app_src_push_buffer (source, new_numbered (caps, i));
   gst_app_src_end_of_stream (source);
@@ -203,9 +147,9 @@ static void
 a_passthrough_neighbor_finds_our_context (void)
 {
   require_gl ();
-  g_autoptr (Playback) playback = with_sound_reader (
+  g_autoptr (Playback) playback =
       playback_new ("numberedsrc num-buffers=3 ! video/x-raw,format=RGBA ! " UP_AND_DOWN " ! " IN_GL
-                    " ! gldownload name=reader ! videoconvert ! " TO_SAMPLES));
+                    " ! gldownload ! videoconvert ! " TO_SAMPLES);
   g_autoptr (Playback) direct =
       playback_new ("numberedsrc num-buffers=3 ! video/x-raw,format=RGBA ! " TO_SAMPLES);
   g_autoptr (GPtrArray) expected = play_for_samples (direct), got = play_for_samples (playback);
@@ -213,18 +157,24 @@ a_passthrough_neighbor_finds_our_context (void)
   assert_similar_samples (got, expected, 0);
 }
 
+/* In the second chain, gldownload passes the textures through and has no context of its own. */
 static void
 gltestsrc_gives_the_pixels_that_gldownload_does (void)
 {
-  require_gl ();
-  g_autoptr (Playback) direct =
-      with_sound_reader (playback_new (FRACTAL " ! " FROM_GL " ! " TO_SAMPLES));
-  g_autoptr (Playback) playback = playback_new (FRACTAL " ! " UP_AND_DOWN " ! " TO_SAMPLES);
-  GPtrArray *notices = collect_notices (playback, "up");
-  g_autoptr (GPtrArray) expected = play_for_samples (direct), got = play_for_samples (playback);
+  static const char *const chains[] = { UP_AND_DOWN, "gldownload ! " IN_GL " ! " UP_AND_DOWN };
 
-  assert_similar_samples (got, expected, 0);
-  assert_route (playback, notices, "up", N_FRAMES);
+  require_gl ();
+  g_autoptr (Playback) direct = playback_new (FRACTAL " ! " FROM_GL " ! " TO_SAMPLES);
+  g_autoptr (GPtrArray) expected = play_for_samples (direct);
+
+  for (guint i = 0; i < G_N_ELEMENTS (chains); i++) {
+    g_autoptr (Playback) playback = playback_new (FRACTAL " ! %s ! " TO_SAMPLES, chains[i]);
+    GPtrArray *notices = collect_notices (playback, "up");
+    g_autoptr (GPtrArray) got = play_for_samples (playback);
+
+    assert_similar_samples (got, expected, 0);
+    assert_route (playback, notices, "up", N_FRAMES);
+  }
 }
 
 static GstPadProbeReturn

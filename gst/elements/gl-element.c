@@ -306,7 +306,8 @@ set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
   replace_context (self, NULL);
   self->outputs_gl = is_gl (out);
   /* A neighbour that passes textures through makes no context, and asks for ours only once. */
-  g_autoptr (GstGLContext) context = self->outputs_gl ? ensure_context (self, NULL) : NULL;
+  g_autoptr (GstGLContext) context =
+      self->outputs_gl || is_gl (in) ? ensure_context (self, NULL) : NULL;
   return PARENT_CLASS->set_caps (transform, in, out);
 }
 
