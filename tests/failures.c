@@ -194,12 +194,13 @@ fail_calls_of (const Function *function, const char *description, GRand *random)
 }
 
 static void
-fail_each_call (const char *description)
+fail_each_call (const char *pattern, const char *description)
 {
   require_emulator ();
   g_autoptr (GRand) random = g_rand_new_with_seed (test_seed ());
   Function *functions = mmap (NULL, MAX_FUNCTIONS * sizeof (Function), PROT_READ | PROT_WRITE,
       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  guint n_tried = 0;
 
   g_setenv ("CUDAPIPE_EMULATOR_CACHE", scratch_path ("emulator"), FALSE);
   if (start_child ()) {
@@ -208,9 +209,12 @@ fail_each_call (const char *description)
   }
   fail_unless (wait_for_child () == 0 && functions[20].n_calls > 0);
   for (const Function *function = functions; function->n_calls; function++) {
-    if (!is_unchecked_by_gstreamer (function))
+    if (g_pattern_match_simple (pattern, function->name) && !is_unchecked_by_gstreamer (function)) {
       fail_calls_of (function, description, random);
+      n_tried++;
+    }
   }
+  fail_unless (n_tried > 0);
 }
 
 #define SOURCE "numberedsrc name=source num-buffers=" G_STRINGIFY (N_FRAMES)
@@ -218,16 +222,34 @@ fail_each_call (const char *description)
 static void
 transfers_from_a_source_with_its_own_memory (void)
 {
-  fail_each_call (SOURCE " memory=own ! video/x-raw,format=I420,width=67 ! " UP_AND_DOWN
-                         " ! numberedsink name=sink");
+  fail_each_call ("*",
+      SOURCE " memory=own ! video/x-raw,format=I420,width=67 ! " UP_AND_DOWN
+             " ! numberedsink name=sink");
 }
 
 static void
 a_kernel_between_the_transfers (void)
 {
-  fail_each_call (SOURCE " ! video/x-raw,format=RGBA ! cudapipeupload ! cudaprocess " WITH_MASK
-                         " kernel::mask=3 ! cudapipedownload ! numberedsink name=sink max-mask=3");
+  fail_each_call ("*",
+      SOURCE " ! video/x-raw,format=RGBA ! cudapipeupload ! cudaprocess " WITH_MASK
+             " kernel::mask=3 ! cudapipedownload ! numberedsink name=sink max-mask=3");
 }
 
-TEST_MAIN (
-    TEST (transfers_from_a_source_with_its_own_memory), TEST (a_kernel_between_the_transfers))
+/* The first width has no padding, so it takes the other kind of copy. */
+static void
+copies_between_two_gpus (void)
+{
+  static const int widths[] = { 512, 67 };
+
+  g_setenv ("CUDAPIPE_EMULATOR_DEVICES", "2", TRUE);
+  for (guint i = 0; i < G_N_ELEMENTS (widths); i++) {
+    g_autofree char *description = g_strdup_printf (SOURCE
+        " ! video/x-raw,format=GRAY8,width=%d ! cudapipeupload cuda-device-id=0 ! "
+        "cudaprocess cuda-device-id=1 ! cudapipedownload ! numberedsink name=sink",
+        widths[i]);
+    fail_each_call ("cuMemcpy*PeerAsync", description);
+  }
+}
+
+TEST_MAIN (TEST (copies_between_two_gpus), TEST (transfers_from_a_source_with_its_own_memory),
+    TEST (a_kernel_between_the_transfers))
