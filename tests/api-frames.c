@@ -183,6 +183,83 @@ beginning_and_ending_do_not_block (void)
   assert_all_bytes (buffer, 2);
 }
 
+static gpointer
+drop_frame (gpointer frame)
+{
+  cudapipe_frame_unref (frame);
+  return NULL;
+}
+
+static void
+a_frame_on_a_threads_own_stream_may_end_on_another (void)
+{
+  ENTER_SHARED_CONTEXT ();
+  g_autoptr (GstCaps) caps = device_caps ("GRAY8", WIDTH, HEIGHT);
+  g_autoptr (GstBuffer) buffer = acquire (caps);
+
+  fill_late (buffer, caps, 1, NULL);
+  assert_all_bytes (buffer, 1);
+  CudapipeFrame *frame =
+      cudapipe_frame_begin (buffer, caps, GST_MAP_WRITE, CU_STREAM_PER_THREAD, &error);
+  assert_ok (frame);
+  stall (CU_STREAM_PER_THREAD);
+  assert_cuda (cuMemsetD8Async, cudapipe_frame_get_plane (frame, 0), 7, SIZE, CU_STREAM_PER_THREAD);
+  g_thread_join (g_thread_new ("ender", drop_frame, frame));
+  assert_all_bytes (buffer, 7);
+}
+
+static void
+a_graph_is_captured_between_begin_and_end (void)
+{
+  require_gpu ();
+  ENTER_SHARED_CONTEXT ();
+  g_autoptr (GstCaps) caps = device_caps ("GRAY8", WIDTH, HEIGHT);
+  g_autoptr (GstBuffer) buffer = acquire (caps), other = acquire (caps);
+  g_auto (OwnStream) stream = own_stream_new (shared_context ());
+  g_autoptr (CudapipeFrame) frame =
+      cudapipe_frame_begin (buffer, caps, GST_MAP_WRITE, stream.handle, &error);
+  CudapipeFrame *dropped = cudapipe_frame_begin (other, caps, GST_MAP_READ, stream.handle, &error);
+  CUgraph graph;
+  CUgraphExec program;
+
+  assert_ok (frame && dropped);
+  assert_cuda (cuStreamBeginCapture, stream.handle, CU_STREAM_CAPTURE_MODE_GLOBAL);
+  assert_cuda (cuMemsetD8Async, cudapipe_frame_get_plane (frame, 0), 7, SIZE, stream.handle);
+  assert_refused (cudapipe_frame_begin (other, caps, GST_MAP_READ, stream.handle, &error), MISUSE,
+      "captures a graph");
+  assert_refused (cudapipe_frame_end (frame, &error), MISUSE, "captures a graph");
+  cudapipe_frame_unref (dropped);
+  fail_if (gst_buffer_is_writable (other));
+  assert_cuda (cuStreamEndCapture, stream.handle, &graph);
+
+  assert_cuda (cuGraphInstantiateWithFlags, &program, graph, 0);
+  stall (stream.handle);
+  assert_cuda (cuGraphLaunch, program, stream.handle);
+  assert_ok (cudapipe_frame_end (frame, &error));
+  assert_all_bytes (buffer, 7);
+  cudapipe_wait_for_cleanup ();
+  fail_unless (gst_buffer_is_writable (other));
+  assert_cuda (cuGraphExecDestroy, program);
+  assert_cuda (cuGraphDestroy, graph);
+}
+
+static void
+a_frame_dropped_during_a_capture_ends_later (void)
+{
+  require_emulator ();
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GstCaps) caps = device_caps ("GRAY8", WIDTH, HEIGHT);
+  g_autoptr (GstBuffer) buffer = acquire (caps);
+  CudapipeFrame *frame = cudapipe_frame_begin (buffer, caps, GST_MAP_READ, NULL, &error);
+
+  assert_ok (frame);
+  CUDAPIPE_EMULATOR (fail_call) ("cuStreamIsCapturing", 1, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  cudapipe_frame_unref (frame);
+  fail_if (gst_buffer_is_writable (buffer));
+  cudapipe_wait_for_cleanup ();
+  fail_unless (gst_buffer_is_writable (buffer));
+}
+
 static void
 report_stalls (GstBuffer *buffer, const GError *error, gpointer calls)
 {
@@ -361,7 +438,10 @@ what_cannot_be_wrapped_says_why (void)
 
 TEST_MAIN (TEST (a_frame_gives_its_planes_on_the_callers_stream), TEST (a_stock_frame_does_too),
     TEST (readers_wait_for_a_writer), TEST (a_writer_waits_for_a_frame_that_was_only_dropped),
-    TEST (beginning_and_ending_do_not_block), TEST (waiting_sleeps_until_the_write_is_done),
-    TEST (a_failed_wait_is_reported), TEST (a_pool_of_host_frames_needs_no_staging),
-    TEST (misused_frames_say_why), TEST (another_contexts_stream_is_refused),
+    TEST (a_frame_on_a_threads_own_stream_may_end_on_another),
+    TEST (a_graph_is_captured_between_begin_and_end),
+    TEST (a_frame_dropped_during_a_capture_ends_later), TEST (beginning_and_ending_do_not_block),
+    TEST (waiting_sleeps_until_the_write_is_done), TEST (a_failed_wait_is_reported),
+    TEST (a_pool_of_host_frames_needs_no_staging), TEST (misused_frames_say_why),
+    TEST (another_contexts_stream_is_refused),
     TEST (wrapped_memory_is_waited_for_and_released_once), TEST (what_cannot_be_wrapped_says_why))

@@ -17,21 +17,6 @@ typedef struct {
   gpointer user_data;
 } Export;
 
-/* Exports that were deleted while their stream was capturing a graph, which a mark would spoil. */
-static GMutex postponed_lock;
-static GSList *postponed;
-
-/* Under a guard. */
-static gboolean
-is_capturing (CUstream stream)
-{
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-
-  return cudapipe_driver.cuStreamIsCapturing (stream, &status) ==
-      CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
-      status != CU_STREAM_CAPTURE_STATUS_NONE;
-}
-
 static void
 end_export (gpointer data)
 {
@@ -41,9 +26,8 @@ end_export (gpointer data)
 
   if (export->stream.context) {
     cudapipe_guard_enter_to_clean (&guard, export->stream.context);
-    if (is_capturing (export->stream.handle)) {
-      g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&postponed_lock);
-      postponed = g_slist_prepend (postponed, export);
+    if (cudapipe_stream_is_capturing (&export->stream)) {
+      cudapipe_janitor_postpone (end_export, export);
       return;
     }
     mark = cudapipe_stream_mark (&export->stream, NULL);
@@ -57,11 +41,8 @@ end_export (gpointer data)
 static void
 end_with_postponed (Export *export)
 {
-  g_mutex_lock (&postponed_lock);
-  GSList *exports = g_steal_pointer (&postponed);
-  g_mutex_unlock (&postponed_lock);
-
-  g_slist_free_full (g_slist_prepend (exports, export), end_export);
+  cudapipe_janitor_retry ();
+  end_export (export);
 }
 
 static void
@@ -110,10 +91,6 @@ order_stream (Export *export, CudapipeAccess *access, CUstream handle, GError **
     return FALSE;
 
   CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
-  if (is_capturing (handle))
-    return CUDAPIPE_FAIL (error, MISUSE,
-        "A frame cannot be taken while its stream captures a graph. Capture with a tensor of your "
-        "own, and copy each frame into that.");
   return cudapipe_stream_borrow (&export->stream, context, handle, error) &&
       cudapipe_access_wait_on_gpu (access, &export->stream, error);
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "core/frame.h"
 
+#include "core/janitor.h"
+
 struct _CudapipeFrame {
   CudapipeContext *context;
   const char *format;
@@ -11,13 +13,14 @@ struct _CudapipeFrame {
   gboolean ended;
   CudapipeAccess *access; /* NULL in a view */
   CudapipeStream stream;
+  GThread *thread; /* whose stream it is, for CU_STREAM_PER_THREAD */
 };
 
 G_DEFINE_BOXED_TYPE (CudapipeFrame, cudapipe_frame, cudapipe_frame_ref, cudapipe_frame_unref)
 
 CudapipeFrame *
-cudapipe_frame_new_view (
-    const CudapipePlanes *planes, const CudapipeLayout *layout, const GstCaps *caps)
+cudapipe_frame_new_view (const CudapipePlanes *planes, const CudapipeLayout *layout,
+    const GstCaps *caps, const CudapipeStream *stream)
 {
   CudapipeFrame *frame = g_atomic_rc_box_new0 (CudapipeFrame);
   const char *field = layout->media == CUDAPIPE_MEDIA_TENSOR ? "types" : "format";
@@ -29,6 +32,7 @@ cudapipe_frame_new_view (
   frame->height = layout->height;
   frame->n_planes = layout->n_planes;
   frame->planes = *planes;
+  frame->stream = *stream;
   return frame;
 }
 
@@ -57,6 +61,12 @@ cudapipe_stream_borrow (
         is_default ? "this thread's default stream is in" : "the stream belongs to",
         (gpointer) owner);
   *stream = (CudapipeStream){ context, handle };
+
+  CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
+  if (cudapipe_stream_is_capturing (stream))
+    return CUDAPIPE_FAIL (error, MISUSE,
+        "A frame cannot be used while its stream captures a graph. Capture with memory of your "
+        "own, and copy each frame to or from that.");
   return TRUE;
 }
 
@@ -85,6 +95,8 @@ cudapipe_frame_begin (
 {
   g_return_val_if_fail (GST_IS_BUFFER (buffer), NULL);
 
+  cudapipe_janitor_retry ();
+
   g_autoptr (CudapipeContext) context = cudapipe_context_get_for_buffer (buffer, error);
   CudapipeLayout of_caps, layout;
   CudapipeStream borrowed;
@@ -104,8 +116,9 @@ cudapipe_frame_begin (
   if (!opened || !wait_on_stream (opened, &borrowed, error))
     return NULL;
 
-  CudapipeFrame *frame = cudapipe_frame_new_view (&opened->planes, &layout, caps);
-  frame->stream = borrowed;
+  CudapipeFrame *frame = cudapipe_frame_new_view (&opened->planes, &layout, caps, &borrowed);
+  if (stream == CU_STREAM_PER_THREAD)
+    frame->thread = g_thread_ref (g_thread_self ());
   frame->access = g_steal_pointer (&opened);
   return frame;
 }
@@ -120,9 +133,17 @@ cudapipe_frame_end (CudapipeFrame *frame, GError **error)
         frame->ended ? "The frame has already ended."
                      : "cudaprocess ends the frames of its signal itself.");
 
+  /* Another thread's stream has no name here, but the legacy one is ordered with it. */
+  CudapipeStream stream = frame->stream;
+  if (frame->thread && frame->thread != g_thread_self ())
+    stream.handle = CU_STREAM_LEGACY;
+
   g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
   cudapipe_guard_enter_to_clean (&guard, frame->context);
-  g_autoptr (CudapipeMark) mark = cudapipe_stream_mark (&frame->stream, error);
+  if (cudapipe_stream_is_capturing (&stream))
+    return CUDAPIPE_FAIL (error, MISUSE,
+        "A frame cannot end while its stream captures a graph. End it after the capture.");
+  g_autoptr (CudapipeMark) mark = cudapipe_stream_mark (&stream, error);
   cudapipe_access_close_at (g_steal_pointer (&frame->access), mark, cudapipe_watcher_get_shared ());
   frame->ended = TRUE;
   return mark != NULL;
@@ -141,6 +162,12 @@ frame_clear (gpointer data)
 
   if (frame->access)
     cudapipe_frame_end (frame, NULL);
+  if (frame->access) {
+    cudapipe_janitor_postpone (
+        (GDestroyNotify) cudapipe_frame_unref, g_atomic_rc_box_dup (sizeof *frame, frame));
+    return;
+  }
+  g_clear_pointer (&frame->thread, g_thread_unref);
   g_object_unref (frame->context);
 }
 
@@ -155,6 +182,12 @@ CudapipeContext *
 cudapipe_frame_get_context (CudapipeFrame *frame)
 {
   return frame->context;
+}
+
+gpointer
+cudapipe_frame_get_stream (CudapipeFrame *frame)
+{
+  return frame->stream.handle;
 }
 
 const char *

@@ -7,10 +7,10 @@
 
 /* A frame that shows the planes of an access that someone else will close. Ending it only makes
  * the planes unavailable. */
-CudapipeFrame *cudapipe_frame_new_view (
-    const CudapipePlanes *planes, const CudapipeLayout *layout, const GstCaps *caps);
+CudapipeFrame *cudapipe_frame_new_view (const CudapipePlanes *planes, const CudapipeLayout *layout,
+    const GstCaps *caps, const CudapipeStream *stream);
 void cudapipe_frame_end_view (CudapipeFrame *frame);
 
-/* An application's stream, checked to belong to `context`. */
+/* An application's stream, checked to belong to `context` and not to be capturing a graph. */
 gboolean cudapipe_stream_borrow (
     CudapipeStream *stream, CudapipeContext *context, CUstream handle, GError **error);

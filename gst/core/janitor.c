@@ -11,7 +11,7 @@ typedef struct {
 
 static GMutex lock;
 static GCond progress;
-static GQueue chores = G_QUEUE_INIT;
+static GQueue chores = G_QUEUE_INIT, postponed = G_QUEUE_INIT;
 static guint64 n_added, n_done;
 /* Chores that were added by a chore: freeing one thing lets go of the next. */
 static guint64 last_follow_up;
@@ -36,13 +36,29 @@ work (gpointer unused)
   return NULL;
 }
 
+static void
+wait_for_chores (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  gsize last_ticket = n_tickets;
+
+  if (janitor == g_thread_self ())
+    return;
+  while (tickets.head && GPOINTER_TO_SIZE (tickets.head->data) <= last_ticket)
+    g_cond_wait (&progress, &lock);
+
+  guint64 wanted = n_added;
+  while (n_done < MAX (wanted, last_follow_up))
+    g_cond_wait (&progress, &lock);
+}
+
 /* The driver tears itself down at exit, and must not find a free under way. A forked child has no
  * janitor to wait for. */
 static void
 finish_at_exit (void)
 {
   if (getpid () == owner)
-    cudapipe_wait_for_cleanup ();
+    wait_for_chores ();
 }
 
 static void
@@ -88,17 +104,27 @@ cudapipe_janitor_stop_expecting (gpointer ticket)
 }
 
 void
-cudapipe_wait_for_cleanup (void)
+cudapipe_janitor_postpone (GDestroyNotify function, gpointer data)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  gsize last_ticket = n_tickets;
+  g_queue_push_tail (&postponed, g_memdup2 (&(Chore){ function, data }, sizeof (Chore)));
+}
 
-  if (janitor == g_thread_self ())
-    return;
-  while (tickets.head && GPOINTER_TO_SIZE (tickets.head->data) <= last_ticket)
-    g_cond_wait (&progress, &lock);
+void
+cudapipe_janitor_retry (void)
+{
+  g_mutex_lock (&lock);
+  GQueue due = postponed;
+  g_queue_init (&postponed);
+  g_mutex_unlock (&lock);
 
-  guint64 wanted = n_added;
-  while (n_done < MAX (wanted, last_follow_up))
-    g_cond_wait (&progress, &lock);
+  for (Chore *chore; (chore = g_queue_pop_head (&due)); g_free (chore))
+    chore->function (chore->data);
+}
+
+void
+cudapipe_wait_for_cleanup (void)
+{
+  cudapipe_janitor_retry ();
+  wait_for_chores ();
 }

@@ -114,6 +114,15 @@ cudapipe_stream_wait (const CudapipeStream *stream, CudapipeMark *mark, GError *
   return CUDAPIPE_CALL (error, cuStreamWaitEvent, stream->handle, mark->event, 0);
 }
 
+gboolean
+cudapipe_stream_is_capturing (const CudapipeStream *stream)
+{
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  CUresult result = cudapipe_driver.cuStreamIsCapturing (stream->handle, &status);
+
+  return result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
 static void
 observe (CudapipeMark *mark, CUresult (*function) (CUevent), const char *name)
 {

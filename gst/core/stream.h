@@ -26,6 +26,9 @@ void cudapipe_stream_close (CudapipeStream *stream);
 CudapipeMark *cudapipe_stream_mark (const CudapipeStream *stream, GError **error);
 gboolean cudapipe_stream_wait (const CudapipeStream *stream, CudapipeMark *mark, GError **error);
 
+/* Under a guard. A mark would spoil the graph, and could never be waited for. */
+gboolean cudapipe_stream_is_capturing (const CudapipeStream *stream);
+
 /* Sleeps until the GPU has passed the mark. Even on failure, the work before it has ended. */
 gboolean cudapipe_mark_wait (CudapipeMark *mark, GError **error);
 /* Whether cudapipe_mark_wait would return at once. */

@@ -112,11 +112,13 @@ has_signal_handler (CudapipeProcess *self)
 static void
 emit_process_signal (CudapipeProcess *self, const Job *job, const CudapipePlanes *to)
 {
+  const CudapipeStream *stream = &self->parent.worker->stream;
   g_autoptr (CudapipeFrame) in =
-      cudapipe_frame_new_view (&job->from->planes, &job->layout, self->in_caps);
-  g_autoptr (CudapipeFrame) out = cudapipe_frame_new_view (to, &self->parent.out, self->out_caps);
+      cudapipe_frame_new_view (&job->from->planes, &job->layout, self->in_caps, stream);
+  g_autoptr (CudapipeFrame) out =
+      cudapipe_frame_new_view (to, &self->parent.out, self->out_caps, stream);
 
-  g_signal_emit (self, cudapipe_process_signal, 0, in, out, self->parent.worker->stream.handle);
+  g_signal_emit (self, cudapipe_process_signal, 0, in, out, stream->handle);
   cudapipe_frame_end_view (in);
   cudapipe_frame_end_view (out);
 }

@@ -26,7 +26,8 @@ G_BEGIN_DECLS
  * @error: return location for an error
  *
  * Shares @buffer's memory for reading, as cudapipe_frame_begin() does. The deleter ends the frame:
- * any thread may call it, and it does not block.
+ * any thread may call it, and it does not block. If @stream is capturing a graph then, it must last
+ * until @release is called, which a cudapipe_wait_for_cleanup() after the capture brings about.
  *
  * A tensor has its caps' dimensions, slowest first. A plane is (rows, columns), or (rows, columns,
  * channels) if it interleaves several. A whole frame of like planes is (planes, rows, columns), and

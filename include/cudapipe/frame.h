@@ -25,7 +25,8 @@ CUDAPIPE_API GType cudapipe_frame_get_type (void);
  * @error: return location for an error
  *
  * Makes @stream wait, on the GPU, until the frame may be used. The calling thread does not wait,
- * and needs no current context. Queue work on @stream, and then end the frame.
+ * and needs no current context. Queue work on @stream, and then end the frame. To capture a
+ * graph, start after this call and finish before the frame ends.
  *
  * Returns: (transfer full): a frame that holds @buffer until it ends
  */
@@ -38,9 +39,12 @@ CUDAPIPE_API CudapipeFrame *cudapipe_frame_begin (
  * @error: return location for an error
  *
  * Makes every later user of the buffer, and its pool, wait for what is queued on the stream now.
- * It does not block. Dropping the last reference also ends a frame, but cannot report an error.
+ * It does not block. Dropping the last reference also ends a frame, but cannot report an error. If
+ * the stream is capturing a graph then, it must last until a cudapipe_wait_for_cleanup() after the
+ * capture.
  *
- * Returns: %FALSE if the stream's work has failed; the frame has ended all the same
+ * Returns: %FALSE if the stream's work has failed, and the frame has ended all the same; or if the
+ *   stream is capturing a graph, and it has not
  */
 CUDAPIPE_API gboolean cudapipe_frame_end (CudapipeFrame *frame, GError **error);
 
@@ -67,6 +71,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudapipeFrame, cudapipe_frame_unref)
  * Returns: (transfer none): the context to take a guard of
  */
 CUDAPIPE_API CudapipeContext *cudapipe_frame_get_context (CudapipeFrame *frame);
+
+/**
+ * cudapipe_frame_get_stream:
+ * @frame: a frame
+ *
+ * Bindings need this in a handler of the `process` signal, whose own argument they cannot read.
+ *
+ * Returns: (nullable) (transfer none): the CUstream on which to use the frame
+ */
+CUDAPIPE_API gpointer cudapipe_frame_get_stream (CudapipeFrame *frame);
 
 /**
  * cudapipe_frame_get_format:

@@ -147,9 +147,9 @@ def test_a_stream_that_captures_a_graph_is_left_alone():
         other.__dlpack__()
     pretend_to_capture()
     held.clear()
+    pretend_to_capture()
     Cudapipe.wait_for_cleanup()
     assert not array.released
-    Consumed(other)
     Cudapipe.wait_for_cleanup()
     assert array.released
 
