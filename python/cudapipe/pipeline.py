@@ -18,7 +18,7 @@ from .wrapping import wrap
 _WAKE_INTERVAL = 100 * Gst.MSECOND
 # An appsink's own default has no limit, so a slow reader would fill the GPU.
 _QUEUED_FRAMES = 4
-_WATCHED = Gst.MessageType.ERROR | Gst.MessageType.WARNING | Gst.MessageType.EOS
+_WATCHED = Gst.MessageType.WARNING | Gst.MessageType.EOS
 
 _Self = TypeVar("_Self", bound="Pipeline")
 
@@ -35,6 +35,19 @@ def _supply_primary_context(bus: Gst.Bus, message: Gst.Message) -> None:
     # Left without a context, the element reports the cause itself.
     with contextlib.suppress(GLib.Error):
         Cudapipe.Context.get_for_device(max(device, 0)).give_to(element)
+
+
+def _note_the_end(
+    bus: Gst.Bus, message: Gst.Message, failures: list[tuple[str, str, str]], sources: list[Any]
+) -> None:
+    """On the thread that posts an error or EOS, since appsrc would leave a blocked push asleep."""
+    if message.type == Gst.MessageType.ERROR:
+        error, debug = message.parse_error()
+        # GStreamer's own message is often "Internal data stream error", with the cause below.
+        cause = (debug or "").partition("\n")[2]
+        failures.append((f"{error.message} {cause}".strip(), message.src.get_name(), debug))
+    for source in sources:
+        source.end_of_stream()
 
 
 def _parse(description: str) -> Gst.Pipeline:
@@ -84,13 +97,16 @@ class Pipeline:
             sink.set_max_buffers(sink.get_max_buffers() or _QUEUED_FRAMES)
         for source in self._sources.values():
             source.set_property("format", Gst.Format.TIME)
-        self._guessed_caps: set[str] = set()
+        self._given_caps: dict[Any, Gst.Caps | None] = {}
+        self._pushed_caps: dict[Any, Gst.Caps] = {}
 
         self._bus = self.gst.get_bus()
         self._bus.enable_sync_message_emission()
         self._bus.connect("sync-message::need-context", _supply_primary_context)
+        self._failures: list[tuple[str, str, str]] = []
+        for signal in ("sync-message::error", "sync-message::eos"):
+            self._bus.connect(signal, _note_the_end, self._failures, list(self._sources.values()))
         self._bus_lock = threading.Lock()
-        self._failure: tuple[str, str, str] | None = None
         self._ended = False
 
         self._start_lock = threading.Lock()
@@ -146,15 +162,21 @@ class Pipeline:
         """
         appsrc = _choose(self._sources, source, "appsrc")
         self.start()
-        if appsrc.get_caps() is None:
-            self._guessed_caps.add(appsrc.get_name())
-        caps = None if appsrc.get_name() in self._guessed_caps else appsrc.get_caps()
-        flow = appsrc.push_sample(wrap(array, caps, pts=pts))
-        if flow != Gst.FlowReturn.OK:
+        # Each push replaces the appsrc's caps with its own.
+        caps, pushed = appsrc.get_caps(), self._pushed_caps.get(appsrc)
+        if caps is None or pushed is None or not caps.is_equal(pushed):
+            self._given_caps[appsrc] = caps
+        sample = wrap(array, self._given_caps[appsrc], pts=pts)
+        self._pushed_caps[appsrc] = sample.get_caps()
+        if appsrc.push_sample(sample) != Gst.FlowReturn.OK:
+            self._check_bus()
             raise Error("It takes no more frames: the stream has ended.", appsrc.get_name())
 
     def end(self) -> None:
-        """Ends the stream of every appsrc, after the frames that were pushed."""
+        """Ends the stream of every appsrc, after the frames that were pushed.
+
+        It does not wait for them: call `wait`, or read the frames, before closing.
+        """
         self.start()
         for appsrc in self._sources.values():
             appsrc.end_of_stream()
@@ -162,8 +184,10 @@ class Pipeline:
     def wait(self) -> None:
         """Plays until the stream ends. For a pipeline that has no appsink to read."""
         self.start()
+        messages = select.poll()
+        messages.register(self._bus.get_pollfd().fd, select.POLLIN)
         while not self._ended and self._stop.alive:
-            select.select([self._bus.get_pollfd().fd], [], [], _WAKE_INTERVAL / Gst.SECOND)
+            messages.poll(_WAKE_INTERVAL / Gst.MSECOND)
             self._check_bus()
 
     def close(self) -> None:
@@ -173,19 +197,11 @@ class Pipeline:
 
     def _check_bus(self) -> None:
         with self._bus_lock:
-            while self._failure is None and (message := self._bus.pop_filtered(_WATCHED)):
-                self._note(message)
-        if self._failure:
-            raise Error(*self._failure)
-
-    def _note(self, message: Gst.Message) -> None:
-        if message.type == Gst.MessageType.EOS:
-            self._ended = True
-        elif message.type == Gst.MessageType.WARNING:
-            text = f"{message.src.get_name()}: {message.parse_warning()[0].message}"
-            warnings.warn(text, RuntimeWarning, stacklevel=4)
-        else:
-            error, debug = message.parse_error()
-            # GStreamer's own message is often "Internal data stream error", with the cause below.
-            cause = (debug or "").partition("\n")[2]
-            self._failure = (f"{error.message} {cause}".strip(), message.src.get_name(), debug)
+            while message := self._bus.pop_filtered(_WATCHED):
+                if message.type == Gst.MessageType.EOS:
+                    self._ended = True
+                else:
+                    text = f"{message.src.get_name()}: {message.parse_warning()[0].message}"
+                    warnings.warn(text, RuntimeWarning, stacklevel=3)
+        if self._failures:
+            raise Error(*self._failures[0])

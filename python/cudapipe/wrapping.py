@@ -65,6 +65,8 @@ def wrap(array: Any, caps: Gst.Caps | str | None = None, *, pts: int | None = No
             raise TypeError(f"A {type(array).__name__} is not an array that supports DLPack.")
         if array.__dlpack_device__()[0] != CUDA_DEVICE:
             raise Error("The array is not in a GPU's memory. Move it there first.")
+        if caps is None and not hasattr(array, "shape"):
+            raise Error(f"A {type(array).__name__} does not tell its shape, so give its caps.")
         caps = _parse(_guess_caps(tuple(array.shape)) if caps is None else caps)
         buffer = _share(array, caps)
     if pts is not None:

@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """cudapipe.Pipeline, the metas of its frames, and the bindings underneath."""
 
+import contextlib
+import os
+import resource
 import struct
 import threading
 import warnings
@@ -58,6 +61,51 @@ def test_one_thread_pushes_while_another_iterates():
         pusher.start()
         assert [Consumed(f).tobytes() for f in pipeline] == [noise(512, s) for s in range(3)] * 10
         pusher.join()
+
+
+def test_a_blocked_push_wakes_when_the_stream_stops():
+    frame = one_frame(noise(512), GRAY)
+    slow = "appsrc block=true max-buffers=2 ! identity sleep-time=30000"
+    for stop, words in [("name=bad error-after=3", "bad: "), ("eos-after=3", "has ended")]:
+        with (
+            cudapipe.Pipeline(f"{slow} ! identity {stop} ! fakesink sync=false") as pipeline,
+            raises(cudapipe.Error, words),
+        ):
+            for _ in range(50):
+                pipeline.push(frame)
+
+
+def test_a_pushed_frame_leaves_the_given_caps_for_arrays():
+    frame = one_frame(noise(512, 1), video("RGBA", 16, 8))
+    caps = video("GRAY8", 64, 8, ON_GPU)
+    with cudapipe.Pipeline(f'appsrc caps="{caps}" ! appsink sync=false') as pipeline:
+        pipeline.push(frame)
+        pipeline.push(Produced(noise(512, 2), (8, 64)))
+        pipeline.end()
+        got = [(each.format, Consumed(each).tobytes()) for each in pipeline]
+    assert got == [("RGBA", noise(512, 1)), ("GRAY8", noise(512, 2))]
+    with raises(cudapipe.Error, "give its caps"):
+        cudapipe.wrap(frame.planes[0])
+
+
+def test_a_handler_of_the_process_signal_gets_the_stream():
+    def fill(element, source, target, unreadable_stream):
+        arrays.stall(target.get_stream())
+        arrays.cuda("cuMemsetD8Async", target.get_plane(0), 42, 512, target.get_stream())
+
+    text = f"{SOURCE} ! cudapipeupload ! cudaprocess name=p ! {ON_GPU} ! appsink sync=false"
+    with cudapipe.Pipeline(text) as pipeline:
+        pipeline["p"].connect("process", fill)
+        assert [Consumed(frame).tobytes() for frame in pipeline] == [bytes([42]) * 512] * 5
+
+
+def test_wait_works_with_many_open_files():
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 2048)), hard))
+    with contextlib.ExitStack() as files:
+        for _ in range(1024):
+            files.enter_context(open(os.devnull))
+        test_wait_plays_to_the_end()
 
 
 def test_wait_plays_to_the_end():
