@@ -106,6 +106,10 @@ slow_tests = ['convert-formats', 'convert-random', 'convert-specialized', 'effec
 # These spend their time compiling kernels, which does not depend on GStreamer's release.
 compiler_tests = ['convert-random', 'convert-specialized', 'real-nvrtc']
 
+# These make kernels fault, after which a GPU may not draw with OpenGL for any process. So they run
+# last, and alone.
+faulting_tests = ['emulator-kernels', 'many-streams']
+
 foreach name : black_box_tests + unit_tests
   program = executable('test-' + name, name + '.c',
     c_args: test_args,
@@ -116,8 +120,11 @@ foreach name : black_box_tests + unit_tests
     # Recording each allocation's stack would take it minutes. It counts its own leaks.
     env.set('ASAN_OPTIONS', 'detect_leaks=0:intercept_tls_get_addr=0')
   endif
-  test(name, program, env: env, protocol: 'tap', timeout: 900,
-    priority: (name in slow_tests).to_int(), suite: name in compiler_tests ? 'compiler' : [])
+  faults = name in faulting_tests
+  suite = name in compiler_tests ? 'compiler' : []
+  test(name, program, env: env, protocol: 'tap', timeout: 900, is_parallel: not faults,
+    priority: faults ? -1 : (name in slow_tests).to_int(),
+    suite: faults ? 'faults' : suite)
 endforeach
 
 # The first Python that has OpenCV. With none, the test skips.
