@@ -258,6 +258,13 @@ a_frame_dropped_during_a_capture_ends_later (void)
   fail_if (gst_buffer_is_writable (buffer));
   cudapipe_wait_for_cleanup ();
   fail_unless (gst_buffer_is_writable (buffer));
+
+  /* Beginning the next frame ends it too. */
+  assert_ok (frame = cudapipe_frame_begin (buffer, caps, GST_MAP_READ, NULL, &error));
+  CUDAPIPE_EMULATOR (fail_call) ("cuStreamIsCapturing", 1, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  cudapipe_frame_unref (frame);
+  fill_late (buffer, caps, 1, NULL);
+  assert_all_bytes (buffer, 1);
 }
 
 static void

@@ -153,6 +153,17 @@ def test_a_stream_that_captures_a_graph_is_left_alone():
     Cudapipe.wait_for_cleanup()
     assert array.released
 
+    # The next deleter is enough. The wait is told of a capture, so it cannot be what ends it.
+    array = Produced(noise(GRAY_SIZE), (8, 64))
+    held = [Consumed(cudapipe.Frame(cudapipe.wrap(array)))]
+    pretend_to_capture()
+    held.clear()
+    Consumed(other)
+    pretend_to_capture()
+    Cudapipe.wait_for_cleanup()
+    tap.libcuda.cudapipe_emulator_fail_call(b"cuStreamIsCapturing", ctypes.c_int64(0), 0)
+    assert array.released
+
 
 def test_what_cannot_be_shared_says_why():
     frame = one_frame(noise(144), video("I420", 16, 6))
