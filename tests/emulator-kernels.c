@@ -132,6 +132,7 @@ assert_breaks_cuda (CUfunction kernel, CUdeviceptr out, CUresult error)
 {
   void *parameters[] = { &out };
 
+  require_leave_to_fault ();
   assert_cuda (cuLaunchKernel, kernel, 1, 1, 1, 1, 1, 1, 0, NULL, parameters, NULL);
   assert_equals_int (CUDA (cuStreamSynchronize) (NULL), error);
   assert_equals_int (CUDA (cuMemAlloc) (&out, 1), error);

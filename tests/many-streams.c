@@ -77,6 +77,7 @@ restarts_leave_nothing_behind (void)
 static void
 a_kernel_fault_stops_every_pipeline_cleanly (void)
 {
+  require_leave_to_fault ();
   g_autoptr (Playback) bystander = playback_new ("numberedsrc live-fps=10 ! " TRANSFERS);
   g_autoptr (Playback) culprit = playback_new ("numberedsrc ! " MASKING, "kernel::fault=10");
   g_autoptr (Playback) latecomer = playback_new ("numberedsrc ! " TRANSFERS);

@@ -106,8 +106,8 @@ slow_tests = ['convert-formats', 'convert-random', 'convert-specialized', 'effec
 # These spend their time compiling kernels, which does not depend on GStreamer's release.
 compiler_tests = ['convert-random', 'convert-specialized', 'real-nvrtc']
 
-# These make kernels fault, after which a GPU may not draw with OpenGL for any process. So they run
-# last, and alone.
+# These have cases that make kernels fault, which skip on a GPU unless a variable allows them. That
+# GPU may not draw with OpenGL afterwards, so they run last, and alone.
 faulting_tests = ['emulator-kernels', 'many-streams']
 
 foreach name : black_box_tests + unit_tests

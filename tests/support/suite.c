@@ -42,6 +42,13 @@ require_gpu (void)
 }
 
 void
+require_leave_to_fault (void)
+{
+  if (!on_emulator () && g_strcmp0 (g_getenv ("CUDAPIPE_TEST_FAULT_THE_GPU"), "1") != 0)
+    skip_test ("makes a kernel fault, so it runs on the emulator only");
+}
+
+void
 require_element (const char *factory)
 {
   g_autoptr (GstElementFactory) found = gst_element_factory_find (factory);

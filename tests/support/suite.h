@@ -42,6 +42,8 @@ G_NORETURN void skip_test (const char *reason);
 gboolean on_emulator (void);
 void require_emulator (void);
 void require_gpu (void);
+/* For a test that makes a kernel fault, which can leave a real GPU unable to draw for anyone. */
+void require_leave_to_fault (void);
 /* Skips unless this factory exists. */
 void require_element (const char *factory);
 /* Makes the search for NVRTC pass over the emulator's. The driver stays as it is. */
