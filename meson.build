@@ -43,15 +43,18 @@ add_project_arguments('-D_GNU_SOURCE', '-DGST_USE_UNSTABLE_API', '-Wno-unused-pa
 subdir('kernels')
 subdir('gst')
 subdir('tools/command')
-subdir('include')
-subdir('plugin')
 if get_option('emulator').allowed()
-  subdir('emulator')
+  subdir('tools/emulator')
 endif
 if get_option('tests').allowed()
-  subdir('benchmark')
+  subdir('tests/benchmark')
 endif
 subdir('tests')
 if get_option('tests').allowed() and gst_app_dep.found()
   subdir('examples')
 endif
+
+# Short paths in the build tree, which the manual's commands use.
+foreach folder : ['gst/include', 'gst/plugin', 'tests/benchmark', 'tools/emulator']
+  run_command('ln', '-sfT', folder, meson.current_build_dir() / fs.name(folder), check: true)
+endforeach

@@ -2,10 +2,17 @@ library_sources = []
 library_deps = [gst_dep, gst_base_dep, gst_video_dep, gst_cuda_dep, gio_dep, gmodule_dep,
   cuda_headers_dep, math_dep, dl_dep, threads_dep]
 library_args = ['-DCUDAPIPE_VERSION="@0@"'.format(meson.project_version())]
-internal_include = include_directories('.', '../include')
+internal_include = include_directories('.', 'include')
 
-subdir('core')
-subdir('compute')
+# Each folder uses only those before it.
+subdir('cuda')
+subdir('video')
+subdir('memory')
+subdir('compiler')
+subdir('effects')
+subdir('render')
+subdir('api')
+subdir('stage')
 subdir('elements')
 
 # All the code is in the one library, so that the plugin needs no private symbols exported.
@@ -23,6 +30,9 @@ libcudapipe = shared_library('cudapipe-1.0',
   dependencies: library_deps,
   version: '0.1.0',
   install: true)
-cudapipe_headers_dep = declare_dependency(include_directories: '../include',
+cudapipe_headers_dep = declare_dependency(include_directories: 'include',
   dependencies: [gst_dep, gst_video_dep])
 cudapipe_dep = declare_dependency(link_with: libcudapipe, dependencies: cudapipe_headers_dep)
+
+subdir('include')
+subdir('plugin')

@@ -2,7 +2,7 @@
 /* Checks the signature of a kernel file's entry point, so that a mistake is reported in words. */
 #pragma once
 
-#include "kernel.cuh"
+#include <cudapipe/kernel.cuh>
 
 namespace cudapipe_entry_check
 {

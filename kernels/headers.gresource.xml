@@ -1,21 +1,21 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/cudapipe/headers">
-    <file>block.cuh</file>
-    <file>color.cuh</file>
-    <file>demosaic.cuh</file>
-    <file>direct.cuh</file>
+    <file>pass/block.cuh</file>
+    <file>pass/color.cuh</file>
+    <file>samplers/demosaic.cuh</file>
+    <file>samplers/direct.cuh</file>
     <file>entry-check.cuh</file>
-    <file>fixed.cuh</file>
-    <file>format.cuh</file>
-    <file>gather.cuh</file>
-    <file>generic.cu</file>
+    <file>pass/fixed.cuh</file>
+    <file>pass/format.cuh</file>
+    <file>samplers/gather.cuh</file>
+    <file>pass/generic.cu</file>
     <file>kernel.cuh</file>
-    <file>pack.cuh</file>
-    <file>periodic.cuh</file>
-    <file>recipe.cuh</file>
-    <file>specialised.cuh</file>
-    <file>store.cuh</file>
-    <file>tiled.cuh</file>
+    <file>pass/pack.cuh</file>
+    <file>samplers/periodic.cuh</file>
+    <file>pass/recipe.cuh</file>
+    <file>pass/specialised.cuh</file>
+    <file>pass/store.cuh</file>
+    <file>samplers/tiled.cuh</file>
   </gresource>
 </gresources>

@@ -9,7 +9,8 @@ if not (gst_check_dep.found() and gst_app_dep.found() and gst_controller_dep.fou
 endif
 
 test_deps = [gst_check_dep, gst_app_dep, gst_controller_dep, gst_video_dep, gst_cuda_dep, gio_dep,
-  png_dep, cuda_headers_dep, math_dep, dl_dep, declare_dependency(include_directories: '../emulator')]
+  png_dep, cuda_headers_dep, math_dep, dl_dep,
+  declare_dependency(include_directories: ['.', '../tools/emulator'])]
 test_args = ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root()),
   '-DHAVE_GL=@0@'.format(have_gl.to_int()),
   '-DBUILD_DIR="@0@"'.format(meson.project_build_root())]
@@ -48,57 +49,11 @@ subdir('sanitizers')
 
 # Black-box tests see the elements and the public API. Unit tests link the internals, and must not
 # load the plugin, which has its own copy of them.
-black_box_tests = [
-  'api-contexts',
-  'api-frames',
-  'api-process',
-  'benchmark',
-  'command',
-  'contexts',
-  'drop-in',
-  'effects',
-  'convert-color',
-  'convert-formats',
-  'convert-geometry',
-  'convert-memory',
-  'convert-random',
-  'convert-specialized',
-  'convert-stream',
-  'emulator',
-  'emulator-kernels',
-  'examples',
-  'failures',
-  'limits',
-  'live-kernels',
-  'many-streams',
-  'no-driver',
-  'reference',
-  'several-gpus',
-  'stock-elements',
-  'stress',
-  'threads',
-  'transfer-events',
-  'transfer-flushing',
-  'transfer-formats',
-  'transfer-memory',
-  'user-kernels',
-]
-if have_gl
-  black_box_tests += 'gl'
-  test_deps += gst_gl_dep
-endif
-unit_tests = [
-  'chain',
-  'chain-editor',
-  'compiler',
-  'fuzz-parsers',
-  'kernel-file',
-  'pace',
-  'process-caps',
-  'process-metas',
-  'real-nvrtc',
-  'table',
-]
+black_box_tests = []
+unit_tests = []
+foreach subject : ['api', 'convert', 'effects', 'process', 'runtime', 'stock', 'tools', 'transfer']
+  subdir(subject)
+endforeach
 
 # They start first, so that the others fill the time beside them.
 slow_tests = ['convert-formats', 'convert-random', 'convert-specialized', 'effects', 'gl', 'real-nvrtc']
@@ -110,11 +65,12 @@ compiler_tests = ['convert-random', 'convert-specialized', 'real-nvrtc']
 # GPU may not draw with OpenGL afterwards, so they run last, and alone.
 faulting_tests = ['emulator-kernels', 'many-streams']
 
-foreach name : black_box_tests + unit_tests
-  program = executable('test-' + name, name + '.c',
+foreach source : black_box_tests + unit_tests
+  name = fs.stem(source)
+  program = executable('test-' + name, source,
     c_args: test_args,
     link_with: support,
-    dependencies: [test_deps, name in unit_tests ? cudapipe_internal_dep : cudapipe_dep])
+    dependencies: [test_deps, source in unit_tests ? cudapipe_internal_dep : cudapipe_dep])
   env = test_env
   if name == 'stress'
     # Recording each allocation's stack would take it minutes. It counts its own leaks.
@@ -135,7 +91,7 @@ foreach candidate : ['/usr/bin/python3', 'python3']
     opencv_python = found
   endif
 endforeach
-test('convert-libraries', opencv_python, args: files('convert-libraries.py'), env: test_env,
+test('convert-libraries', opencv_python, args: files('convert/convert-libraries.py'), env: test_env,
   protocol: 'tap', timeout: 900)
 
 subdir('python')

@@ -95,7 +95,7 @@ def test_a_pushed_tensor_is_waited_for_and_let_go():
 
 def test_tensors_equal_eager_pytorch():
     require("torch")
-    sys.path.append(str(tap.SOURCE_DIR / "benchmark"))
+    sys.path.append(str(tap.SOURCE_DIR / "tests/benchmark"))
     import pytorch
 
     difference = pytorch.largest_difference(pytorch.make_inputs(2))

@@ -2,7 +2,7 @@
 /* The subcommands of `cudapipe`. Each prints its result, or fails with an error. */
 #pragma once
 
-#include "core/fail.h"
+#include "cuda/fail.h"
 
 typedef struct {
   char **operands; /* NULL-terminated */

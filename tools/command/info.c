@@ -2,9 +2,9 @@
 /* `cudapipe info`. What is missing is part of the report, and no failure. */
 #include "commands.h"
 
-#include "compute/cache.h"
-#include "compute/compiler.h"
-#include "core/device.h"
+#include "compiler/cache.h"
+#include "compiler/compiler.h"
+#include "cuda/device.h"
 
 #include <gst/gst.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 /* The subcommands that work on kernels: effects, check and compile. */
 #include "commands.h"
 
-#include "compute/compiler.h"
-#include "compute/kernel.h"
+#include "compiler/compiler.h"
+#include "effects/kernel.h"
 
 #include <stdio.h>
 

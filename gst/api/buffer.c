@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "memory/compat.h"
+#include "memory/device-memory.h"
+#include "api/frame.h"
+
+#include <cudapipe/buffer.h>
+
+#define MAX_WAITING_THREADS 64
+
+typedef struct {
+  GstBuffer *buffer;
+  CudapipeReadyFunc callback;
+  gpointer user_data;
+} ReadyRequest;
+
+static gboolean
+wait_for_memory (GstMemory *memory, GError **error)
+{
+  CudapipeBlock *block = cudapipe_memory_get_block (memory);
+
+  if (block)
+    return cudapipe_fence_wait_on_host (&block->fence, GST_MAP_READ, error);
+  if (!gst_is_cuda_memory (memory))
+    return TRUE;
+
+  g_autoptr (CudapipeContext) context =
+      cudapipe_context_adopt (GST_CUDA_MEMORY_CAST (memory)->context, error);
+  if (!context)
+    return FALSE;
+  CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
+  CudapipeStream stream = { context, cudapipe_compat_memory_get_stream (memory) };
+  g_autoptr (CudapipeMark) mark = cudapipe_stream_mark (&stream, error);
+  return mark && cudapipe_mark_wait (mark, error);
+}
+
+gboolean
+cudapipe_buffer_wait (GstBuffer *buffer, GError **error)
+{
+  g_return_val_if_fail (GST_IS_BUFFER (buffer), FALSE);
+
+  for (guint i = 0; i < gst_buffer_n_memory (buffer); i++) {
+    if (!wait_for_memory (gst_buffer_peek_memory (buffer, i), error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static void
+wait_and_call (gpointer data, gpointer unused)
+{
+  g_autofree ReadyRequest *request = data;
+  g_autoptr (GstBuffer) buffer = request->buffer;
+  g_autoptr (GError) error = NULL;
+
+  cudapipe_buffer_wait (buffer, &error);
+  request->callback (buffer, error, request->user_data);
+}
+
+void
+cudapipe_buffer_when_ready (GstBuffer *buffer, CudapipeReadyFunc callback, gpointer user_data)
+{
+  static GThreadPool *waiters;
+
+  g_return_if_fail (GST_IS_BUFFER (buffer) && callback);
+  if (g_once_init_enter (&waiters))
+    g_once_init_leave (
+        &waiters, g_thread_pool_new (wait_and_call, NULL, MAX_WAITING_THREADS, FALSE, NULL));
+  ReadyRequest request = { gst_buffer_ref (buffer), callback, user_data };
+  g_thread_pool_push (waiters, g_memdup2 (&request, sizeof request), NULL);
+}
+
+/* The last row needs no padding, so a view into a larger image can be wrapped. */
+static gboolean
+place_planes (const CudapipeLayout *layout, gsize pitch, GstVideoInfo *placed, GError **error)
+{
+  gsize widest = 0, offset = 0;
+
+  for (guint plane = 0; plane < layout->n_planes; plane++)
+    widest = MAX (widest, layout->row_bytes[plane]);
+  pitch = pitch ? pitch : widest;
+  if (pitch < widest || pitch > G_MAXINT)
+    return CUDAPIPE_FAIL (error, MISUSE,
+        "A pitch of %" G_GSIZE_FORMAT " does not fit rows of %" G_GSIZE_FORMAT " bytes.", pitch,
+        widest);
+
+  *placed = layout->info;
+  for (guint plane = 0; plane < layout->n_planes; plane++) {
+    placed->offset[plane] = offset;
+    placed->stride[plane] = pitch;
+    placed->size = offset + pitch * (layout->rows[plane] - 1) + layout->row_bytes[plane];
+    offset += pitch * layout->rows[plane];
+  }
+  return TRUE;
+}
+
+static gboolean
+check_pointer (CudapipeContext *context, CUdeviceptr pointer, gsize size, GError **error)
+{
+  CUmemorytype type = CU_MEMORYTYPE_HOST;
+  CUcontext owner = NULL;
+  int device = -1;
+
+  for (int end = 0; end < 2; end++) {
+    if (!CUDAPIPE_CALL (NULL, cuPointerGetAttribute, &type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+            pointer + end * (size - 1)) ||
+        type != CU_MEMORYTYPE_DEVICE)
+      return CUDAPIPE_FAIL (error, MISUSE,
+          "The %" G_GSIZE_FORMAT " bytes at 0x%llx are not all device memory.", size, pointer);
+  }
+  if (!CUDAPIPE_CALL (
+          error, cuPointerGetAttribute, &device, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, pointer) ||
+      !CUDAPIPE_CALL (error, cuPointerGetAttribute, &owner, CU_POINTER_ATTRIBUTE_CONTEXT, pointer))
+    return FALSE;
+  /* Memory from a pool or from cuMemMap belongs to no context. */
+  if (device != context->device_id || (owner && owner != context->handle))
+    return CUDAPIPE_FAIL (error, MISUSE,
+        "The pointer is on GPU %d in context %p, not on GPU %d in context %p.", device,
+        (gpointer) owner, context->device_id, (gpointer) context->handle);
+  return TRUE;
+}
+
+GstBuffer *
+cudapipe_buffer_new_wrapped (CudapipeContext *context, GstCaps *caps, guint64 pointer, gsize pitch,
+    gpointer stream, CudapipeReleaseFunc release, gpointer user_data, GError **error)
+{
+  g_return_val_if_fail (CUDAPIPE_IS_CONTEXT (context), NULL);
+
+  CudapipeLayout layout;
+  CudapipeStream borrowed;
+  GstVideoInfo placed;
+  if (!cudapipe_layout_from_caps (&layout, caps, error) ||
+      !place_planes (&layout, pitch, &placed, error) ||
+      !cudapipe_stream_borrow (&borrowed, context, stream, error))
+    return NULL;
+
+  CUDAPIPE_GUARD_OR_RETURN (context, error, NULL);
+  g_autoptr (CudapipeMark) written = check_pointer (context, pointer, placed.size, error)
+      ? cudapipe_stream_mark (&borrowed, error)
+      : NULL;
+  if (!written)
+    return NULL;
+
+  GstMemory *memory = cudapipe_device_memory_wrap (context, &placed, pointer, release, user_data);
+  cudapipe_fence_add (&cudapipe_memory_get_block (memory)->fence, GST_MAP_WRITE, written);
+  GstBuffer *buffer = gst_buffer_new ();
+  gst_buffer_append_memory (buffer, memory);
+  cudapipe_layout_add_meta (&layout, buffer, &placed);
+  return buffer;
+}

@@ -1,0 +1,7 @@
+library_sources += files(
+  'array.c',
+  'buffer.c',
+  'dlpack.c',
+  'frame.c',
+  'python-capsule.c',
+)

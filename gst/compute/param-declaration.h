@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The part of a declaration that makes a property: "= DEFAULT [RANGE] documentation". */
-#pragma once
-
-#include "compute/declarations.h"
-
-/* `member` is the name in Params, and `text` is what follows it. */
-CudapipeParam *cudapipe_param_declare (CudapipeParamType type, const char *member, const char *text,
-    const CudapipePlace *place, GError **error);

@@ -1,0 +1,268 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/context.h"
+
+#include "cuda/module.h"
+
+#include <gst/cuda/gstcudamemory.h>
+#include <gst/cuda/gstcudautils.h>
+
+#define RECORD_KEY "cudapipe-record"
+
+/* What we know of one GstCudaContext. It lives as long as that does, which can be longer than our
+ * own object: memories of the stock elements and a pipeline's GstContext also hold it. */
+typedef struct {
+  GWeakRef wire;
+  GWeakRef context;
+  CUcontext handle;
+  CUdevice device;
+  gboolean retains_primary;
+  GSList *releases; /* of Release */
+} Record;
+
+typedef struct {
+  GDestroyNotify function;
+  gpointer data;
+} Release;
+
+/* Recursive, since a last reference can be dropped under it. */
+static GRecMutex records_lock;
+static GSList *records;
+
+G_DEFINE_TYPE (CudapipeContext, cudapipe_context, G_TYPE_OBJECT)
+
+/* Runs after the GstCudaContext's own finalizer. */
+static void
+record_free (gpointer data)
+{
+  g_autofree Record *record = data;
+
+  g_rec_mutex_lock (&records_lock);
+  records = g_slist_remove (records, record);
+  g_rec_mutex_unlock (&records_lock);
+
+  if (record->retains_primary)
+    CUDAPIPE_CALL (NULL, cuDevicePrimaryCtxRelease, record->device);
+  for (GSList *item = record->releases; item; item = item->next) {
+    Release *release = item->data;
+    release->function (release->data);
+  }
+  g_slist_free_full (record->releases, g_free);
+  g_weak_ref_clear (&record->wire);
+  g_weak_ref_clear (&record->context);
+}
+
+static Record *
+record_of (GstCudaContext *wire)
+{
+  Record *record = g_object_get_data (G_OBJECT (wire), RECORD_KEY);
+
+  if (!record) {
+    record = g_new0 (Record, 1);
+    record->handle = gst_cuda_context_get_handle (wire);
+    g_weak_ref_init (&record->wire, wire);
+    g_weak_ref_init (&record->context, NULL);
+    g_object_set_data_full (G_OBJECT (wire), RECORD_KEY, record, record_free);
+    records = g_slist_append (records, record);
+  }
+  return record;
+}
+
+/* Stock elements compare GstCudaContext objects, so a handle is wrapped only once. */
+static GstCudaContext *
+wire_for_handle (CUcontext handle, CUdevice device, GError **error)
+{
+  for (GSList *item = records; item; item = item->next) {
+    Record *record = item->data;
+    GstCudaContext *wire = record->handle == handle ? g_weak_ref_get (&record->wire) : NULL;
+    if (wire)
+      return wire;
+  }
+  GstCudaContext *wire = gst_cuda_context_new_wrapped (handle, device);
+  if (!wire)
+    g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_DRIVER,
+        "gst_cuda_context_new_wrapped failed in cuInit or cuDeviceGetAttribute");
+  return wire;
+}
+
+static CudapipeContext *
+context_new (GstCudaContext *wire, GError **error)
+{
+  CudapipeDevice device;
+  guint device_id = 0;
+
+  g_object_get (wire, "cuda-device-id", &device_id, NULL);
+  if (!cudapipe_device_get (device_id, &device, error))
+    return NULL;
+
+  CudapipeContext *self = g_object_new (CUDAPIPE_TYPE_CONTEXT, NULL);
+  self->wire = gst_object_ref (wire);
+  self->handle = gst_cuda_context_get_handle (wire);
+  self->device_id = device_id;
+  self->device = device;
+  return self;
+}
+
+CudapipeContext *
+cudapipe_context_adopt (GstCudaContext *wire, GError **error)
+{
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&records_lock);
+  Record *record = record_of (wire);
+  CudapipeContext *self = g_weak_ref_get (&record->context);
+
+  if (!self) {
+    self = context_new (wire, error);
+    g_weak_ref_set (&record->context, self);
+  }
+  return self;
+}
+
+CudapipeContext *
+cudapipe_context_get_for_device (int device_id, GError **error)
+{
+  CudapipeDevice device;
+  CUcontext handle = NULL;
+
+  if (!cudapipe_device_get (device_id, &device, error) ||
+      !CUDAPIPE_CALL (error, cuDevicePrimaryCtxRetain, &handle, device.handle))
+    return NULL;
+
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&records_lock);
+  g_autoptr (GstObject) wire = GST_OBJECT_CAST (wire_for_handle (handle, device.handle, error));
+  Record *record = wire ? record_of (GST_CUDA_CONTEXT (wire)) : NULL;
+  if (record && !record->retains_primary) {
+    record->retains_primary = TRUE;
+    record->device = device.handle;
+  } else {
+    CUDAPIPE_CALL (NULL, cuDevicePrimaryCtxRelease, device.handle);
+  }
+  return wire ? cudapipe_context_adopt (GST_CUDA_CONTEXT (wire), error) : NULL;
+}
+
+static gboolean
+device_of_handle (CUcontext handle, CUdevice *device, GError **error)
+{
+  if (!handle)
+    return CUDAPIPE_FAIL (error, MISUSE, "The CUcontext to wrap is NULL.");
+  if (!cudapipe_driver_load (error) || !CUDAPIPE_CALL (error, cuCtxPushCurrent, handle))
+    return FALSE;
+  gboolean found = CUDAPIPE_CALL (error, cuCtxGetDevice, device);
+  CUDAPIPE_CALL (NULL, cuCtxPopCurrent, NULL);
+  return found;
+}
+
+CudapipeContext *
+cudapipe_context_wrap (gpointer handle, GDestroyNotify release, gpointer user_data, GError **error)
+{
+  CUdevice device = 0;
+
+  if (!device_of_handle (handle, &device, error))
+    return NULL;
+
+  g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&records_lock);
+  g_autoptr (GstObject) wire = GST_OBJECT_CAST (wire_for_handle (handle, device, error));
+  CudapipeContext *self = wire ? cudapipe_context_adopt (GST_CUDA_CONTEXT (wire), error) : NULL;
+  if (self && release) {
+    Record *record = record_of (self->wire);
+    record->releases = g_slist_prepend (
+        record->releases, g_memdup2 (&(Release){ release, user_data }, sizeof (Release)));
+  }
+  return self;
+}
+
+CudapipeContext *
+cudapipe_context_get_for_buffer (GstBuffer *buffer, GError **error)
+{
+  g_return_val_if_fail (GST_IS_BUFFER (buffer), NULL);
+
+  GstMemory *memory = gst_buffer_n_memory (buffer) ? gst_buffer_peek_memory (buffer, 0) : NULL;
+  if (memory && gst_is_cuda_memory (memory))
+    return cudapipe_context_adopt (GST_CUDA_MEMORY_CAST (memory)->context, error);
+  g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_MISUSE,
+      "The buffer is in system memory, not on a GPU. Take it after cudaupload or cudaprocess, with "
+      "memory:CUDAMemory in the caps.");
+  return NULL;
+}
+
+void
+cudapipe_context_give_to (CudapipeContext *context, GstElement *element)
+{
+  g_return_if_fail (CUDAPIPE_IS_CONTEXT (context) && GST_IS_ELEMENT (element));
+
+  g_autoptr (GstContext) message = gst_context_new_cuda_context (context->wire);
+  gst_element_set_context (element, message);
+}
+
+gpointer
+cudapipe_context_get_handle (CudapipeContext *context)
+{
+  g_return_val_if_fail (CUDAPIPE_IS_CONTEXT (context), NULL);
+  return context->handle;
+}
+
+int
+cudapipe_context_get_device_id (CudapipeContext *context)
+{
+  g_return_val_if_fail (CUDAPIPE_IS_CONTEXT (context), -1);
+  return context->device_id;
+}
+
+gboolean
+cudapipe_context_get_map_stream (CudapipeContext *context, CUstream *stream, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&context->lock);
+
+  if (!context->map_stream &&
+      !CUDAPIPE_CALL (error, cuStreamCreate, &context->map_stream, CU_STREAM_NON_BLOCKING))
+    return FALSE;
+  *stream = context->map_stream;
+  return TRUE;
+}
+
+/* In dispose, where a guard may still take a reference. */
+static void
+cudapipe_context_dispose (GObject *object)
+{
+  CudapipeContext *self = CUDAPIPE_CONTEXT (object);
+  g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
+
+  cudapipe_guard_enter_to_clean (&guard, self);
+  cudapipe_module_unload_all (self);
+  for (guint i = 0; i < G_N_ELEMENTS (self->spare_events); i++) {
+    while (self->spare_events[i]->len)
+      CUDAPIPE_CALL (NULL, cuEventDestroy, g_ptr_array_steal_index_fast (self->spare_events[i], 0));
+  }
+  if (self->map_stream)
+    CUDAPIPE_CALL (NULL, cuStreamDestroy, g_steal_pointer (&self->map_stream));
+
+  G_OBJECT_CLASS (cudapipe_context_parent_class)->dispose (object);
+}
+
+static void
+cudapipe_context_finalize (GObject *object)
+{
+  CudapipeContext *self = CUDAPIPE_CONTEXT (object);
+
+  for (guint i = 0; i < G_N_ELEMENTS (self->spare_events); i++)
+    g_ptr_array_unref (self->spare_events[i]);
+  g_ptr_array_unref (self->modules);
+  g_mutex_clear (&self->lock);
+  gst_object_unref (self->wire);
+
+  G_OBJECT_CLASS (cudapipe_context_parent_class)->finalize (object);
+}
+
+static void
+cudapipe_context_class_init (CudapipeContextClass *klass)
+{
+  G_OBJECT_CLASS (klass)->dispose = cudapipe_context_dispose;
+  G_OBJECT_CLASS (klass)->finalize = cudapipe_context_finalize;
+}
+
+static void
+cudapipe_context_init (CudapipeContext *self)
+{
+  g_mutex_init (&self->lock);
+  for (guint i = 0; i < G_N_ELEMENTS (self->spare_events); i++)
+    self->spare_events[i] = g_ptr_array_new ();
+  self->modules = g_ptr_array_new ();
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#pragma once
+
+#include "cuda/device.h"
+
+#include <cudapipe/context.h>
+#include <gst/cuda/gstcudacontext.h>
+
+struct _CudapipeContext {
+  GObject parent;
+
+  GstCudaContext *wire; /* what travels in a GstContext and in each memory */
+  CUcontext handle;
+  int device_id;
+  CudapipeDevice device;
+
+  GMutex lock;
+  GPtrArray *spare_events[2]; /* those that raise an interrupt, and those that do not */
+  CUstream map_stream;        /* for copies that a host thread waits for; made on first use */
+  GPtrArray *modules;         /* see module.c */
+};
+
+/* The one object for this GstCudaContext. */
+CudapipeContext *cudapipe_context_adopt (GstCudaContext *wire, GError **error);
+
+/* Under a guard. */
+gboolean cudapipe_context_get_map_stream (
+    CudapipeContext *context, CUstream *stream, GError **error);
+
+/* Declares a guard and enters it, or returns `failed`. */
+#define CUDAPIPE_GUARD_OR_RETURN(context, error, failed) \
+  g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT; \
+  if (!cudapipe_guard_enter (&guard, context, error)) \
+  return failed
+
+/* A guard for code that frees things, which tries twice and has nobody to report to. */
+gboolean cudapipe_guard_enter_to_clean (CudapipeGuard *guard, CudapipeContext *context);

@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/stream.h"
+
+#include "cuda/right-of-way.h"
+
+#include <stdatomic.h>
+
+/* Microseconds. Linux lets a sleep run late by the slack. */
+#define TIMER_SLACK 50
+#define SHORTEST_NAP 10
+#define LONGEST_NAP 2000
+
+struct CudapipeMark {
+  CudapipeContext *context;
+  CUevent event;
+  guint64 stream_id;
+  guint nap;
+  /* CUDA_ERROR_NOT_READY until someone has seen the end, which saves everyone else the call. */
+  _Atomic CUresult outcome;
+  const char *_Atomic failed_call;
+};
+
+gboolean
+cudapipe_stream_open (CudapipeStream *stream, CudapipeContext *context, GError **error)
+{
+  static _Atomic guint64 last_id;
+
+  CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
+  CUDAPIPE_RIGHT_OF_WAY;
+  if (!CUDAPIPE_CALL (error, cuStreamCreate, &stream->handle, CU_STREAM_NON_BLOCKING))
+    return FALSE;
+  stream->context = g_object_ref (context);
+  stream->id = ++last_id;
+  return TRUE;
+}
+
+void
+cudapipe_stream_close (CudapipeStream *stream)
+{
+  g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
+
+  CUDAPIPE_RIGHT_OF_WAY;
+  if (stream->context && cudapipe_guard_enter_to_clean (&guard, stream->context))
+    CUDAPIPE_CALL (NULL, cuStreamDestroy, stream->handle);
+  g_clear_object (&stream->context);
+}
+
+static GPtrArray *
+spare_events_for (const CudapipeMark *mark)
+{
+  return mark->context->spare_events[mark->nap > 0];
+}
+
+static gboolean
+take_event (CudapipeMark *mark, GError **error)
+{
+  GPtrArray *spare = spare_events_for (mark);
+
+  g_mutex_lock (&mark->context->lock);
+  mark->event = spare->len ? g_ptr_array_steal_index_fast (spare, spare->len - 1) : NULL;
+  g_mutex_unlock (&mark->context->lock);
+
+  if (mark->event)
+    return TRUE;
+  CUDAPIPE_RIGHT_OF_WAY;
+  return CUDAPIPE_CALL (error, cuEventCreate, &mark->event,
+      CU_EVENT_DISABLE_TIMING | (mark->nap ? 0 : CU_EVENT_BLOCKING_SYNC));
+}
+
+/* A wait that is already queued is not affected when its event is recorded again. */
+static void
+mark_clear (gpointer data)
+{
+  CudapipeMark *mark = data;
+
+  if (mark->event) {
+    g_mutex_lock (&mark->context->lock);
+    g_ptr_array_add (spare_events_for (mark), mark->event);
+    g_mutex_unlock (&mark->context->lock);
+  }
+  g_object_unref (mark->context);
+}
+
+/* With no event to go by, this is the only way to know that the GPU has let go of memory. */
+static void
+outlast_all_work (CudapipeContext *context)
+{
+  g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
+
+  if (cudapipe_guard_enter_to_clean (&guard, context))
+    cudapipe_driver_check (cudapipe_driver.cuCtxSynchronize (), "cuCtxSynchronize", NULL);
+}
+
+CudapipeMark *
+cudapipe_stream_mark (const CudapipeStream *stream, GError **error)
+{
+  g_autoptr (CudapipeMark) mark = g_atomic_rc_box_new0 (CudapipeMark);
+
+  mark->context = g_object_ref (stream->context);
+  mark->stream_id = stream->id;
+  mark->nap = stream->nap;
+  mark->outcome = CUDA_ERROR_NOT_READY;
+  if (take_event (mark, error) && CUDAPIPE_CALL (error, cuEventRecord, mark->event, stream->handle))
+    return g_steal_pointer (&mark);
+  outlast_all_work (stream->context);
+  return NULL;
+}
+
+gboolean
+cudapipe_stream_wait (const CudapipeStream *stream, CudapipeMark *mark, GError **error)
+{
+  if (mark->outcome == CUDA_SUCCESS || (stream->id && stream->id == mark->stream_id))
+    return TRUE;
+  return CUDAPIPE_CALL (error, cuStreamWaitEvent, stream->handle, mark->event, 0);
+}
+
+gboolean
+cudapipe_stream_is_capturing (const CudapipeStream *stream)
+{
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  CUresult result = cudapipe_driver.cuStreamIsCapturing (stream->handle, &status);
+
+  return result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+static void
+observe (CudapipeMark *mark, CUresult (*function) (CUevent), const char *name)
+{
+  g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
+
+  cudapipe_guard_enter_to_clean (&guard, mark->context);
+  CUresult result = function (mark->event);
+  if (result == CUDA_ERROR_NOT_READY)
+    return;
+  if (result != CUDA_SUCCESS) {
+    mark->failed_call = name;
+    outlast_all_work (mark->context);
+  }
+  CUresult pending = CUDA_ERROR_NOT_READY;
+  atomic_compare_exchange_strong (&mark->outcome, &pending, result);
+}
+
+/* The driver would spin on such an event. The naps grow, in case the work has become slow. */
+static void
+nap_until_passed (CudapipeMark *mark)
+{
+  gint64 start = g_get_monotonic_time ();
+  gint64 first = MAX ((gint64) mark->nap - TIMER_SLACK, SHORTEST_NAP);
+
+  while (!cudapipe_mark_is_passed (mark)) {
+    gint64 waited = g_get_monotonic_time () - start;
+    g_usleep (CLAMP (waited / 4, first, LONGEST_NAP));
+  }
+}
+
+gboolean
+cudapipe_mark_wait (CudapipeMark *mark, GError **error)
+{
+  if (mark->nap)
+    nap_until_passed (mark);
+  else if (!cudapipe_mark_was_seen (mark))
+    observe (mark, cudapipe_driver.cuEventSynchronize, "cuEventSynchronize");
+  CUresult outcome = mark->outcome;
+  return cudapipe_driver_check (outcome, mark->failed_call, error);
+}
+
+gboolean
+cudapipe_mark_is_passed (CudapipeMark *mark)
+{
+  if (!cudapipe_mark_was_seen (mark))
+    observe (mark, cudapipe_driver.cuEventQuery, "cuEventQuery");
+  return cudapipe_mark_was_seen (mark);
+}
+
+gboolean
+cudapipe_mark_was_seen (const CudapipeMark *mark)
+{
+  return mark->outcome != CUDA_ERROR_NOT_READY;
+}
+
+gboolean
+cudapipe_mark_supersedes (const CudapipeMark *later, const CudapipeMark *earlier)
+{
+  return later->stream_id && later->stream_id == earlier->stream_id;
+}
+
+CudapipeMark *
+cudapipe_mark_ref (CudapipeMark *mark)
+{
+  return g_atomic_rc_box_acquire (mark);
+}
+
+void
+cudapipe_mark_unref (CudapipeMark *mark)
+{
+  g_atomic_rc_box_release_full (mark, mark_clear);
+}
+
+void
+cudapipe_mark_replace (CudapipeMark **slot, CudapipeMark *mark)
+{
+  g_autoptr (CudapipeMark) old = *slot;
+  *slot = mark ? cudapipe_mark_ref (mark) : NULL;
+}

@@ -1,0 +1,397 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "effects/effect.h"
+
+#include "effects/param-property.h"
+
+typedef enum {
+  ORIGIN_DEFAULT,
+  ORIGIN_TEXT,
+  ORIGIN_PROPERTY,
+} Origin;
+
+typedef struct {
+  CudapipeValue value;
+  Origin origin;
+} Setting;
+
+typedef struct {
+  Setting shown;     /* what the property reads as */
+  Setting committed; /* what frames get */
+  GError *refusal;
+} Slot;
+
+typedef struct {
+  GstObject parent;
+
+  /* Under the object lock. */
+  Slot *slots;
+  gboolean live;
+} Effect;
+
+typedef struct {
+  GstObjectClass parent_class;
+
+  const CudapipeParam **params;
+  guint n_params;
+} EffectClass;
+
+#define CLASS_OF(effect) ((const EffectClass *) G_OBJECT_GET_CLASS (effect))
+
+static void
+copy_setting (Setting *to, const Setting *from)
+{
+  cudapipe_value_copy (&to->value, &from->value);
+  to->origin = from->origin;
+}
+
+static void
+set_slot (Slot *slot, const CudapipeValue *value, Origin origin, gboolean commit)
+{
+  cudapipe_value_copy (&slot->shown.value, value);
+  slot->shown.origin = origin;
+  g_clear_error (&slot->refusal);
+  if (commit)
+    copy_setting (&slot->committed, &slot->shown);
+}
+
+static void
+refuse (Effect *self, Slot *slot, const GError *error)
+{
+  GST_OBJECT_LOCK (self);
+  gboolean live = self->live;
+  if (!live) {
+    g_clear_error (&slot->refusal);
+    slot->refusal = g_error_copy (error);
+  }
+  GST_OBJECT_UNLOCK (self);
+
+  g_autoptr (GstObject) element = gst_object_get_parent (GST_OBJECT (self));
+  if (live && element)
+    GST_ELEMENT_WARNING (element, RESOURCE, SETTINGS,
+        ("%s keeps its old value: %s", GST_OBJECT_NAME (self), error->message), (NULL));
+}
+
+static void
+set_property (GObject *object, guint id, const GValue *from, GParamSpec *spec)
+{
+  Effect *self = (Effect *) object;
+  g_auto (CudapipeValue) value = { 0 };
+  g_autoptr (GError) error = NULL;
+
+  if (!cudapipe_value_from_property (CLASS_OF (self)->params[id - 1], from, &value, &error)) {
+    refuse (self, &self->slots[id - 1], error);
+    return;
+  }
+  GST_OBJECT_LOCK (self);
+  set_slot (&self->slots[id - 1], &value, ORIGIN_PROPERTY, TRUE);
+  GST_OBJECT_UNLOCK (self);
+}
+
+static void
+get_property (GObject *object, guint id, GValue *to, GParamSpec *spec)
+{
+  Effect *self = (Effect *) object;
+
+  GST_OBJECT_LOCK (self);
+  cudapipe_value_to_property (
+      CLASS_OF (self)->params[id - 1], &self->slots[id - 1].shown.value, to);
+  GST_OBJECT_UNLOCK (self);
+}
+
+static void
+finalize (GObject *object)
+{
+  Effect *self = (Effect *) object;
+
+  for (guint i = 0; i < CLASS_OF (self)->n_params; i++) {
+    cudapipe_value_clear (&self->slots[i].shown.value);
+    cudapipe_value_clear (&self->slots[i].committed.value);
+    g_clear_error (&self->slots[i].refusal);
+  }
+  g_free (self->slots);
+  G_OBJECT_CLASS (g_type_class_peek (GST_TYPE_OBJECT))->finalize (object);
+}
+
+static void
+class_init (gpointer data, gpointer class_data)
+{
+  const CudapipeKernel *kernel = class_data;
+  EffectClass *class = data;
+  GObjectClass *object_class = data;
+
+  object_class->set_property = set_property;
+  object_class->get_property = get_property;
+  object_class->finalize = finalize;
+
+  class->params = g_new (const CudapipeParam *, kernel->n_fields);
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    const CudapipeParam *param = kernel->fields[i].param;
+    if (!param)
+      continue;
+    class->params[class->n_params++] = param;
+    g_object_class_install_property (object_class, class->n_params,
+        cudapipe_param_make_spec (param, G_OBJECT_CLASS_NAME (class)));
+  }
+}
+
+static void
+instance_init (GTypeInstance *instance, gpointer data)
+{
+  const EffectClass *class = data;
+  Effect *self = (Effect *) instance;
+
+  self->slots = g_new0 (Slot, class->n_params);
+  for (guint i = 0; i < class->n_params; i++)
+    set_slot (&self->slots[i], &class->params[i]->fallback, ORIGIN_DEFAULT, TRUE);
+}
+
+/* Named after a digest of everything that its properties show. */
+static char *
+type_name_for (const CudapipeKernel *kernel)
+{
+  g_autoptr (GString) signature = g_string_new (NULL);
+
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    const CudapipeParam *param = kernel->fields[i].param;
+    if (!param)
+      continue;
+    g_autofree char *valid = cudapipe_param_describe (param);
+    g_autofree char *fallback = cudapipe_value_format (param, &param->fallback);
+    g_string_append_printf (
+        signature, "%s\n%s\n%s\n%s\n", param->name, valid, fallback, param->doc);
+  }
+  g_autofree char *digest = g_compute_checksum_for_string (G_CHECKSUM_SHA256, signature->str, -1);
+  return g_strdup_printf ("CudapipeEffect-%.16s", digest);
+}
+
+static GType
+type_for (CudapipeKernel *kernel)
+{
+  static GMutex lock;
+  g_autofree char *name = type_name_for (kernel);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  GType type = g_type_from_name (name);
+
+  if (type)
+    return type;
+  GTypeInfo info = {
+    .class_size = sizeof (EffectClass),
+    .class_init = class_init,
+    .class_data = cudapipe_kernel_ref (kernel),
+    .instance_size = sizeof (Effect),
+    .instance_init = instance_init,
+  };
+  return g_type_register_static (GST_TYPE_OBJECT, name, &info, 0);
+}
+
+GstObject *
+cudapipe_effect_new (CudapipeKernel *kernel, const char *name)
+{
+  return gst_object_ref_sink (g_object_new (type_for (kernel), "name", name, NULL));
+}
+
+gboolean
+cudapipe_effect_fits (GstObject *effect, CudapipeKernel *kernel)
+{
+  g_autofree char *name = type_name_for (kernel);
+  return g_str_equal (G_OBJECT_TYPE_NAME (effect), name);
+}
+
+/* A number is clamped to the new range. Anything else must be valid as it was written. */
+static void
+inherit_slot (Slot *slot, const CudapipeParam *param, const Slot *old, const CudapipeParam *was)
+{
+  g_auto (CudapipeValue) value = { 0 };
+  g_autofree char *text = cudapipe_value_format (was, &old->shown.value);
+  gboolean fits = param->type == was->type;
+
+  cudapipe_value_copy (&value, &old->shown.value);
+  if (!fits || param->type == CUDAPIPE_PARAM_ENUM)
+    fits = !cudapipe_param_is_file (param) && cudapipe_value_parse (param, text, &value, NULL);
+  else if (param->type == CUDAPIPE_PARAM_FLOAT || param->type == CUDAPIPE_PARAM_INT)
+    value.numbers[0] = CLAMP (value.numbers[0], param->min, param->max);
+
+  if (fits && old->shown.origin != ORIGIN_DEFAULT)
+    set_slot (slot, &value, old->shown.origin, TRUE);
+  if (old->refusal)
+    slot->refusal = g_error_copy (old->refusal);
+}
+
+/* A binding belongs to one object for life, so make another of its type with its properties. */
+static void
+inherit_binding (GstObject *effect, GstObject *old, const char *name)
+{
+  g_autoptr (GstControlBinding) binding = gst_object_get_control_binding (old, name);
+
+  if (!binding)
+    return;
+
+  guint n_specs, n_values = 0;
+  g_autofree GParamSpec **specs =
+      g_object_class_list_properties (G_OBJECT_GET_CLASS (binding), &n_specs);
+  const char **names = g_newa (const char *, n_specs);
+  GValue *values = g_newa (GValue, n_specs);
+  for (guint i = 0; i < n_specs; i++) {
+    if (specs[i]->owner_type == GST_TYPE_OBJECT ||
+        (specs[i]->flags & G_PARAM_READWRITE) != G_PARAM_READWRITE)
+      continue;
+    names[n_values] = specs[i]->name;
+    values[n_values] = (GValue) G_VALUE_INIT;
+    g_object_get_property (G_OBJECT (binding), specs[i]->name, &values[n_values]);
+    if (g_str_equal (specs[i]->name, "object"))
+      g_value_set_object (&values[n_values], effect);
+    n_values++;
+  }
+
+  g_autoptr (GstControlBinding) copy = gst_object_ref_sink (
+      g_object_new_with_properties (G_OBJECT_TYPE (binding), n_values, names, values));
+  gst_control_binding_set_disabled (copy, gst_control_binding_is_disabled (binding));
+  if (copy->pspec)
+    gst_object_add_control_binding (effect, copy);
+  while (n_values > 0)
+    g_value_unset (&values[--n_values]);
+}
+
+void
+cudapipe_effect_inherit (GstObject *effect, GstObject *old)
+{
+  const EffectClass *class = CLASS_OF (effect), *old_class = CLASS_OF (old);
+
+  for (guint i = 0; i < class->n_params; i++) {
+    for (guint j = 0; j < old_class->n_params; j++) {
+      if (!g_str_equal (class->params[i]->name, old_class->params[j]->name))
+        continue;
+      GST_OBJECT_LOCK (old);
+      inherit_slot (&((Effect *) effect)->slots[i], class->params[i], &((Effect *) old)->slots[j],
+          old_class->params[j]);
+      GST_OBJECT_UNLOCK (old);
+      inherit_binding (effect, old, class->params[i]->name);
+    }
+  }
+}
+
+void
+cudapipe_effect_share_table (GstObject *effect, CudapipeValue *value, CudapipeParamType type)
+{
+  GST_OBJECT_LOCK (effect);
+  for (guint i = 0; i < CLASS_OF (effect)->n_params && !value->table; i++) {
+    const CudapipeValue *held = &((Effect *) effect)->slots[i].shown.value;
+    if (held->table && CLASS_OF (effect)->params[i]->type == type &&
+        g_strcmp0 (held->path, value->path) == 0)
+      value->table = cudapipe_table_ref (held->table);
+  }
+  GST_OBJECT_UNLOCK (effect);
+}
+
+void
+cudapipe_effect_assign (GstObject *effect, GHashTable *values, gboolean override)
+{
+  Effect *self = (Effect *) effect;
+
+  GST_OBJECT_LOCK (self);
+  for (guint i = 0; i < CLASS_OF (self)->n_params; i++) {
+    const CudapipeParam *param = CLASS_OF (self)->params[i];
+    const CudapipeValue *value = g_hash_table_lookup (values, param->name);
+    Slot *slot = &self->slots[i];
+
+    if (value && (override || (slot->shown.origin != ORIGIN_PROPERTY && !slot->refusal)))
+      set_slot (slot, value, ORIGIN_TEXT, !self->live);
+    else if (!value && slot->shown.origin == ORIGIN_TEXT)
+      set_slot (slot, &param->fallback, ORIGIN_DEFAULT, !self->live);
+  }
+  GST_OBJECT_UNLOCK (self);
+}
+
+/* Loads with the lock released, so that no frame waits for the disk. */
+static gboolean
+check_slot (Effect *self, Slot *slot, const CudapipeParam *param, GError **error)
+{
+  g_auto (CudapipeValue) value = { 0 };
+
+  GST_OBJECT_LOCK (self);
+  GError *refusal = slot->refusal ? g_error_copy (slot->refusal) : NULL;
+  cudapipe_value_copy (&value, &slot->shown.value);
+  GST_OBJECT_UNLOCK (self);
+
+  if (refusal) {
+    g_propagate_error (error, refusal);
+    return FALSE;
+  }
+  if (!value.path || value.table)
+    return TRUE;
+  if (!cudapipe_value_load (param, &value, error))
+    return FALSE;
+
+  GST_OBJECT_LOCK (self);
+  if (slot->shown.origin == ORIGIN_DEFAULT)
+    set_slot (slot, &value, ORIGIN_DEFAULT, !self->live);
+  GST_OBJECT_UNLOCK (self);
+  return TRUE;
+}
+
+gboolean
+cudapipe_effect_check (GstObject *effect, GError **error)
+{
+  Effect *self = (Effect *) effect;
+
+  for (guint i = 0; i < CLASS_OF (self)->n_params; i++) {
+    if (!check_slot (self, &self->slots[i], CLASS_OF (self)->params[i], error)) {
+      g_prefix_error (error, "%s: ", GST_OBJECT_NAME (self));
+      return FALSE;
+    }
+  }
+  return TRUE;
+}
+
+void
+cudapipe_effect_set_live (GstObject *effect, gboolean live)
+{
+  GST_OBJECT_LOCK (effect);
+  ((Effect *) effect)->live = live;
+  GST_OBJECT_UNLOCK (effect);
+  cudapipe_effect_commit (effect);
+}
+
+void
+cudapipe_effect_commit (GstObject *effect)
+{
+  Slot *slots = ((Effect *) effect)->slots;
+
+  GST_OBJECT_LOCK (effect);
+  for (guint i = 0; i < CLASS_OF (effect)->n_params; i++)
+    copy_setting (&slots[i].committed, &slots[i].shown);
+  GST_OBJECT_UNLOCK (effect);
+}
+
+void
+cudapipe_effect_revert (GstObject *effect)
+{
+  Slot *slots = ((Effect *) effect)->slots;
+
+  GST_OBJECT_LOCK (effect);
+  for (guint i = 0; i < CLASS_OF (effect)->n_params; i++)
+    copy_setting (&slots[i].shown, &slots[i].committed);
+  GST_OBJECT_UNLOCK (effect);
+}
+
+void
+cudapipe_effect_snapshot (
+    GstObject *effect, const CudapipeKernel *kernel, guint8 *params, CudapipeTable **tables)
+{
+  const Slot *slot = ((Effect *) effect)->slots;
+
+  memset (params, 0, kernel->params_size);
+  GST_OBJECT_LOCK (effect);
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    const CudapipeField *field = &kernel->fields[i];
+
+    tables[i] = NULL;
+    if (!field->param)
+      continue;
+    const CudapipeValue *value = &slot++->committed.value;
+    cudapipe_value_pack (field->param, value, params + field->offset);
+    if (value->table)
+      tables[i] = cudapipe_table_ref (value->table);
+  }
+  GST_OBJECT_UNLOCK (effect);
+}

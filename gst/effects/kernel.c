@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "effects/kernel.h"
+
+#include "built-in-effects.h"
+#include "effects/kernel-binary.h"
+#include "effects/kernel-source.h"
+#include "cuda/fail.h"
+
+#define EFFECTS_PATH "/cudapipe/effects/"
+#define EFFECT_SUFFIX ".cu"
+
+static CudapipeKernel *
+new_kernel (const char *origin)
+{
+  CudapipeKernel *kernel = g_atomic_rc_box_new0 (CudapipeKernel);
+
+  kernel->origin = g_utf8_make_valid (origin, -1);
+  return kernel;
+}
+
+static void
+clear_kernel (gpointer data)
+{
+  CudapipeKernel *kernel = data;
+
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    g_free (kernel->fields[i].name);
+    cudapipe_param_free (kernel->fields[i].param);
+  }
+  g_free (kernel->fields);
+  g_free (kernel->origin);
+  g_free (kernel->includes);
+  g_free (kernel->code);
+  g_free (kernel->about);
+  g_free (kernel->declarations);
+  g_strfreev (kernel->formats);
+  g_clear_pointer (&kernel->binary, g_bytes_unref);
+}
+
+CudapipeKernel *
+cudapipe_kernel_ref (CudapipeKernel *kernel)
+{
+  return g_atomic_rc_box_acquire (kernel);
+}
+
+void
+cudapipe_kernel_unref (CudapipeKernel *kernel)
+{
+  if (kernel)
+    g_atomic_rc_box_release_full (kernel, clear_kernel);
+}
+
+gboolean
+cudapipe_kernel_has_field (const CudapipeKernel *kernel, CudapipeFieldKind kind)
+{
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    if (kernel->fields[i].kind == kind)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean
+parse_text (CudapipeKernel *kernel, const char *data, gsize size, const char *folder,
+    CudapipeStamps *stamps, GError **error)
+{
+  g_autofree char *text = cudapipe_text_decode (kernel->origin, size ? data : "", size, error);
+  return text && cudapipe_kernel_parse_source (kernel, text, folder, stamps, error);
+}
+
+static gboolean
+is_precompiled (const char *path)
+{
+  g_autofree char *lower = g_ascii_strdown (path, -1);
+
+  return g_str_has_suffix (lower, ".ptx") || g_str_has_suffix (lower, ".cubin") ||
+      g_str_has_suffix (lower, ".fatbin");
+}
+
+CudapipeKernel *
+cudapipe_kernel_from_file (const char *path, CudapipeStamps *stamps, GError **error)
+{
+  g_autoptr (CudapipeKernel) kernel = new_kernel (path);
+  g_autofree char *folder = g_path_get_dirname (path);
+  gboolean precompiled = is_precompiled (path);
+
+  cudapipe_stamps_add (stamps, path);
+  g_autoptr (GBytes) file = cudapipe_file_read (
+      path, precompiled ? CUDAPIPE_MAX_BINARY_SIZE : CUDAPIPE_MAX_SOURCE_SIZE, error);
+  if (!file)
+    return NULL;
+
+  gboolean parsed = precompiled ? cudapipe_kernel_parse_binary (kernel, file, folder, error)
+                                : parse_text (kernel, g_bytes_get_data (file, NULL),
+                                      g_bytes_get_size (file), folder, stamps, error);
+  return parsed ? g_steal_pointer (&kernel) : NULL;
+}
+
+CudapipeKernel *
+cudapipe_kernel_from_text (
+    const char *origin, const char *text, CudapipeStamps *stamps, GError **error)
+{
+  g_autoptr (CudapipeKernel) kernel = new_kernel (origin);
+
+  if (!parse_text (kernel, text, strlen (text), ".", stamps, error))
+    return NULL;
+  return g_steal_pointer (&kernel);
+}
+
+static int
+compare_names (const void *a, const void *b)
+{
+  return strcmp (*(char *const *) a, *(char *const *) b);
+}
+
+GStrv
+cudapipe_built_in_names (void)
+{
+  GStrv names =
+      g_resource_enumerate_children (cudapipe_effects_get_resource (), EFFECTS_PATH, 0, NULL);
+
+  for (guint i = 0; names[i]; i++)
+    names[i][strlen (names[i]) - strlen (EFFECT_SUFFIX)] = '\0';
+  qsort (names, g_strv_length (names), sizeof *names, compare_names);
+  return names;
+}
+
+CudapipeKernel *
+cudapipe_kernel_built_in (const char *name, GError **error)
+{
+  g_auto (GStrv) names = cudapipe_built_in_names ();
+
+  if (!g_strv_contains ((const char *const *) names, name)) {
+    g_autofree char *known = g_strjoinv (", ", names);
+    g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_EFFECT,
+        "unknown effect \"%s\"; the effects are %s, and \"kernel, file=FILE\" for your own", name,
+        known);
+    return NULL;
+  }
+
+  g_autofree char *path = g_strconcat (EFFECTS_PATH, name, EFFECT_SUFFIX, NULL);
+  g_autoptr (GBytes) text =
+      g_resource_lookup_data (cudapipe_effects_get_resource (), path, 0, NULL);
+  CudapipeKernel *kernel = cudapipe_kernel_from_text (
+      path + strlen (EFFECTS_PATH), g_bytes_get_data (text, NULL), NULL, error);
+  if (kernel)
+    kernel->built_in = TRUE;
+  return kernel;
+}
+
+char *
+cudapipe_kernel_standalone_source (const CudapipeKernel *kernel)
+{
+  static const char *const checks[] = { "PIXEL", "FILTER", "FRAME" };
+  gboolean wrapped = kernel->entry != CUDAPIPE_ENTRY_FRAME;
+
+  return g_strconcat ("#include <cudapipe/entry-check.cuh>\n", kernel->includes,
+      wrapped ? "namespace effect0 {\n" : "", kernel->code, "CUDAPIPE_CHECK_",
+      checks[kernel->entry], wrapped ? " }\n" : "\n", NULL);
+}
+
+char *
+cudapipe_kernel_exported_source (const CudapipeKernel *kernel)
+{
+  g_autofree char *source = cudapipe_kernel_standalone_source (kernel);
+  g_autofree char *declarations = g_strescape (kernel->declarations, NULL);
+
+  return g_strdup_printf ("%sCUDAPIPE_EXPORT_KERNEL (\"%s\")\n", source, declarations);
+}

@@ -1,0 +1,20 @@
+library_sources += files(
+  'chain-text.c',
+  'chain.c',
+  'cube-file.c',
+  'declarations.c',
+  'effect.c',
+  'image-file.c',
+  'kernel-binary.c',
+  'kernel-source.c',
+  'kernel.c',
+  'param-declaration.c',
+  'param-property.c',
+  'param.c',
+  'table.c',
+  'user-file.c',
+)
+library_sources += embedded_effects
+
+png_dep = dependency('libpng', include_type: 'system')
+library_deps += png_dep

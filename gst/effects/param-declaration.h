@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The part of a declaration that makes a property: "= DEFAULT [RANGE] documentation". */
+#pragma once
+
+#include "effects/declarations.h"
+
+/* `member` is the name in Params, and `text` is what follows it. */
+CudapipeParam *cudapipe_param_declare (CudapipeParamType type, const char *member, const char *text,
+    const CudapipePlace *place, GError **error);

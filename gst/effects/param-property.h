@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A parameter as a GObject property. */
+#pragma once
+
+#include "effects/param.h"
+
+/* `owner` is the name of the class, which an enum's type is named after. */
+GParamSpec *cudapipe_param_make_spec (const CudapipeParam *param, const char *owner);
+
+/* `from` has passed the GParamSpec's own checks. Loads a file. */
+gboolean cudapipe_value_from_property (
+    const CudapipeParam *param, const GValue *from, CudapipeValue *to, GError **error);
+void cudapipe_value_to_property (const CudapipeParam *param, const CudapipeValue *from, GValue *to);

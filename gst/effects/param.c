@@ -1,0 +1,301 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "effects/param.h"
+
+#include "cuda/fail.h"
+
+#include <float.h>
+#include <math.h>
+
+void
+cudapipe_param_free (CudapipeParam *param)
+{
+  if (!param)
+    return;
+  g_free (param->name);
+  g_free (param->doc);
+  g_strfreev (param->choices);
+  cudapipe_value_clear (&param->fallback);
+  g_free (param);
+}
+
+const char *
+cudapipe_param_type_name (CudapipeParamType type)
+{
+  static const char *const names[] = { "float", "int", "bool", "color", "enum", "matrix", "image",
+    "lut" };
+  return names[type];
+}
+
+gboolean
+cudapipe_param_is_file (const CudapipeParam *param)
+{
+  return param->type == CUDAPIPE_PARAM_IMAGE || param->type == CUDAPIPE_PARAM_LUT;
+}
+
+/* The shortest text, from six digits up, that reads back as the same float. */
+static char *
+format_float (double number)
+{
+  static const char *const formats[] = { "%.6g", "%.7g", "%.8g", "%.9g" };
+  char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+  for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
+    g_ascii_formatd (text, sizeof text, formats[i], number);
+    if ((float) g_ascii_strtod (text, NULL) == (float) number)
+      break;
+  }
+  return g_strdup (text);
+}
+
+char *
+cudapipe_param_describe (const CudapipeParam *param)
+{
+  g_autofree char *min = format_float (param->min);
+  g_autofree char *max = format_float (param->max);
+  g_autofree char *choices = param->choices ? g_strjoinv (", ", param->choices) : NULL;
+
+  switch (param->type) {
+    case CUDAPIPE_PARAM_FLOAT:
+      if (param->min == -FLT_MAX && param->max == FLT_MAX)
+        return g_strdup ("a number");
+      return g_strdup_printf ("a number from %s to %s", min, max);
+    case CUDAPIPE_PARAM_INT:
+      return g_strdup_printf ("a whole number from %d to %d", (int) param->min, (int) param->max);
+    case CUDAPIPE_PARAM_BOOL:
+      return g_strdup ("true or false");
+    case CUDAPIPE_PARAM_COLOR:
+      return g_strdup ("a colour, as 0xAARRGGBB or #RRGGBB");
+    case CUDAPIPE_PARAM_ENUM:
+      return g_strdup_printf ("one of %s", choices);
+    case CUDAPIPE_PARAM_MATRIX:
+      return g_strdup ("nine numbers in <>, row by row");
+    case CUDAPIPE_PARAM_IMAGE:
+      return g_strdup ("a PNG or PFM file");
+    default:
+      return g_strdup ("a .cube file");
+  }
+}
+
+/* Returns the end of the number, or NULL. C's suffix is allowed, since kernels are full of it. */
+static const char *
+scan_float (const char *text, double *number)
+{
+  char *end;
+
+  *number = (float) g_ascii_strtod (text, &end);
+  if (end == text || !isfinite (*number))
+    return NULL;
+  return end + (*end == 'f');
+}
+
+static gboolean
+parse_float (const char *text, double *number)
+{
+  const char *end = scan_float (text, number);
+  return end && *end == '\0';
+}
+
+static gboolean
+parse_int (const char *text, double *number)
+{
+  char *end;
+
+  *number = g_ascii_strtod (text, &end);
+  return end != text && *end == '\0' && *number == floor (*number);
+}
+
+static gboolean
+parse_bool (const char *text, double *number)
+{
+  static const char *const words[] = { "false", "true", "no", "yes", "off", "on", "0", "1" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (words); i++) {
+    *number = i % 2;
+    if (g_ascii_strcasecmp (text, words[i]) == 0)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean
+parse_color (const char *text, double *number)
+{
+  gboolean opaque = text[0] == '#';
+
+  if (!opaque && g_ascii_strncasecmp (text, "0x", 2) != 0)
+    return FALSE;
+
+  const char *digits = text + (opaque ? 1 : 2);
+  gsize length = opaque ? 6 : 8;
+  if (strlen (digits) != length || strspn (digits, "0123456789abcdefABCDEF") != length)
+    return FALSE;
+  *number = g_ascii_strtoull (digits, NULL, 16) | (opaque ? 0xff000000 : 0);
+  return TRUE;
+}
+
+static gboolean
+parse_choice (GStrv choices, const char *text, double *number)
+{
+  for (guint i = 0; choices[i]; i++) {
+    *number = i;
+    if (g_str_equal (text, choices[i]))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean
+parse_matrix (const char *text, double *numbers)
+{
+  if (*text++ != '<')
+    return FALSE;
+  for (int i = 0; i < CUDAPIPE_MATRIX_LENGTH; i++) {
+    text = scan_float (text, &numbers[i]);
+    if (!text || !strchr (" \t\r\n,>", *text))
+      return FALSE;
+    text += strspn (text, " \t\r\n");
+    text += *text == ',';
+  }
+  return g_str_equal (text, ">");
+}
+
+static gboolean
+parse_typed (const CudapipeParam *param, const char *text, CudapipeValue *value)
+{
+  double *number = value->numbers;
+
+  switch (param->type) {
+    case CUDAPIPE_PARAM_FLOAT:
+      return parse_float (text, number) && *number >= param->min && *number <= param->max;
+    case CUDAPIPE_PARAM_INT:
+      return parse_int (text, number) && *number >= param->min && *number <= param->max;
+    case CUDAPIPE_PARAM_BOOL:
+      return parse_bool (text, number);
+    case CUDAPIPE_PARAM_COLOR:
+      return parse_color (text, number);
+    case CUDAPIPE_PARAM_ENUM:
+      return parse_choice (param->choices, text, number);
+    case CUDAPIPE_PARAM_MATRIX:
+      return parse_matrix (text, value->numbers);
+    default:
+      value->path = *text ? g_strdup (text) : NULL;
+      return TRUE;
+  }
+}
+
+gboolean
+cudapipe_value_parse (
+    const CudapipeParam *param, const char *text, CudapipeValue *value, GError **error)
+{
+  cudapipe_value_clear (value);
+  if (parse_typed (param, text, value))
+    return TRUE;
+
+  g_autofree char *valid = cudapipe_param_describe (param);
+  g_autofree char *shown = g_utf8_make_valid (text, MIN (strlen (text), 200));
+  return CUDAPIPE_FAIL (error, EFFECT, "%s must be %s, not \"%s\"", param->name, valid, shown);
+}
+
+gboolean
+cudapipe_value_load (const CudapipeParam *param, CudapipeValue *value, GError **error)
+{
+  if (!value->path || value->table)
+    return TRUE;
+  value->table = param->type == CUDAPIPE_PARAM_IMAGE
+      ? cudapipe_table_load_image (value->path, error)
+      : cudapipe_table_load_cube (value->path, error);
+  return value->table != NULL;
+}
+
+static char *
+format_matrix (const double *numbers)
+{
+  GString *text = g_string_new ("<");
+
+  for (int i = 0; i < CUDAPIPE_MATRIX_LENGTH; i++) {
+    g_autofree char *number = format_float (numbers[i]);
+    g_string_append_printf (text, "%s%c", number, i + 1 < CUDAPIPE_MATRIX_LENGTH ? ',' : '>');
+  }
+  return g_string_free (text, FALSE);
+}
+
+char *
+cudapipe_value_format (const CudapipeParam *param, const CudapipeValue *value)
+{
+  double number = value->numbers[0];
+
+  switch (param->type) {
+    case CUDAPIPE_PARAM_FLOAT:
+      return format_float (number);
+    case CUDAPIPE_PARAM_INT:
+      return g_strdup_printf ("%d", (int) number);
+    case CUDAPIPE_PARAM_BOOL:
+      return g_strdup (number ? "true" : "false");
+    case CUDAPIPE_PARAM_COLOR:
+      return g_strdup_printf ("0x%08x", (guint) number);
+    case CUDAPIPE_PARAM_ENUM:
+      return g_strdup (param->choices[(guint) number]);
+    case CUDAPIPE_PARAM_MATRIX:
+      return format_matrix (value->numbers);
+    default:
+      return g_strdup (value->path ? value->path : "");
+  }
+}
+
+static void
+pack_floats (const double *numbers, int count, guint8 *member)
+{
+  for (int i = 0; i < count; i++)
+    memcpy (member + i * sizeof (float), &(float){ numbers[i] }, sizeof (float));
+}
+
+static void
+pack_color (guint32 argb, guint8 *member)
+{
+  double rgba[] = { (argb >> 16 & 255) / 255.0, (argb >> 8 & 255) / 255.0, (argb & 255) / 255.0,
+    (argb >> 24) / 255.0 };
+  pack_floats (rgba, 4, member);
+}
+
+void
+cudapipe_value_pack (const CudapipeParam *param, const CudapipeValue *value, guint8 *member)
+{
+  switch (param->type) {
+    case CUDAPIPE_PARAM_FLOAT:
+      pack_floats (value->numbers, 1, member);
+      break;
+    case CUDAPIPE_PARAM_INT:
+    case CUDAPIPE_PARAM_ENUM:
+      memcpy (member, &(gint32){ value->numbers[0] }, sizeof (gint32));
+      break;
+    case CUDAPIPE_PARAM_BOOL:
+      *member = value->numbers[0] != 0;
+      break;
+    case CUDAPIPE_PARAM_COLOR:
+      pack_color (value->numbers[0], member);
+      break;
+    case CUDAPIPE_PARAM_MATRIX:
+      pack_floats (value->numbers, CUDAPIPE_MATRIX_LENGTH, member);
+      break;
+    default:
+      break;
+  }
+}
+
+void
+cudapipe_value_copy (CudapipeValue *to, const CudapipeValue *from)
+{
+  CudapipeValue old = *to;
+
+  *to = *from;
+  to->path = g_strdup (from->path);
+  to->table = from->table ? cudapipe_table_ref (from->table) : NULL;
+  cudapipe_value_clear (&old);
+}
+
+void
+cudapipe_value_clear (CudapipeValue *value)
+{
+  g_clear_pointer (&value->path, g_free);
+  g_clear_pointer (&value->table, cudapipe_table_unref);
+}

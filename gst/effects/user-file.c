@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "effects/user-file.h"
+
+#include "cuda/fail.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static gboolean
+read_open_file (int fd, const char *name, gsize limit, GBytes **contents, GError **error)
+{
+  struct stat status;
+
+  if (fstat (fd, &status) != 0 || !S_ISREG (status.st_mode))
+    return CUDAPIPE_FAIL (error, EFFECT, "%s is not a regular file", name);
+  if ((guint64) status.st_size > limit)
+    return CUDAPIPE_FAIL (
+        error, EFFECT, "%s is larger than the limit of %" G_GSIZE_FORMAT " MiB", name, limit >> 20);
+
+  g_autofree char *data = g_try_malloc (status.st_size + 1);
+  gssize size = 0;
+  if (!data)
+    return CUDAPIPE_FAIL (error, EFFECT, "there is no memory to read %s", name);
+  while (size < status.st_size) {
+    gssize got = read (fd, data + size, status.st_size - size);
+    if (got == 0)
+      break;
+    if (got < 0 && errno != EINTR)
+      return CUDAPIPE_FAIL (error, EFFECT, "cannot read %s: %s", name, g_strerror (errno));
+    size += MAX (got, 0);
+  }
+  data[size] = '\0';
+  *contents = g_bytes_new_take (g_steal_pointer (&data), size);
+  return TRUE;
+}
+
+GBytes *
+cudapipe_file_read (const char *path, gsize limit, GError **error)
+{
+  g_autofree char *name = g_utf8_make_valid (path, -1);
+  GBytes *contents = NULL;
+  /* Opening a named pipe would otherwise wait for a writer. */
+  int fd = open (path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+  if (fd < 0) {
+    g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_EFFECT, "cannot open %s: %s", name,
+        g_strerror (errno));
+    return NULL;
+  }
+  read_open_file (fd, name, limit, &contents, error);
+  close (fd);
+  return contents;
+}
+
+static char *
+from_utf16 (const guint8 *data, gsize size, gboolean big_endian)
+{
+  gunichar2 *units = g_new0 (gunichar2, size / 2 + 1);
+  gboolean valid = size % 2 == 0;
+
+  for (gsize i = 0; valid && i < size / 2; i++) {
+    units[i] = data[2 * i + big_endian] | data[2 * i + !big_endian] << 8;
+    valid = units[i] != 0;
+  }
+  char *text = valid ? g_utf16_to_utf8 (units, -1, NULL, NULL, NULL) : NULL;
+  g_free (units);
+  return text;
+}
+
+static char *
+from_latin1 (const guint8 *data, gsize size)
+{
+  GString *text = g_string_sized_new (size);
+
+  for (gsize i = 0; i < size; i++)
+    g_string_append_unichar (text, data[i]);
+  return g_string_free (text, FALSE);
+}
+
+static char *
+to_utf8 (const char *data, gsize size)
+{
+  if (size >= 2 && (memcmp (data, "\xff\xfe", 2) == 0 || memcmp (data, "\xfe\xff", 2) == 0))
+    return from_utf16 ((const guint8 *) data + 2, size - 2, data[0] == '\xfe');
+  if (memchr (data, '\0', size))
+    return NULL;
+  if (size >= 3 && memcmp (data, "\xef\xbb\xbf", 3) == 0) {
+    data += 3;
+    size -= 3;
+  }
+  return g_utf8_validate_len (data, size, NULL) ? g_strndup (data, size)
+                                                : from_latin1 ((const guint8 *) data, size);
+}
+
+char *
+cudapipe_text_decode (const char *origin, const char *data, gsize size, GError **error)
+{
+  char *text = to_utf8 (data, size);
+
+  if (!text) {
+    g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_EFFECT, "%s is not a text file", origin);
+    return NULL;
+  }
+
+  char *out = text;
+  for (const char *in = text; *in; in++) {
+    if (in[0] == '\xc2' && in[1] == '\xa0') {
+      /* Text that is pasted from a web page has no-break spaces. */
+      *out++ = ' ';
+      in++;
+    } else if (*in != '\r') {
+      *out++ = *in;
+    } else if (in[1] != '\n') {
+      *out++ = '\n';
+    }
+  }
+  *out = '\0';
+  return text;
+}
+
+char *
+cudapipe_text_read (const char *path, gsize limit, GError **error)
+{
+  g_autoptr (GBytes) bytes = cudapipe_file_read (path, limit, error);
+  g_autofree char *name = g_utf8_make_valid (path, -1);
+
+  if (!bytes)
+    return NULL;
+  return cudapipe_text_decode (
+      name, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), error);
+}
+
+static char *
+stamp_of (const char *path)
+{
+  struct stat status;
+
+  if (stat (path, &status) != 0)
+    return g_strdup ("missing");
+  return g_strdup_printf ("%ju %jd %jd.%ld %jd.%ld", (uintmax_t) status.st_ino,
+      (intmax_t) status.st_size, (intmax_t) status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+      (intmax_t) status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+CudapipeStamps *
+cudapipe_stamps_new (void)
+{
+  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+}
+
+void
+cudapipe_stamps_add (CudapipeStamps *stamps, const char *path)
+{
+  if (stamps && !g_hash_table_contains (stamps, path))
+    g_hash_table_insert (stamps, g_strdup (path), stamp_of (path));
+}
+
+void
+cudapipe_stamps_merge (CudapipeStamps *stamps, CudapipeStamps *more)
+{
+  GHashTableIter iter;
+  gpointer path, stamp;
+
+  g_hash_table_iter_init (&iter, more);
+  while (g_hash_table_iter_next (&iter, &path, &stamp))
+    g_hash_table_insert (stamps, g_strdup (path), g_strdup (stamp));
+}
+
+gboolean
+cudapipe_stamps_refresh (CudapipeStamps *stamps)
+{
+  GHashTableIter iter;
+  gpointer path, stamp;
+  gboolean changed = FALSE;
+
+  g_hash_table_iter_init (&iter, stamps);
+  while (g_hash_table_iter_next (&iter, &path, &stamp)) {
+    char *now = stamp_of (path);
+    changed |= !g_str_equal (now, stamp);
+    g_hash_table_iter_replace (&iter, now);
+  }
+  return changed;
+}

@@ -1,0 +1,280 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "elements/process/process-fixate.h"
+
+#define RAW "video/x-raw"
+#define BAYER "video/x-bayer"
+#define TENSORS "other/tensors"
+#define CUDA_MEMORY "memory:CUDAMemory"
+
+/* Outputs are ranked by these, then by their format's loss, then by that of their colour space. */
+typedef enum {
+  RANK_PASSTHROUGH,
+  RANK_VIDEO,
+  RANK_TENSOR,
+} Rank;
+
+typedef struct {
+  GstCaps *caps;
+  const GstStructure *structure;
+  GstVideoInfo info;
+  CudapipeFormat format; /* with any alpha that the effects add */
+  CudapipeShape picture; /* cropped and oriented */
+} Input;
+
+static GstStructure *
+copy_as (const GstStructure *structure, const char *name)
+{
+  GstStructure *copy = gst_structure_copy (structure);
+
+  gst_structure_set_name (copy, name);
+  return copy;
+}
+
+static GstStructure *
+copy_frame_rate (const GstStructure *structure, GstStructure *to)
+{
+  if (gst_structure_has_field (structure, "framerate"))
+    gst_structure_set_value (to, "framerate", gst_structure_get_value (structure, "framerate"));
+  return to;
+}
+
+/* The fields that say what the samples mean, and not where they are. */
+static void
+remove_labels (GstStructure *video)
+{
+  gst_structure_remove_fields (video, "pixel-aspect-ratio", "display-aspect-ratio", "colorimetry",
+      "chroma-site", "mastering-display-info", "content-light-level", NULL);
+}
+
+/* The video on the other pad: what a conversion cannot change, and nothing else. */
+static GstStructure *
+other_video (const GstStructure *structure, const char *name)
+{
+  if (gst_structure_has_name (structure, TENSORS))
+    return copy_frame_rate (structure, gst_structure_new_empty (name));
+
+  GstStructure *video = copy_as (structure, name);
+  gst_structure_remove_fields (video, "format", "width", "height", NULL);
+  remove_labels (video);
+  return video;
+}
+
+static GstStructure *
+any_tensor (const GstStructure *video)
+{
+  return copy_frame_rate (video,
+      gst_structure_new (
+          TENSORS, "format", G_TYPE_STRING, "static", "num_tensors", G_TYPE_INT, 1, NULL));
+}
+
+static GstCaps *
+merge_on_device (GstCaps *caps, GstStructure *structure)
+{
+  return gst_caps_merge_structure_full (caps, structure, gst_caps_features_new (CUDA_MEMORY, NULL));
+}
+
+static gboolean
+is_convertible (const GstCapsFeatures *features)
+{
+  return gst_caps_features_is_any (features) ||
+      (gst_caps_features_get_size (features) == 1 &&
+          gst_caps_features_contains (features, CUDA_MEMORY));
+}
+
+GstCaps *
+cudapipe_process_transform_caps (GstPadDirection direction, GstCaps *caps, GstCaps *filter)
+{
+  if (gst_caps_is_any (caps))
+    return gst_caps_ref (filter ? filter : caps);
+
+  g_autoptr (GstCaps) result = gst_caps_new_empty ();
+  GstCaps *last_choices = gst_caps_new_empty ();
+
+  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
+    const GstStructure *structure = gst_caps_get_structure (caps, i);
+    const GstCapsFeatures *features = gst_caps_get_features (caps, i);
+
+    if (!is_convertible (features)) {
+      result = gst_caps_merge_structure_full (
+          result, gst_structure_copy (structure), gst_caps_features_copy (features));
+      continue;
+    }
+    result = merge_on_device (result, other_video (structure, RAW));
+    last_choices = merge_on_device (last_choices,
+        direction == GST_PAD_SINK ? any_tensor (structure) : other_video (structure, BAYER));
+  }
+  result = gst_caps_merge (result, last_choices);
+
+  if (filter)
+    return gst_caps_intersect_full (filter, result, GST_CAPS_INTERSECT_FIRST);
+  return g_steal_pointer (&result);
+}
+
+void
+cudapipe_process_withhold_labels (GstQuery *query)
+{
+  GstCaps *answer = NULL, *filter = NULL;
+
+  gst_query_parse_caps (query, &filter);
+  gst_query_parse_caps_result (query, &answer);
+
+  g_autoptr (GstCaps) bare = gst_caps_copy (answer);
+  for (guint i = 0; i < gst_caps_get_size (bare); i++)
+    remove_labels (gst_caps_get_structure (bare, i));
+
+  g_autoptr (GstCaps) result = filter
+      ? gst_caps_intersect_full (bare, filter, GST_CAPS_INTERSECT_FIRST)
+      : gst_caps_ref (bare);
+  gst_query_set_caps_result (query, result);
+}
+
+static CudapipeShape
+visible_picture (const GstVideoInfo *info, const CudapipeFixation *how)
+{
+  /* A crop that leaves nothing is reported with the first frame. */
+  int width = (int) MAX ((gint64) info->width - how->crop_left - how->crop_right, 1);
+  int height = (int) MAX ((gint64) info->height - how->crop_top - how->crop_bottom, 1);
+  int par_n = MAX (info->par_n, 1), par_d = info->par_d;
+
+  if (how->transposed)
+    return (CudapipeShape){ height, width, par_d, par_n };
+  return (CudapipeShape){ width, height, par_n, par_d };
+}
+
+static gboolean
+read_input (GstCaps *caps, const CudapipeFixation *how, Input *input)
+{
+  const GstStructure *structure = gst_caps_get_structure (caps, 0);
+  g_autoptr (GstCaps) video = gst_caps_new_full (copy_as (structure, RAW), NULL);
+  gboolean bayer = gst_structure_has_name (structure, BAYER);
+  const char *format = gst_structure_get_string (structure, "format");
+
+  *input = (Input){ caps, structure };
+  if (bayer) {
+    if (!cudapipe_format_of_bayer (format, &input->format))
+      return FALSE;
+    gst_caps_set_simple (video, "format", G_TYPE_STRING, "RGB", NULL);
+  } else if (cudapipe_video_format_from_name (format) == GST_VIDEO_FORMAT_UNKNOWN) {
+    return FALSE;
+  }
+  if (!gst_video_info_from_caps (&input->info, video))
+    return FALSE;
+
+  if (!bayer)
+    input->format = cudapipe_format_of_video (GST_VIDEO_INFO_FORMAT (&input->info));
+  if (how->makes_alpha && input->format.components[3].depth < 8)
+    input->format.components[3].depth = 8;
+  input->picture = visible_picture (&input->info, how);
+  return TRUE;
+}
+
+/* Fixes a field that downstream names to `wanted`, if it allows that. */
+static gboolean
+prefer_string (GstStructure *output, const char *field, const char *wanted)
+{
+  g_autoptr (GPtrArray) allowed = cudapipe_allowed_strings (output, field);
+
+  if (!gst_structure_has_field (output, field))
+    return TRUE;
+  if (!g_ptr_array_find_with_equal_func (allowed, wanted, g_str_equal, NULL))
+    return FALSE;
+  gst_structure_set (output, field, G_TYPE_STRING, wanted, NULL);
+  return TRUE;
+}
+
+static void
+fixate_shape (GstStructure *output, const Input *input)
+{
+  CudapipeShape shape = cudapipe_choose_shape (output, &input->picture);
+
+  gst_structure_set (
+      output, "width", G_TYPE_INT, shape.width, "height", G_TYPE_INT, shape.height, NULL);
+  if (shape.par_n != shape.par_d || gst_structure_has_field (output, "pixel-aspect-ratio") ||
+      gst_structure_has_field (input->structure, "pixel-aspect-ratio")) {
+    gst_structure_set (
+        output, "pixel-aspect-ratio", GST_TYPE_FRACTION, shape.par_n, shape.par_d, NULL);
+  }
+}
+
+static gboolean
+fixate_video (GstStructure *output, const Input *input, const CudapipeFixation *how, guint64 *loss)
+{
+  const char *interlacing = gst_video_interlace_mode_to_string (input->info.interlace_mode);
+  guint format_loss;
+
+  if (!prefer_string (output, "interlace-mode", interlacing) ||
+      !cudapipe_fixate_format (output, &input->format, &format_loss))
+    return FALSE;
+
+  prefer_string (output, "multiview-mode", "mono");
+  fixate_shape (output, input);
+  *loss = (guint64) format_loss << 8 |
+      cudapipe_fixate_color (output, input->structure, &input->info, how);
+  return TRUE;
+}
+
+static void
+fixate_tensor (GstStructure *output, const Input *input)
+{
+  g_autoptr (GstStructure) square =
+      gst_structure_new (RAW, "pixel-aspect-ratio", GST_TYPE_FRACTION, 1, 1, NULL);
+  CudapipeShape shape = cudapipe_choose_shape (square, &input->picture);
+  /* A first dimension of 3 always means NHWC. */
+  g_autofree char *dimensions = shape.width == 3
+      ? g_strdup_printf ("3:3:%d:1", shape.height)
+      : g_strdup_printf ("%d:%d:3:1", shape.width, shape.height);
+
+  if (!gst_structure_has_field (output, "dimensions"))
+    gst_structure_set (output, "dimensions", G_TYPE_STRING, dimensions, NULL);
+  if (!gst_structure_has_field (output, "types"))
+    gst_structure_set (output, "types", G_TYPE_STRING, "float32", NULL);
+  prefer_string (output, "dimensions", dimensions);
+  prefer_string (output, "types", "float32");
+}
+
+/* Takes one of downstream's structures, and returns it fixed with its cost, or NULL. */
+static GstCaps *
+fixate_candidate (
+    GstCaps *candidate, const Input *input, const CudapipeFixation *how, guint64 *cost)
+{
+  GstStructure *output = gst_caps_get_structure (candidate, 0);
+  Rank rank = gst_structure_has_name (output, TENSORS) ? RANK_TENSOR : RANK_VIDEO;
+  guint64 loss = 0;
+
+  if (rank == RANK_TENSOR) {
+    fixate_tensor (output, input);
+  } else if (!gst_structure_has_name (output, RAW) || !fixate_video (output, input, how, &loss)) {
+    gst_caps_unref (candidate);
+    return NULL;
+  }
+
+  candidate = gst_caps_fixate (candidate);
+  if (gst_caps_is_subset (candidate, input->caps) && loss == 0)
+    rank = RANK_PASSTHROUGH;
+  *cost = (guint64) rank << 48 | loss;
+  return candidate;
+}
+
+GstCaps *
+cudapipe_process_fixate_caps (GstCaps *input_caps, GstCaps *candidates, const CudapipeFixation *how)
+{
+  g_autoptr (GstCaps) offered = candidates;
+  GstCaps *best = gst_caps_new_empty ();
+  guint64 least = G_MAXUINT64;
+  Input input;
+
+  if (!read_input (input_caps, how, &input))
+    return best;
+
+  for (guint i = 0; i < gst_caps_get_size (offered); i++) {
+    guint64 cost;
+    g_autoptr (GstCaps) fixed =
+        fixate_candidate (gst_caps_copy_nth (offered, i), &input, how, &cost);
+
+    if (fixed && cost < least) {
+      gst_caps_replace (&best, fixed);
+      least = cost;
+    }
+  }
+  return best;
+}

@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "elements/process/process.h"
+
+#include "api/frame.h"
+#include "stage/metas.h"
+#include "elements/process/process-metas.h"
+#include "stage/stats.h"
+
+#define KERNEL_ALIGNMENT 16
+
+typedef struct {
+  GstBuffer *in;
+  gboolean in_is_private; /* nobody else has the buffer or its memory */
+  CudapipeLayout layout;
+  CudapipeAccess *from;
+  CudapipeRequest request;
+} Job;
+
+static void
+job_clear (Job *job)
+{
+  g_clear_pointer (&job->from, cudapipe_access_close);
+  gst_clear_buffer (&job->in);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Job, job_clear)
+
+static gboolean
+is_interlaced (const CudapipeLayout *layout, GstBuffer *buffer)
+{
+  if (layout->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
+    return buffer && GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+  return layout->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+}
+
+gboolean
+cudapipe_process_make_request (CudapipeProcess *self, GstBuffer *buffer,
+    const CudapipeLayout *layout, CudapipeRequest *request, GError **error)
+{
+  const GstVideoCropMeta *crop = buffer ? gst_buffer_get_video_crop_meta (buffer) : NULL;
+  GstVideoRectangle visible = { 0, 0, layout->width, layout->height };
+
+  if (crop)
+    visible = (GstVideoRectangle){ crop->x, crop->y, crop->width, crop->height };
+  *request = self->request;
+  request->in.width = layout->width;
+  request->in.height = layout->height;
+  request->options = self->settings.options;
+  request->interlaced = is_interlaced (layout, buffer);
+  return (!request->out.is_tensor || cudapipe_settings_check_for_tensor (&self->settings, error)) &&
+      cudapipe_request_place (
+          request, &visible, &self->settings.framing, &layout->info, &self->parent.out.info, error);
+}
+
+static gboolean
+is_aligned (const CudapipePlanes *planes)
+{
+  for (int plane = 0; plane < GST_VIDEO_MAX_PLANES; plane++) {
+    if (((guintptr) planes->data[plane] | planes->pitch[plane]) % KERNEL_ALIGNMENT)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* A frame kernel may write to its input, which must then be this element's alone. */
+static gboolean
+secure_input (CudapipeElement *element, Job *job, gboolean may_be_written, GError **error)
+{
+  const CudapipePlanes *planes = &job->from->planes;
+  gboolean reachable = cudapipe_element_can_reach (element, planes);
+  gboolean is_ours = job->in_is_private && cudapipe_access_is_pooled (job->from);
+
+  if (!reachable || !is_aligned (planes) || (may_be_written && !is_ours)) {
+    CudapipeMove move = { CUDAPIPE_POOL_INPUT, TRUE };
+    CudapipeSlowPath reason = !planes->context ? CUDAPIPE_SLOW_NOT_ON_GPU
+        : reachable && !is_aligned (planes)    ? CUDAPIPE_SLOW_REALIGNED
+                                               : CUDAPIPE_SLOW_NONE;
+    g_autoptr (GstBuffer) copy = cudapipe_move_frame (
+        element->worker, g_steal_pointer (&job->from), &job->layout, &move, error);
+
+    cudapipe_mark_replace (&move.end, NULL);
+    cudapipe_stats_note_slow_path (element, reason ? reason : move.slow_path);
+    if (!copy || !(job->from = cudapipe_access_open (copy, &job->layout, GST_MAP_READ, error)))
+      return FALSE;
+  }
+  if (may_be_written)
+    job->from->mode |= GST_MAP_WRITE;
+  return TRUE;
+}
+
+static const CudapipeProgram *
+prepare_program (CudapipeProcess *self, Job *job, GError **error)
+{
+  const CudapipeStream *stream = &self->parent.worker->stream;
+
+  if (self->runner_stream_id != stream->id) {
+    g_clear_pointer (&self->runner, cudapipe_runner_free);
+    self->runner = cudapipe_runner_new (stream);
+    self->runner_stream_id = stream->id;
+  }
+  if (job->request.generic)
+    cudapipe_stats_note_slow_path (&self->parent, CUDAPIPE_SLOW_NO_COMPILER);
+  return cudapipe_runner_prepare (self->runner, &job->request, self->chain, error);
+}
+
+static gboolean
+has_signal_handler (CudapipeProcess *self)
+{
+  return g_signal_has_handler_pending (self, cudapipe_process_signal, 0, FALSE);
+}
+
+static void
+emit_process_signal (CudapipeProcess *self, const Job *job, const CudapipePlanes *to)
+{
+  const CudapipeStream *stream = &self->parent.worker->stream;
+  g_autoptr (CudapipeFrame) in =
+      cudapipe_frame_new_view (&job->from->planes, &job->layout, self->in_caps, stream);
+  g_autoptr (CudapipeFrame) out =
+      cudapipe_frame_new_view (to, &self->parent.out, self->out_caps, stream);
+
+  g_signal_emit (self, cudapipe_process_signal, 0, in, out, stream->handle);
+  cudapipe_frame_end_view (in);
+  cudapipe_frame_end_view (out);
+}
+
+static gboolean
+wants_regions (const CudapipeChain *chain)
+{
+  for (guint i = 0; i < chain->n_links; i++) {
+    if (cudapipe_kernel_has_field (chain->links[i].kernel, CUDAPIPE_FIELD_REGIONS))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean
+queue_work (CudapipeProcess *self, Job *job, CudapipeAccess *to, GError **error)
+{
+  CudapipeWorker *worker = self->parent.worker;
+  const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
+  g_autoptr (GArray) regions = wants_regions (self->chain)
+      ? cudapipe_process_regions (job->in, &job->request.placement)
+      : NULL;
+  CudapipeRun run = { &job->from->planes, &to->planes, GST_CLOCK_TIME_NONE, self->frame_index - 1,
+    regions };
+
+  if (segment->format == GST_FORMAT_TIME)
+    run.stream_time =
+        gst_segment_to_stream_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (job->in));
+  if (!cudapipe_access_wait_on_gpu (job->from, &worker->stream, error) ||
+      !cudapipe_access_wait_on_gpu (to, &worker->stream, error) ||
+      !cudapipe_stopwatch_start (&worker->stopwatch, &worker->stream, error) ||
+      !cudapipe_runner_queue_frame (self->runner, &run, error))
+    return FALSE;
+  if (has_signal_handler (self))
+    emit_process_signal (self, job, &to->planes);
+  return cudapipe_stopwatch_stop (&worker->stopwatch, &worker->stream, error);
+}
+
+static gboolean
+run_program (CudapipeProcess *self, Job *job, GstBuffer *out, GError **error)
+{
+  CudapipeWorker *worker = self->parent.worker;
+  g_autoptr (CudapipeAccess) to =
+      cudapipe_access_open (out, &self->parent.out, GST_MAP_WRITE, error);
+
+  if (!to)
+    return FALSE;
+  CUDAPIPE_GUARD_OR_RETURN (worker->context, error, FALSE);
+  gboolean queued = queue_work (self, job, to, error);
+  g_autoptr (CudapipeMark) end = cudapipe_stream_mark (&worker->stream, queued ? error : NULL);
+  g_autoptr (GstMemory) results = cudapipe_runner_end_frame (self->runner, end);
+
+  cudapipe_access_close_at (g_steal_pointer (&to), end, worker->watcher);
+  cudapipe_access_close_at (g_steal_pointer (&job->from), end, worker->watcher);
+  if (!queued || !end)
+    return FALSE;
+  cudapipe_worker_add_frame (worker, end);
+  if (results)
+    cudapipe_deliver_results (GST_ELEMENT (self), out, self->chain, results, worker->watcher, end);
+  return TRUE;
+}
+
+static GstBuffer *
+new_output (CudapipeElement *element, const Job *job, GError **error)
+{
+  GstBuffer *out = cudapipe_worker_new_buffer (
+      element->worker, CUDAPIPE_POOL_OUTPUT, &element->out, TRUE, error);
+  GstVideoInfo out_info = element->out.info;
+
+  if (!out)
+    return NULL;
+  out_info.width = element->out.width;
+  out_info.height = element->out.height;
+  gst_buffer_copy_into (out, job->in, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
+  cudapipe_process_copy_metas (out, job->in, &job->request.placement, &job->layout.info, &out_info);
+  if (job->request.out.is_tensor)
+    cudapipe_add_letterbox_meta (
+        out, &job->request.placement, job->layout.width, job->layout.height);
+  return out;
+}
+
+static GstFlowReturn
+convert (CudapipeProcess *self, Job *job, GstBuffer **out, GError **error)
+{
+  CudapipeElement *element = &self->parent;
+  GstFlowReturn flow = cudapipe_worker_wait_for_room (element->worker, error);
+
+  if (flow != GST_FLOW_OK)
+    return flow;
+  const CudapipeProgram *program = prepare_program (self, job, error);
+  if (!program || !secure_input (element, job, program->plan.exposes_input, error))
+    return GST_FLOW_ERROR;
+  g_autoptr (GstBuffer) made = new_output (element, job, error);
+  if (!made || !run_program (self, job, made, error))
+    return GST_FLOW_ERROR;
+
+  cudapipe_stats_count_work (element,
+      cudapipe_layout_payload (&job->layout) + cudapipe_layout_payload (&element->out),
+      program->plan.steps->len);
+  *out = g_steal_pointer (&made);
+  return GST_FLOW_OK;
+}
+
+GstFlowReturn
+cudapipe_process_frame (CudapipeElement *element, GstBuffer *in, GstBuffer **out, GError **error)
+{
+  CudapipeProcess *self = (CudapipeProcess *) element;
+  g_auto (Job) job = { in, gst_buffer_is_writable (in) && gst_buffer_is_all_memory_writable (in) };
+
+  job.from = cudapipe_element_open_input (element, in, &job.layout, error);
+  if (!job.from || !cudapipe_process_make_request (self, in, &job.layout, &job.request, error))
+    return GST_FLOW_ERROR;
+  self->frame_index++;
+
+  GST_OBJECT_LOCK (self);
+  self->last_request = job.request;
+  self->has_last_request = TRUE;
+  GST_OBJECT_UNLOCK (self);
+
+  if (self->chain->n_links || has_signal_handler (self) ||
+      !cudapipe_request_changes_nothing (&job.request))
+    return convert (self, &job, out, error);
+  if (!cudapipe_element_can_reach (element, &job.from->planes))
+    return cudapipe_element_transfer (
+        element, g_steal_pointer (&job.from), &job.layout, TRUE, out, error);
+  *out = g_steal_pointer (&job.in);
+  return GST_FLOW_OK;
+}

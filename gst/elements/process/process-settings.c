@@ -1,0 +1,215 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "elements/process/process-settings.h"
+
+#include "cuda/fail.h"
+
+#define LIVE (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
+#define CONTROLLABLE (LIVE | GST_PARAM_CONTROLLABLE)
+#define OPAQUE_BLACK 0xFF000000
+
+enum {
+  PROP_METHOD = 1,
+  PROP_ANTIALIAS,
+  PROP_ADD_BORDERS,
+  PROP_BORDER_COLOR,
+  PROP_VIDEO_DIRECTION,
+  PROP_CROP_LEFT,
+  PROP_CROP_RIGHT,
+  PROP_CROP_TOP,
+  PROP_CROP_BOTTOM,
+  PROP_DITHER,
+  PROP_PRIMARIES_MODE,
+  PROP_GAMMA_MODE,
+  PROP_TONE_MAP,
+  PROP_CHANNEL_ORDER,
+  PROP_MEAN,
+  PROP_STD,
+  N_PROPERTIES,
+};
+
+/* Every setting but the two arrays is 32 bits wide. */
+static const gsize offsets[] = {
+  [PROP_METHOD] = offsetof (CudapipeSettings, options.method),
+  [PROP_ANTIALIAS] = offsetof (CudapipeSettings, options.antialias),
+  [PROP_ADD_BORDERS] = offsetof (CudapipeSettings, framing.add_borders),
+  [PROP_BORDER_COLOR] = offsetof (CudapipeSettings, options.border_color),
+  [PROP_VIDEO_DIRECTION] = offsetof (CudapipeSettings, framing.direction),
+  [PROP_CROP_LEFT] = offsetof (CudapipeSettings, framing.crop_left),
+  [PROP_CROP_RIGHT] = offsetof (CudapipeSettings, framing.crop_right),
+  [PROP_CROP_TOP] = offsetof (CudapipeSettings, framing.crop_top),
+  [PROP_CROP_BOTTOM] = offsetof (CudapipeSettings, framing.crop_bottom),
+  [PROP_DITHER] = offsetof (CudapipeSettings, options.dither),
+  [PROP_PRIMARIES_MODE] = offsetof (CudapipeSettings, options.primaries_mode),
+  [PROP_GAMMA_MODE] = offsetof (CudapipeSettings, options.gamma_mode),
+  [PROP_TONE_MAP] = offsetof (CudapipeSettings, options.tone_map),
+  [PROP_CHANNEL_ORDER] = offsetof (CudapipeSettings, options.channel_order),
+};
+
+static const GEnumValue methods[] = {
+  { CUDAPIPE_METHOD_NEAREST, "The pixel under the centre", "nearest" },
+  { CUDAPIPE_METHOD_BILINEAR, "Bilinear", "bilinear" },
+  { CUDAPIPE_METHOD_BICUBIC, "Bicubic", "bicubic" },
+  { CUDAPIPE_METHOD_LANCZOS, "Lanczos", "lanczos" },
+  { CUDAPIPE_METHOD_AREA, "Exact coverage", "area" },
+  { 0 },
+};
+
+static const GEnumValue tone_maps[] = {
+  { CUDAPIPE_TONE_MAP_NONE, "Only relabel, for a kernel that does its own mapping", "none" },
+  { CUDAPIPE_TONE_MAP_BT2390, "ITU-R BT.2390", "bt2390" },
+  { 0 },
+};
+
+static const GEnumValue channel_orders[] = {
+  { CUDAPIPE_CHANNEL_ORDER_RGB, "Red, green, blue", "rgb" },
+  { CUDAPIPE_CHANNEL_ORDER_BGR, "Blue, green, red", "bgr" },
+  { 0 },
+};
+
+void
+cudapipe_settings_init (CudapipeSettings *settings)
+{
+  *settings = (CudapipeSettings){
+    .framing.add_borders = TRUE,
+    .options = { .method = CUDAPIPE_METHOD_BILINEAR,
+        .antialias = TRUE,
+        .border_color = OPAQUE_BLACK,
+        .tone_map = CUDAPIPE_TONE_MAP_BT2390,
+        .std = { 1, 1, 1 } },
+  };
+}
+
+static GParamSpec *
+crop_spec (const char *name, const char *blurb)
+{
+  return g_param_spec_int (name, name, blurb, 0, G_MAXINT, 0, CONTROLLABLE);
+}
+
+static GParamSpec *
+channels_spec (const char *name, const char *blurb)
+{
+  return gst_param_spec_array (name, name, blurb,
+      g_param_spec_double ("value", "Value", "One channel's value", -1e6, 1e6, 0,
+          G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS),
+      LIVE);
+}
+
+guint
+cudapipe_settings_install_properties (GObjectClass *element_class)
+{
+  GParamSpec *specs[N_PROPERTIES] = {
+    [PROP_METHOD] = g_param_spec_enum ("method", "Method", "The scaling filter",
+        g_enum_register_static ("CudapipeMethod", methods), CUDAPIPE_METHOD_BILINEAR, CONTROLLABLE),
+    [PROP_ANTIALIAS] = g_param_spec_boolean ("antialias", "Antialias",
+        "Widen the filter when shrinking, as Pillow does. If false, scale as OpenCV does", TRUE,
+        CONTROLLABLE),
+    [PROP_ADD_BORDERS] = g_param_spec_boolean ("add-borders", "Add borders",
+        "Keep the display aspect ratio with borders, where the output's pixel aspect ratio is "
+        "fixed",
+        TRUE, LIVE),
+    [PROP_BORDER_COLOR] = g_param_spec_uint ("border-color", "Border color",
+        "The color of borders, as 0xAARRGGBB", 0, G_MAXUINT32, OPAQUE_BLACK, CONTROLLABLE),
+    [PROP_CROP_LEFT] = crop_spec ("crop-left", "Pixels to cut from the input's left edge"),
+    [PROP_CROP_RIGHT] = crop_spec ("crop-right", "Pixels to cut from the input's right edge"),
+    [PROP_CROP_TOP] = crop_spec ("crop-top", "Pixels to cut from the input's top edge"),
+    [PROP_CROP_BOTTOM] = crop_spec ("crop-bottom", "Pixels to cut from the input's bottom edge"),
+    [PROP_DITHER] = g_param_spec_enum ("dither", "Dither",
+        "Dither before rounding. Every method but none gives the ordered Bayer pattern",
+        GST_TYPE_VIDEO_DITHER_METHOD, GST_VIDEO_DITHER_NONE, LIVE),
+    [PROP_PRIMARIES_MODE] = g_param_spec_enum ("primaries-mode", "Primaries mode",
+        "Whether to convert between the primaries of SDR color spaces",
+        GST_TYPE_VIDEO_PRIMARIES_MODE, GST_VIDEO_PRIMARIES_MODE_NONE, LIVE),
+    [PROP_GAMMA_MODE] = g_param_spec_enum ("gamma-mode", "Gamma mode",
+        "Whether to convert between the transfer functions of SDR color spaces",
+        GST_TYPE_VIDEO_GAMMA_MODE, GST_VIDEO_GAMMA_MODE_NONE, LIVE),
+    [PROP_TONE_MAP] = g_param_spec_enum ("tone-map", "Tone map",
+        "How to convert from or to PQ and HLG, primaries included, when the caps call for it",
+        g_enum_register_static ("CudapipeToneMap", tone_maps), CUDAPIPE_TONE_MAP_BT2390, LIVE),
+    [PROP_CHANNEL_ORDER] =
+        g_param_spec_enum ("channel-order", "Channel order", "The order of a tensor's channels",
+            g_enum_register_static ("CudapipeChannelOrder", channel_orders),
+            CUDAPIPE_CHANNEL_ORDER_RGB, LIVE),
+    [PROP_MEAN] = channels_spec ("mean",
+        "Subtracted from a tensor's channels, in 0..1 units: \"<0.485, 0.456, 0.406>\", or "
+        "\"<0.5>\" for all"),
+    [PROP_STD] =
+        channels_spec ("std", "Then divides them: \"<0.229, 0.224, 0.225>\", or \"<0.5>\" for all"),
+  };
+
+  for (guint id = 1; id < N_PROPERTIES; id++) {
+    if (specs[id])
+      g_object_class_install_property (element_class, id, specs[id]);
+  }
+  g_object_class_override_property (element_class, PROP_VIDEO_DIRECTION, "video-direction");
+  return N_PROPERTIES;
+}
+
+static guint
+set_channels (float channels[3], const GValue *array, float otherwise)
+{
+  guint count = gst_value_array_get_size (array);
+
+  for (guint c = 0; c < 3; c++)
+    channels[c] = count ? g_value_get_double (gst_value_array_get_value (array, MIN (c, count - 1)))
+                        : otherwise;
+  return count;
+}
+
+static void
+get_channels (const float channels[3], guint count, GValue *array)
+{
+  for (guint c = 0; c < MIN (count, 3); c++) {
+    GValue number = G_VALUE_INIT;
+    g_value_set_double (g_value_init (&number, G_TYPE_DOUBLE), channels[c]);
+    gst_value_array_append_and_take_value (array, &number);
+  }
+}
+
+void
+cudapipe_settings_set_property (CudapipeSettings *settings, guint id, const GValue *value)
+{
+  if (id == PROP_MEAN)
+    settings->n_means = set_channels (settings->options.mean, value, 0);
+  else if (id == PROP_STD)
+    settings->n_stds = set_channels (settings->options.std, value, 1);
+  else if (G_VALUE_HOLDS_ENUM (value))
+    G_STRUCT_MEMBER (int, settings, offsets[id]) = g_value_get_enum (value);
+  else if (G_VALUE_HOLDS_BOOLEAN (value))
+    G_STRUCT_MEMBER (int, settings, offsets[id]) = g_value_get_boolean (value);
+  else if (G_VALUE_HOLDS_INT (value))
+    G_STRUCT_MEMBER (int, settings, offsets[id]) = g_value_get_int (value);
+  else
+    G_STRUCT_MEMBER (guint, settings, offsets[id]) = g_value_get_uint (value);
+}
+
+void
+cudapipe_settings_get_property (const CudapipeSettings *settings, guint id, GValue *value)
+{
+  if (id == PROP_MEAN)
+    get_channels (settings->options.mean, settings->n_means, value);
+  else if (id == PROP_STD)
+    get_channels (settings->options.std, settings->n_stds, value);
+  else if (G_VALUE_HOLDS_ENUM (value))
+    g_value_set_enum (value, G_STRUCT_MEMBER (int, settings, offsets[id]));
+  else if (G_VALUE_HOLDS_BOOLEAN (value))
+    g_value_set_boolean (value, G_STRUCT_MEMBER (int, settings, offsets[id]));
+  else if (G_VALUE_HOLDS_INT (value))
+    g_value_set_int (value, G_STRUCT_MEMBER (int, settings, offsets[id]));
+  else
+    g_value_set_uint (value, G_STRUCT_MEMBER (guint, settings, offsets[id]));
+}
+
+gboolean
+cudapipe_settings_check_for_tensor (const CudapipeSettings *settings, GError **error)
+{
+  const float *std = settings->options.std;
+
+  if (settings->n_means == 2 || settings->n_means > 3 || settings->n_stds == 2 ||
+      settings->n_stds > 3)
+    return CUDAPIPE_FAIL (error, MISUSE,
+        "mean has %u numbers and std has %u, but each takes one or three.", settings->n_means,
+        settings->n_stds);
+  if (std[0] == 0 || std[1] == 0 || std[2] == 0)
+    return CUDAPIPE_FAIL (error, MISUSE, "std divides, so it cannot be 0.");
+  return TRUE;
+}

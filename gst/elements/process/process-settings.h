@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The properties of cudaprocess that shape the conversion. */
+#pragma once
+
+#include "render/request.h"
+
+typedef struct {
+  CudapipeFraming framing; /* its direction is the property's, which may be AUTO */
+  CudapipeOptions options;
+  /* As many numbers as were given, which is checked when a tensor is made. */
+  guint n_means, n_stds;
+} CudapipeSettings;
+
+void cudapipe_settings_init (CudapipeSettings *settings);
+
+/* Installs them with ids from 1, and gives the first id that is left. */
+guint cudapipe_settings_install_properties (GObjectClass *element_class);
+void cudapipe_settings_set_property (CudapipeSettings *settings, guint id, const GValue *value);
+void cudapipe_settings_get_property (const CudapipeSettings *settings, guint id, GValue *value);
+
+gboolean cudapipe_settings_check_for_tensor (const CudapipeSettings *settings, GError **error);

@@ -1,0 +1,247 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "cuda/debug.h"
+#include "elements/elements.h"
+#include "elements/transfer/gl-element.h"
+#include "elements/transfer/outbox.h"
+#include "elements/transfer/transfer-caps.h"
+
+CUDAPIPE_DEBUG_CATEGORY ("cudapipe-download", "cudadownload")
+
+typedef struct {
+  CudapipeGlElement parent;
+  CudapipeOutbox *outbox;
+  gboolean after_drop;
+} CudapipeDownload;
+
+typedef CudapipeGlElementClass CudapipeDownloadClass;
+
+G_DEFINE_TYPE (CudapipeDownload, cudapipe_download, CUDAPIPE_TYPE_GL_ELEMENT)
+#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (cudapipe_download_parent_class)
+
+static CudapipeOutbox *
+outbox_of (gpointer element)
+{
+  return ((CudapipeDownload *) element)->outbox;
+}
+
+/* After QoS has dropped a frame, the base class flags the next one only if it pushes it itself. */
+static GstFlowReturn
+submit_input_buffer (GstBaseTransform *transform, gboolean is_discont, GstBuffer *buffer)
+{
+  CudapipeDownload *self = (CudapipeDownload *) transform;
+  GstFlowReturn flow = PARENT_CLASS->submit_input_buffer (transform, is_discont, buffer);
+
+  if (self->after_drop && transform->queued_buf) {
+    transform->queued_buf = gst_buffer_make_writable (transform->queued_buf);
+    GST_BUFFER_FLAG_SET (transform->queued_buf, GST_BUFFER_FLAG_DISCONT);
+  }
+  self->after_drop = flow == GST_BASE_TRANSFORM_FLOW_DROPPED;
+  return flow;
+}
+
+static GstFlowReturn
+download_to_host (CudapipeElement *self, GstBuffer *in, GstBuffer **out, GError **error)
+{
+  CudapipeLayout layout;
+  CudapipeAccess *from = cudapipe_element_open_input (self, in, &layout, error);
+
+  return from ? cudapipe_element_transfer (self, from, &layout, FALSE, out, error) : GST_FLOW_ERROR;
+}
+
+static GstFlowReturn
+download_frame (CudapipeElement *self, GstBuffer *taken, GstBuffer **out, GError **error)
+{
+  g_autoptr (GstBuffer) in = taken;
+  GstBuffer *copy = NULL;
+
+  if (gst_base_transform_is_passthrough (GST_BASE_TRANSFORM (self))) {
+    *out = g_steal_pointer (&in);
+    return GST_FLOW_OK;
+  }
+
+  GstFlowReturn flow = cudapipe_outbox_wait_for_room (outbox_of (self));
+  if (flow != GST_FLOW_OK)
+    return flow;
+  flow = cudapipe_gl_download (self, in, &copy, error);
+  if (flow == GST_FLOW_NOT_SUPPORTED)
+    flow = download_to_host (self, in, &copy, error);
+  if (flow != GST_FLOW_OK)
+    return flow;
+  return cudapipe_outbox_add (
+      outbox_of (self), GST_MINI_OBJECT_CAST (copy), cudapipe_worker_last_frame (self->worker));
+}
+
+/* With no more frames to come, upstream cannot learn of a refusal, so it is reported here. */
+static void
+drain_for_eos (CudapipeElement *self)
+{
+  GstFlowReturn flow = cudapipe_outbox_drain (outbox_of (self));
+
+  if ((flow == GST_FLOW_NOT_LINKED || flow < GST_FLOW_EOS) && !g_atomic_int_get (&self->failed))
+    GST_ELEMENT_FLOW_ERROR (self, flow);
+}
+
+/* Downstream must be flushing before the streaming thread wakes, or the EOS or caps that it holds
+ * would overtake a frame that is being pushed. */
+static gboolean
+start_flush (GstBaseTransform *transform, GstEvent *event)
+{
+  gboolean forwarded = PARENT_CLASS->sink_event (transform, event);
+
+  cudapipe_outbox_flush_start (outbox_of (transform));
+  return forwarded;
+}
+
+/* The events that the base class acts on wait for the frames before them; the rest queue up. */
+static gboolean
+handle_sink_event (GstBaseTransform *transform, GstEvent *event)
+{
+  CudapipeOutbox *outbox = outbox_of (transform);
+
+  switch (GST_EVENT_TYPE (event)) {
+    case GST_EVENT_FLUSH_START:
+      return start_flush (transform, event);
+    case GST_EVENT_FLUSH_STOP:
+      cudapipe_outbox_flush_stop (outbox);
+      break;
+    case GST_EVENT_EOS:
+      drain_for_eos (CUDAPIPE_ELEMENT (transform));
+      break;
+    case GST_EVENT_STREAM_START:
+    case GST_EVENT_CAPS:
+    case GST_EVENT_SEGMENT:
+      cudapipe_outbox_drain (outbox);
+      cudapipe_outbox_forget_refusal (outbox);
+      break;
+    default:
+      if (GST_EVENT_IS_SERIALIZED (event) && !gst_base_transform_is_passthrough (transform))
+        return cudapipe_outbox_add (outbox, GST_MINI_OBJECT_CAST (event), NULL) == GST_FLOW_OK;
+  }
+  return PARENT_CLASS->sink_event (transform, event);
+}
+
+static gboolean
+handle_source_event (GstBaseTransform *transform, GstEvent *event)
+{
+  if (GST_EVENT_TYPE (event) == GST_EVENT_RECONFIGURE)
+    cudapipe_outbox_forget_refusal (outbox_of (transform));
+  return PARENT_CLASS->src_event (transform, event);
+}
+
+static gboolean
+handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
+{
+  /* The base class would answer from the frames that it has pushed itself, which are none. */
+  if (GST_QUERY_TYPE (query) == GST_QUERY_POSITION)
+    return gst_pad_peer_query (
+        direction == GST_PAD_SRC ? transform->sinkpad : transform->srcpad, query);
+  if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED (query) &&
+      cudapipe_outbox_drain (outbox_of (transform)) == GST_FLOW_FLUSHING)
+    return FALSE;
+  return PARENT_CLASS->query (transform, direction, query);
+}
+
+/* On RECONFIGURE, the base class sends new caps with no event having passed through here. */
+static gboolean
+set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
+{
+  cudapipe_outbox_drain (outbox_of (transform));
+  return PARENT_CLASS->set_caps (transform, in, out);
+}
+
+static GstCaps *
+transform_caps (
+    GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
+{
+  return cudapipe_transfer_transform_caps (caps, direction == GST_PAD_SRC, filter);
+}
+
+/* Frames stay on the GPU for a neighbour that asks for them there, but not for one that merely
+ * accepts anything. */
+static GstCaps *
+fixate_caps (
+    GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps, GstCaps *candidates)
+{
+  g_autoptr (GstCaps) wanted = gst_pad_peer_query_caps (transform->srcpad, NULL);
+  const char *memory = GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY;
+
+  if (cudapipe_caps_name_memory (wanted, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY))
+    memory = GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY;
+  else if (cudapipe_caps_name_memory (wanted, CUDAPIPE_GL_FEATURE) &&
+      cudapipe_caps_name_memory (caps, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY))
+    memory = CUDAPIPE_GL_FEATURE;
+  return cudapipe_transfer_fixate_caps (transform, caps, candidates, memory);
+}
+
+static gboolean
+propose_allocation (GstBaseTransform *transform, GstQuery *decided, GstQuery *query)
+{
+  if (decided)
+    gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+  return PARENT_CLASS->propose_allocation (transform, decided, query);
+}
+
+static gboolean
+start (GstBaseTransform *transform)
+{
+  return PARENT_CLASS->start (transform) && cudapipe_outbox_start (outbox_of (transform));
+}
+
+static GstStateChangeReturn
+change_state (GstElement *element, GstStateChange transition)
+{
+  gboolean stopping = transition == GST_STATE_CHANGE_PAUSED_TO_READY;
+
+  if (stopping) {
+    cudapipe_watcher_set_interrupted (CUDAPIPE_ELEMENT (element)->watcher, TRUE);
+    cudapipe_outbox_stop (outbox_of (element));
+  }
+
+  GstStateChangeReturn result =
+      GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);
+  if (stopping)
+    gst_pad_stop_task (GST_BASE_TRANSFORM_SRC_PAD (element));
+  return result;
+}
+
+static void
+cudapipe_download_finalize (GObject *object)
+{
+  cudapipe_outbox_free (outbox_of (object));
+  G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
+}
+
+static void
+cudapipe_download_class_init (CudapipeDownloadClass *klass)
+{
+  GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
+
+  klass->process = download_frame;
+  G_OBJECT_CLASS (klass)->finalize = cudapipe_download_finalize;
+  GST_ELEMENT_CLASS (klass)->change_state = change_state;
+  transform_class->passthrough_on_same_caps = TRUE;
+  transform_class->transform_caps = transform_caps;
+  transform_class->fixate_caps = fixate_caps;
+  transform_class->start = start;
+  transform_class->set_caps = set_caps;
+  transform_class->submit_input_buffer = submit_input_buffer;
+  transform_class->filter_meta = cudapipe_transfer_filter_meta;
+  transform_class->propose_allocation = propose_allocation;
+  transform_class->sink_event = handle_sink_event;
+  transform_class->src_event = handle_source_event;
+  transform_class->query = handle_query;
+
+  cudapipe_element_class_add_pads (GST_ELEMENT_CLASS (klass),
+      cudapipe_transfer_template_caps (TRUE), cudapipe_transfer_template_caps (FALSE));
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA download",
+      "Filter/Video/Hardware",
+      "Copies frames from an NVIDIA GPU into pinned memory, several at a time, and pushes each "
+      "from its own thread as soon as it has arrived",
+      CUDAPIPE_AUTHOR);
+}
+
+static void
+cudapipe_download_init (CudapipeDownload *self)
+{
+  self->outbox = cudapipe_outbox_new (CUDAPIPE_ELEMENT (self));
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "memory/pool.h"
+#include "elements/elements.h"
+#include "elements/transfer/gl-element.h"
+#include "elements/transfer/transfer-caps.h"
+
+typedef CudapipeGlElement CudapipeUpload;
+typedef CudapipeGlElementClass CudapipeUploadClass;
+
+G_DEFINE_TYPE (CudapipeUpload, cudapipe_upload, CUDAPIPE_TYPE_GL_ELEMENT)
+#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (cudapipe_upload_parent_class)
+
+static GstFlowReturn
+upload_frame (CudapipeElement *self, GstBuffer *taken, GstBuffer **out, GError **error)
+{
+  g_autoptr (GstBuffer) in = taken;
+  CudapipeLayout layout;
+
+  if (!self->out.on_device) {
+    *out = g_steal_pointer (&in);
+    return GST_FLOW_OK;
+  }
+
+  GstFlowReturn flow = cudapipe_gl_upload (self, in, out, error);
+  if (flow != GST_FLOW_NOT_SUPPORTED)
+    return flow;
+
+  /* The caps do not decide: the stock cudadownload passes CUDA memory on under system caps. */
+  g_autoptr (CudapipeAccess) from = cudapipe_element_open_input (self, in, &layout, error);
+  if (!from)
+    return GST_FLOW_ERROR;
+  if (cudapipe_element_can_reach (self, &from->planes)) {
+    *out = g_steal_pointer (&in);
+    return GST_FLOW_OK;
+  }
+  return cudapipe_element_transfer (self, g_steal_pointer (&from), &layout, TRUE, out, error);
+}
+
+static GstCaps *
+transform_caps (
+    GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
+{
+  return cudapipe_transfer_transform_caps (caps, direction == GST_PAD_SINK, filter);
+}
+
+static GstCaps *
+fixate_caps (
+    GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps, GstCaps *candidates)
+{
+  return cudapipe_transfer_fixate_caps (
+      transform, caps, candidates, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY);
+}
+
+static void
+offer_pinned_pool (CudapipeElement *self, GstQuery *query, GstCaps *caps, guint size)
+{
+  GstBufferPool *pool = cudapipe_pool_new_unconfigured (self->worker->context);
+  GstStructure *config = gst_buffer_pool_get_config (pool);
+
+  gst_buffer_pool_config_set_params (config, caps, size, 0, 0);
+  gst_buffer_pool_set_config (pool, config);
+  gst_query_add_allocation_pool (query, pool, size, 0, 0);
+
+  GST_OBJECT_LOCK (self);
+  g_autoptr (GstBufferPool) previous = self->offered_pool;
+  self->offered_pool = pool;
+  GST_OBJECT_UNLOCK (self);
+}
+
+static gboolean
+propose_allocation (GstBaseTransform *transform, GstQuery *decided, GstQuery *query)
+{
+  GstCaps *caps = NULL;
+  gboolean need_pool = FALSE;
+  CudapipeLayout layout;
+
+  if (!decided || cudapipe_gl_propose_allocation (CUDAPIPE_ELEMENT (transform), query))
+    return PARENT_CLASS->propose_allocation (transform, decided, query);
+  gst_query_parse_allocation (query, &caps, &need_pool);
+  if (!cudapipe_layout_from_caps (&layout, caps, NULL))
+    return FALSE;
+
+  if (!layout.on_device && need_pool)
+    offer_pinned_pool (CUDAPIPE_ELEMENT (transform), query, caps, layout.info.size);
+  else if (!layout.on_device)
+    gst_query_add_allocation_pool (query, NULL, layout.info.size, 0, 0);
+  gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
+  return PARENT_CLASS->propose_allocation (transform, decided, query);
+}
+
+static void
+cudapipe_upload_class_init (CudapipeUploadClass *klass)
+{
+  GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
+
+  klass->process = upload_frame;
+  transform_class->passthrough_on_same_caps = TRUE;
+  transform_class->transform_caps = transform_caps;
+  transform_class->fixate_caps = fixate_caps;
+  transform_class->filter_meta = cudapipe_transfer_filter_meta;
+  transform_class->propose_allocation = propose_allocation;
+
+  cudapipe_element_class_add_pads (GST_ELEMENT_CLASS (klass),
+      cudapipe_transfer_template_caps (FALSE), cudapipe_transfer_template_caps (TRUE));
+  gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA upload",
+      "Filter/Video/Hardware",
+      "Copies frames to an NVIDIA GPU without waiting for it, and offers upstream pinned memory to "
+      "write them in",
+      CUDAPIPE_AUTHOR);
+}
+
+static void
+cudapipe_upload_init (CudapipeUpload *self)
+{
+}

@@ -1,0 +1,324 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "memory/device-memory.h"
+
+#include "memory/compat.h"
+#include "cuda/debug.h"
+#include "cuda/janitor.h"
+#include "memory/pinned-memory.h"
+#include "memory/recycler.h"
+#include "cuda/right-of-way.h"
+
+CUDAPIPE_DEBUG_CATEGORY ("cudapipe-memory", "Fenced device memory")
+
+typedef enum {
+  MIRROR_STALE,
+  MIRROR_CURRENT,
+  MIRROR_NEWER, /* the CPU has written to it */
+} MirrorState;
+
+typedef struct {
+  CudapipeBlock block;
+  CUdeviceptr pointer;
+
+  gboolean wrapped;
+  GDestroyNotify release;
+  gpointer user_data;
+
+  GMutex mirror_lock;
+  GstMemory *mirror; /* the pinned copy that CPU maps see */
+  MirrorState mirror_state;
+} State;
+
+typedef struct {
+  GstCudaAllocator parent;
+} CudapipeDeviceAllocator;
+
+typedef struct {
+  GstCudaAllocatorClass parent_class;
+} CudapipeDeviceAllocatorClass;
+
+static GType cudapipe_device_allocator_get_type (void);
+G_DEFINE_TYPE (CudapipeDeviceAllocator, cudapipe_device_allocator, GST_TYPE_CUDA_ALLOCATOR)
+
+static GstAllocator *
+the_allocator (void)
+{
+  static GstAllocator *allocator;
+
+  if (g_once_init_enter (&allocator)) {
+    GstAllocator *made = g_object_new (cudapipe_device_allocator_get_type (), NULL);
+    GST_OBJECT_FLAG_SET (made, GST_OBJECT_FLAG_MAY_BE_LEAKED);
+    g_once_init_leave (&allocator, gst_object_ref_sink (made));
+  }
+  return allocator;
+}
+
+static State *
+state_of (GstMemory *memory)
+{
+  return cudapipe_compat_memory_get_state (memory);
+}
+
+CudapipeBlock *
+cudapipe_device_memory_get_block (GstMemory *memory)
+{
+  return memory->allocator == the_allocator () ? &state_of (memory)->block : NULL;
+}
+
+CudapipeBlock *
+cudapipe_memory_get_block (GstMemory *memory)
+{
+  CudapipeBlock *block = cudapipe_device_memory_get_block (memory);
+  return block ? block : cudapipe_pinned_memory_get_block (memory);
+}
+
+static CUresult
+allocate (CUdeviceptr *pointer, gsize size)
+{
+  CUDAPIPE_RIGHT_OF_WAY;
+  return cudapipe_driver.cuMemAlloc (pointer, size);
+}
+
+void
+cudapipe_device_free (CUdeviceptr pointer)
+{
+  CUDAPIPE_RIGHT_OF_WAY;
+  CUDAPIPE_CALL (NULL, cuMemFree, pointer);
+}
+
+gboolean
+cudapipe_device_allocate (
+    CudapipeContext *context, gsize size, CUdeviceptr *pointer, GError **error)
+{
+  CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
+  CUresult result = allocate (pointer, size);
+
+  /* Memory that was dropped a moment ago may be all that is missing. */
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+    cudapipe_wait_for_cleanup ();
+    result = allocate (pointer, size);
+  }
+  if (cudapipe_driver_check (result, "cuMemAlloc", error))
+    return TRUE;
+  g_prefix_error (
+      error, "Cannot allocate %" G_GSIZE_FORMAT " bytes on GPU %d: ", size, context->device_id);
+  return FALSE;
+}
+
+static GstMemory *
+memory_new (CudapipeContext *context, const GstVideoInfo *info, const State *initial)
+{
+  State *state = g_memdup2 (initial, sizeof *initial);
+
+  state->block.size = info->size;
+  cudapipe_fence_init (&state->block.fence, context);
+  g_mutex_init (&state->mirror_lock);
+  return cudapipe_compat_memory_new (the_allocator (), context->wire, info, state->pointer, state);
+}
+
+GstMemory *
+cudapipe_device_memory_new (CudapipeContext *context, const GstVideoInfo *info, GError **error)
+{
+  State state = { 0 };
+
+  if (!cudapipe_device_allocate (context, info->size, &state.pointer, error))
+    return NULL;
+  return memory_new (context, info, &state);
+}
+
+GstMemory *
+cudapipe_device_memory_wrap (CudapipeContext *context, const GstVideoInfo *info,
+    CUdeviceptr pointer, GDestroyNotify release, gpointer user_data)
+{
+  return memory_new (context, info,
+      &(State){ .pointer = pointer, .wrapped = TRUE, .release = release, .user_data = user_data });
+}
+
+static void
+free_state (gpointer data)
+{
+  g_autofree State *state = data;
+  g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
+
+  cudapipe_guard_enter_to_clean (&guard, state->block.fence.context);
+  cudapipe_fence_clear (&state->block.fence);
+  if (!state->wrapped)
+    cudapipe_device_free (state->pointer);
+  if (state->release)
+    state->release (state->user_data);
+  g_clear_pointer (&state->mirror, gst_memory_unref);
+  g_mutex_clear (&state->mirror_lock);
+}
+
+static void
+free_memory (GstAllocator *allocator, GstMemory *memory)
+{
+  State *state = state_of (memory);
+
+  cudapipe_compat_memory_free (allocator, memory);
+  cudapipe_janitor_add (free_state, state);
+}
+
+/* Copies between any two addresses of this context and sleeps until that is done. Exactly one of
+ * each pair is set. */
+static gboolean
+copy_now (CudapipeContext *context, CUdeviceptr to, void *to_host, CUdeviceptr from,
+    const void *from_host, gsize size, GError **error)
+{
+  CudapipeStream stream = { context };
+  gboolean queued;
+
+  CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
+  if (!cudapipe_context_get_map_stream (context, &stream.handle, error))
+    return FALSE;
+  if (to_host)
+    queued = CUDAPIPE_CALL (error, cuMemcpyDtoHAsync, to_host, from, size, stream.handle);
+  else if (from_host)
+    queued = CUDAPIPE_CALL (error, cuMemcpyHtoDAsync, to, from_host, size, stream.handle);
+  else
+    queued = CUDAPIPE_CALL (error, cuMemcpyDtoDAsync, to, from, size, stream.handle);
+
+  g_autoptr (CudapipeMark) mark = queued ? cudapipe_stream_mark (&stream, error) : NULL;
+  return mark && cudapipe_mark_wait (mark, error);
+}
+
+gboolean
+cudapipe_device_memory_get_pointer (
+    GstMemory *memory, GstMapFlags access, CUdeviceptr *pointer, GError **error)
+{
+  State *state = state_of (memory);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&state->mirror_lock);
+
+  if (state->mirror_state == MIRROR_NEWER) {
+    if (!copy_now (state->block.fence.context, state->pointer, NULL, 0,
+            cudapipe_pinned_memory_get_data (state->mirror), state->block.size, error))
+      return FALSE;
+    state->mirror_state = MIRROR_CURRENT;
+  }
+  if (access & GST_MAP_WRITE)
+    state->mirror_state = MIRROR_STALE;
+  *pointer = state->pointer + memory->offset;
+  return TRUE;
+}
+
+void
+cudapipe_device_memory_forget_contents (GstMemory *memory)
+{
+  state_of (memory)->mirror_state = MIRROR_STALE;
+}
+
+static gpointer
+map_for_cpu (State *state, GstMapFlags access, GError **error)
+{
+  CudapipeContext *context = state->block.fence.context;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&state->mirror_lock);
+
+  if (!state->mirror &&
+      !(state->mirror = cudapipe_pinned_memory_new (context, state->block.size, error)))
+    return NULL;
+  guint8 *data = cudapipe_pinned_memory_get_data (state->mirror);
+  if (state->mirror_state == MIRROR_STALE) {
+    if (!copy_now (context, 0, data, state->pointer, NULL, state->block.size, error))
+      return NULL;
+    state->mirror_state = MIRROR_CURRENT;
+  }
+  if (access & GST_MAP_WRITE)
+    state->mirror_state = MIRROR_NEWER;
+  return data;
+}
+
+static gpointer
+map_memory (GstMemory *memory, gsize maxsize, GstMapFlags flags)
+{
+  State *state = state_of (memory);
+  g_autoptr (GError) error = NULL;
+  CUdeviceptr pointer = 0;
+  gpointer data = NULL;
+
+  if (cudapipe_fence_wait_on_host (&state->block.fence, flags, &error)) {
+    if (!(flags & GST_MAP_CUDA))
+      data = map_for_cpu (state, flags, &error);
+    else if (cudapipe_device_memory_get_pointer (memory, flags, &pointer, &error))
+      data = (gpointer) state->pointer;
+  }
+  if (error)
+    GST_ERROR ("Cannot map: %s", error->message);
+  return data;
+}
+
+/* The stock elements unmap while their work is still queued. */
+static void
+unmap_memory (GstMemory *memory, GstMapInfo *map)
+{
+  State *state = state_of (memory);
+
+  if (map->flags & GST_MAP_CUDA)
+    cudapipe_fence_add_foreign (&state->block.fence, map->flags);
+  if (map->flags & GST_MAP_WRITE) {
+    g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&state->mirror_lock);
+    state->mirror_state = map->flags & GST_MAP_CUDA ? MIRROR_STALE : MIRROR_NEWER;
+  }
+}
+
+/* A part of a frame is no frame, so it can only be had in system memory. */
+static GstMemory *
+copy_part (GstMemory *memory, gssize offset, gssize size)
+{
+  GstMapInfo map;
+
+  if (!gst_memory_map (memory, &map, GST_MAP_READ))
+    return NULL;
+  gsize length = size < 0 ? map.size - offset : (gsize) size;
+  gpointer data = g_memdup2 (map.data + offset, length);
+  gst_memory_unmap (memory, &map);
+  return gst_memory_new_wrapped (0, data, length, 0, length, data, g_free);
+}
+
+static GstMemory *
+copy_whole (GstMemory *memory, GError **error)
+{
+  CudapipeBlock *block = &state_of (memory)->block;
+  CudapipeContext *context = block->fence.context;
+  g_autoptr (GstMemory) copy = block->recycler
+      ? cudapipe_recycler_take (block->recycler, error)
+      : cudapipe_device_memory_new (context, &GST_CUDA_MEMORY_CAST (memory)->info, error);
+  CUdeviceptr from = 0, to = 0;
+
+  if (!copy || !cudapipe_fence_wait_on_host (&state_of (copy)->block.fence, GST_MAP_WRITE, error) ||
+      !cudapipe_fence_wait_on_host (&block->fence, GST_MAP_READ, error) ||
+      !cudapipe_device_memory_get_pointer (copy, GST_MAP_WRITE, &to, error) ||
+      !cudapipe_device_memory_get_pointer (memory, GST_MAP_READ, &from, error) ||
+      !copy_now (context, to, NULL, from, NULL, block->size, error))
+    return NULL;
+  return g_steal_pointer (&copy);
+}
+
+static GstMemory *
+copy_memory (GstMemory *memory, gssize offset, gssize size)
+{
+  if (offset != 0 || (size >= 0 && (gsize) size != memory->size) || memory->size != memory->maxsize)
+    return copy_part (memory, offset, size);
+
+  g_autoptr (GError) error = NULL;
+  GstMemory *copy = copy_whole (memory, &error);
+  if (error)
+    GST_ERROR ("Cannot copy: %s", error->message);
+  return copy;
+}
+
+static void
+cudapipe_device_allocator_class_init (CudapipeDeviceAllocatorClass *klass)
+{
+  GST_ALLOCATOR_CLASS (klass)->free = free_memory;
+}
+
+static void
+cudapipe_device_allocator_init (CudapipeDeviceAllocator *self)
+{
+  GstAllocator *allocator = GST_ALLOCATOR (self);
+
+  allocator->mem_map = map_memory;
+  allocator->mem_unmap_full = unmap_memory;
+  allocator->mem_copy = copy_memory;
+  allocator->mem_share = copy_memory;
+}

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "memory/recycler.h"
+
+#include "memory/device-memory.h"
+#include "memory/pinned-memory.h"
+
+struct CudapipeRecycler {
+  CudapipeContext *context;
+  gboolean on_device;
+  GstVideoInfo info; /* only the size, for pinned memory */
+
+  GMutex lock;
+  GQueue spare; /* the one that came back first is the likeliest to be idle */
+  gboolean closed;
+  guint n_made;
+};
+
+static CudapipeRecycler *
+recycler_new (CudapipeContext *context, gboolean on_device, const GstVideoInfo *info)
+{
+  CudapipeRecycler *recycler = g_atomic_rc_box_new0 (CudapipeRecycler);
+
+  recycler->context = g_object_ref (context);
+  recycler->on_device = on_device;
+  recycler->info = *info;
+  g_mutex_init (&recycler->lock);
+  return recycler;
+}
+
+CudapipeRecycler *
+cudapipe_recycler_new_device (CudapipeContext *context, const GstVideoInfo *info)
+{
+  return recycler_new (context, TRUE, info);
+}
+
+CudapipeRecycler *
+cudapipe_recycler_new_pinned (CudapipeContext *context, gsize size)
+{
+  return recycler_new (context, FALSE, &(GstVideoInfo){ .size = size });
+}
+
+static void
+recycler_clear (gpointer data)
+{
+  CudapipeRecycler *recycler = data;
+
+  g_mutex_clear (&recycler->lock);
+  g_object_unref (recycler->context);
+}
+
+void
+cudapipe_recycler_close (CudapipeRecycler *recycler)
+{
+  g_mutex_lock (&recycler->lock);
+  GQueue spare = recycler->spare;
+  g_queue_init (&recycler->spare);
+  recycler->closed = TRUE;
+  g_mutex_unlock (&recycler->lock);
+
+  g_queue_clear_full (&spare, (GDestroyNotify) gst_memory_unref);
+  g_atomic_rc_box_release_full (recycler, recycler_clear);
+}
+
+/* The memory's dispose function: gives whether to free it. */
+static gboolean
+come_back (GstMiniObject *object)
+{
+  GstMemory *memory = GST_MEMORY_CAST (object);
+  CudapipeRecycler *recycler = g_steal_pointer (&cudapipe_memory_get_block (memory)->recycler);
+
+  object->dispose = NULL;
+  g_mutex_lock (&recycler->lock);
+  gboolean closed = recycler->closed;
+  if (!closed)
+    g_queue_push_tail (&recycler->spare, gst_memory_ref (memory));
+  g_mutex_unlock (&recycler->lock);
+
+  g_atomic_rc_box_release_full (recycler, recycler_clear);
+  return closed;
+}
+
+/* Reusing a busy device memory makes the next write wait on the GPU. That costs nothing once enough
+ * frames lie between the two, and it bounds the memory when a reader is slow. */
+static GstMemory *
+take_spare (CudapipeRecycler *recycler)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recycler->lock);
+  GstMemory *oldest = g_queue_peek_head (&recycler->spare);
+
+  if (recycler->on_device && recycler->spare.length >= CUDAPIPE_FRAMES_IN_FLIGHT)
+    return g_queue_pop_head (&recycler->spare);
+  if (oldest && cudapipe_fence_is_idle (&cudapipe_memory_get_block (oldest)->fence))
+    return g_queue_pop_head (&recycler->spare);
+  return NULL;
+}
+
+static GstMemory *
+make (CudapipeRecycler *recycler, GError **error)
+{
+  GstMemory *memory = recycler->on_device
+      ? cudapipe_device_memory_new (recycler->context, &recycler->info, error)
+      : cudapipe_pinned_memory_new (recycler->context, recycler->info.size, error);
+
+  if (memory)
+    g_atomic_int_inc (&recycler->n_made);
+  return memory;
+}
+
+/* A stream that has come to need most of its frames would otherwise allocate the last at some
+ * hiccup much later. */
+static GstMemory *
+grow (CudapipeRecycler *recycler, GError **error)
+{
+  g_autoptr (GstMemory) needed = make (recycler, error);
+  g_autoptr (GError) cause = NULL;
+
+  if (!needed || cudapipe_recycler_count (recycler) != CUDAPIPE_FRAMES_IN_FLIGHT)
+    return g_steal_pointer (&needed);
+
+  g_autoptr (GstMemory) extra = make (recycler, &cause);
+  if (!extra && cause->code != CUDAPIPE_ERROR_NO_MEMORY) {
+    g_propagate_error (error, g_steal_pointer (&cause));
+    return NULL;
+  }
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recycler->lock);
+  if (extra && !recycler->closed)
+    g_queue_push_head (&recycler->spare, g_steal_pointer (&extra));
+  return g_steal_pointer (&needed);
+}
+
+GstMemory *
+cudapipe_recycler_take (CudapipeRecycler *recycler, GError **error)
+{
+  GstMemory *memory = take_spare (recycler);
+
+  if (!memory && !(memory = grow (recycler, error)))
+    return NULL;
+  if (recycler->on_device)
+    cudapipe_device_memory_forget_contents (memory);
+  memory->offset = 0;
+  memory->size = memory->maxsize;
+  GST_MINI_OBJECT_FLAGS (memory) = GST_MINI_OBJECT_FLAG_LOCKABLE;
+  memory->mini_object.dispose = come_back;
+  cudapipe_memory_get_block (memory)->recycler = g_atomic_rc_box_acquire (recycler);
+  return memory;
+}
+
+gsize
+cudapipe_recycler_get_memory_size (const CudapipeRecycler *recycler)
+{
+  return recycler->info.size;
+}
+
+guint
+cudapipe_recycler_count (CudapipeRecycler *recycler)
+{
+  return g_atomic_int_get (&recycler->n_made);
+}

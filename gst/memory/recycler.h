@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Hands out memories of one kind and size, which come back by themselves when their last reference
+ * goes. It never waits and has no maximum. Any thread may call. */
+#pragma once
+
+#include "memory/block.h"
+
+#include <gst/video/video.h>
+
+/* How many frames an element keeps queued on the GPU. Four fill the link in both directions. */
+#define CUDAPIPE_FRAMES_IN_FLIGHT 4
+
+/* The GPU may still be using a device memory that is handed out: wait for its fence. */
+CudapipeRecycler *cudapipe_recycler_new_device (CudapipeContext *context, const GstVideoInfo *info);
+/* A pinned memory that is handed out is idle. */
+CudapipeRecycler *cudapipe_recycler_new_pinned (CudapipeContext *context, gsize size);
+/* Frees the spare memories now, and the others when they come back. */
+void cudapipe_recycler_close (CudapipeRecycler *recycler);
+
+GstMemory *cudapipe_recycler_take (CudapipeRecycler *recycler, GError **error);
+
+gsize cudapipe_recycler_get_memory_size (const CudapipeRecycler *recycler);
+/* How many memories it has made. */
+guint cudapipe_recycler_count (CudapipeRecycler *recycler);

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "render/effect-state.h"
+
+#include "render/results.h"
+
+CudapipeEffectState *
+cudapipe_effect_state_new (const CudapipeLink *link)
+{
+  CudapipeEffectState *state = g_new0 (CudapipeEffectState, 1);
+
+  state->effect = gst_object_ref (link->effect);
+  state->n_fields = link->kernel->n_fields;
+  state->params = g_malloc0 (MAX (link->kernel->params_size, 1));
+  state->tables = g_new0 (CudapipeTable *, state->n_fields);
+  state->areas = g_new0 (CudapipeArea, state->n_fields);
+  return state;
+}
+
+void
+cudapipe_effect_state_free (CudapipeEffectState *state, CudapipeWorkspace *workspace)
+{
+  for (guint i = 0; i < state->n_fields; i++) {
+    g_clear_pointer (&state->tables[i], cudapipe_table_unref);
+    cudapipe_workspace_release (workspace, &state->areas[i]);
+  }
+  cudapipe_workspace_release (workspace, &state->history[0]);
+  cudapipe_workspace_release (workspace, &state->history[1]);
+  gst_object_unref (state->effect);
+  g_free (state->params);
+  g_free (state->tables);
+  g_free (state->areas);
+  g_free (state);
+}
+
+static gboolean
+upload_table (CudapipeEffectState *state, guint field, CudapipeTable *table,
+    CudapipeWorkspace *workspace, GError **error)
+{
+  if (table == state->tables[field])
+    return TRUE;
+  g_clear_pointer (&state->tables[field], cudapipe_table_unref);
+  if (!table)
+    return TRUE;
+  if (!cudapipe_workspace_upload (workspace, &state->areas[field],
+          g_bytes_get_data (table->entries, NULL), g_bytes_get_size (table->entries), error))
+    return FALSE;
+  state->tables[field] = cudapipe_table_ref (table);
+  return TRUE;
+}
+
+static gboolean
+advance_history (CudapipeEffectState *state, const CudapipeEffectFrame *frame,
+    CudapipeWorkspace *workspace, CudapipeImageArg *previous, GError **error)
+{
+  CudapipePicture picture = { cudapipe_format_of_float4 (), frame->width, frame->height };
+  gboolean has_last =
+      state->history_width == frame->width && state->history_height == frame->height;
+  CudapipeArea last = state->history[0];
+  guint64 planes[4];
+  gint32 pitches[4];
+
+  state->history[0] = state->history[1];
+  state->history[1] = last;
+  state->history_width = 0;
+  if (!cudapipe_workspace_reserve (workspace, &state->history[0],
+          cudapipe_picture_lay_out (&picture, 0, planes, pitches), error))
+    return FALSE;
+  state->history_width = frame->width;
+  state->history_height = frame->height;
+  *previous = (CudapipeImageArg){ state->history[has_last].pointer, pitches[0], frame->width,
+    frame->height };
+  return TRUE;
+}
+
+static gboolean
+fill_field (CudapipeEffectState *state, guint link, guint index, const CudapipeEffectFrame *frame,
+    CudapipeWorkspace *workspace, GError **error)
+{
+  const CudapipeField *field = &frame->chain->links[link].kernel->fields[index];
+  const CudapipeTable *table = state->tables[index];
+  gpointer member = state->params + field->offset;
+
+  if (field->kind == CUDAPIPE_FIELD_IMAGE && table) {
+    *(CudapipeImageArg *) member = (CudapipeImageArg){ state->areas[index].pointer,
+      table->width * 16, table->width, table->height };
+  } else if (field->kind == CUDAPIPE_FIELD_LUT && table) {
+    *(CudapipeLutArg *) member = table->lut;
+    ((CudapipeLutArg *) member)->entries = state->areas[index].pointer;
+  } else if (field->kind == CUDAPIPE_FIELD_REGIONS) {
+    *(CudapipeRegionsArg *) member = frame->regions;
+  } else if (field->kind == CUDAPIPE_FIELD_RESULT) {
+    *(guint64 *) member = frame->results + cudapipe_results_offset (frame->chain, link, index);
+  } else if (field->kind == CUDAPIPE_FIELD_PREVIOUS) {
+    return advance_history (state, frame, workspace, member, error);
+  }
+  return TRUE;
+}
+
+gboolean
+cudapipe_effect_state_advance (CudapipeEffectState *state, guint link,
+    const CudapipeEffectFrame *frame, CudapipeWorkspace *workspace, GError **error)
+{
+  g_autofree CudapipeTable **tables = g_new0 (CudapipeTable *, state->n_fields);
+  gboolean ok = TRUE;
+
+  cudapipe_link_snapshot (&frame->chain->links[link], frame->stream_time, state->params, tables);
+  for (guint i = 0; i < state->n_fields; i++) {
+    g_autoptr (CudapipeTable) table = tables[i];
+    ok = ok && upload_table (state, i, table, workspace, error) &&
+        fill_field (state, link, i, frame, workspace, error);
+  }
+  return ok;
+}

@@ -1,0 +1,15 @@
+library_sources += files(
+  'color.c',
+  'effect-state.c',
+  'launch-shape.c',
+  'light.c',
+  'pass.c',
+  'plan.c',
+  'program.c',
+  'request.c',
+  'results.c',
+  'runner.c',
+  'samplers/periodic.c',
+  'taps.c',
+  'workspace.c',
+)

@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "render/request.h"
+
+#include "render/color.h"
+#include "cuda/fail.h"
+
+#include <math.h>
+
+#define DEFAULT_PQ_PEAK 1000
+
+static int
+find_peak (const GstCaps *caps)
+{
+  GstVideoContentLightLevel level;
+  GstVideoMasteringDisplayInfo display;
+
+  if (gst_video_content_light_level_from_caps (&level, caps) && level.max_content_light_level)
+    return level.max_content_light_level;
+  /* In units of 0.0001 cd/m². */
+  if (gst_video_mastering_display_info_from_caps (&display, caps) &&
+      display.max_display_mastering_luminance >= 10000)
+    return display.max_display_mastering_luminance / 10000;
+  return DEFAULT_PQ_PEAK;
+}
+
+/* What the caps themselves say, or else `fallback`, which may be NULL. */
+static GstVideoColorimetry
+stated_colorimetry (const GstCaps *caps, const char *fallback)
+{
+  const char *text = gst_structure_get_string (gst_caps_get_structure (caps, 0), "colorimetry");
+  GstVideoColorimetry stated = { 0 };
+
+  gst_video_colorimetry_from_string (&stated, text ? text : fallback);
+  return stated;
+}
+
+static gboolean
+is_yuv_matrix (GstVideoColorMatrix matrix)
+{
+  return matrix != GST_VIDEO_COLOR_MATRIX_UNKNOWN && matrix != GST_VIDEO_COLOR_MATRIX_RGB;
+}
+
+static CudapipePicture
+describe (const CudapipeLayout *layout, const GstCaps *caps)
+{
+  gboolean is_hd = layout->height > CUDAPIPE_LARGEST_SD_HEIGHT,
+           is_yuv = layout->format.model == CUDAPIPE_MODEL_YUV;
+  GstVideoChromaSite site = cudapipe_chroma_site_of (gst_caps_get_structure (caps, 0));
+  CudapipePicture picture = {
+    .format = layout->format,
+    .width = layout->width,
+    .height = layout->height,
+    .colorimetry = layout->info.colorimetry,
+    .peak = find_peak (caps),
+    .is_tensor = layout->media == CUDAPIPE_MEDIA_TENSOR,
+  };
+
+  /* A mosaic's info is that of a grey frame, but its colours are those of an RGB one. */
+  if (layout->media == CUDAPIPE_MEDIA_BAYER)
+    picture.colorimetry = stated_colorimetry (caps, GST_VIDEO_COLORIMETRY_SRGB);
+  if (picture.colorimetry.range == GST_VIDEO_COLOR_RANGE_UNKNOWN)
+    picture.colorimetry.range = is_yuv ? GST_VIDEO_COLOR_RANGE_16_235 : GST_VIDEO_COLOR_RANGE_0_255;
+  if (layout->format.model == CUDAPIPE_MODEL_RGB || layout->format.model == CUDAPIPE_MODEL_BAYER)
+    picture.colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_RGB;
+  else if (!is_yuv_matrix (picture.colorimetry.matrix))
+    picture.colorimetry.matrix =
+        is_yuv && is_hd ? GST_VIDEO_COLOR_MATRIX_BT709 : GST_VIDEO_COLOR_MATRIX_BT601;
+
+  picture.cosited_x = layout->format.sub_x && (site & GST_VIDEO_CHROMA_SITE_H_COSITED);
+  picture.cosited_y = layout->format.sub_y && (site & GST_VIDEO_CHROMA_SITE_V_COSITED);
+  return picture;
+}
+
+gboolean
+cudapipe_request_set_caps (CudapipeRequest *request, const CudapipeLayout *in,
+    const GstCaps *in_caps, const CudapipeLayout *out, const GstCaps *out_caps, GError **error)
+{
+  const GstStructure *output = gst_caps_get_structure (out_caps, 0);
+
+  if (out->width == 0)
+    return CUDAPIPE_FAIL (error, FRAME,
+        "types=%s, dimensions=%s is not a picture. A tensor must be float32, float16 or uint8, "
+        "with dimensions W:H:3:1 (NCHW) or 3:W:H:1 (NHWC).",
+        gst_structure_get_string (output, "types"),
+        gst_structure_get_string (output, "dimensions"));
+  request->in = describe (in, in_caps);
+  request->out = describe (out, out_caps);
+
+  GstVideoColorimetry *colorimetry = &request->out.colorimetry;
+  if (out->format.model == CUDAPIPE_MODEL_GRAY && in->format.model == CUDAPIPE_MODEL_YUV &&
+      !is_yuv_matrix (stated_colorimetry (out_caps, NULL).matrix))
+    colorimetry->matrix = request->in.colorimetry.matrix;
+  if (request->out.is_tensor) {
+    colorimetry->primaries = request->in.colorimetry.primaries;
+    colorimetry->transfer = request->in.colorimetry.transfer;
+  }
+  return TRUE;
+}
+
+static gboolean
+crop (CudapipeRequest *request, const GstVideoRectangle *visible, const CudapipeFraming *framing,
+    GError **error)
+{
+  gint64 left = (gint64) visible->x + framing->crop_left,
+         top = (gint64) visible->y + framing->crop_top;
+  gint64 right = (gint64) visible->x + visible->w - framing->crop_right;
+  gint64 bottom = (gint64) visible->y + visible->h - framing->crop_bottom;
+
+  if (visible->x < 0 || visible->y < 0 || visible->w < 1 || visible->h < 1 ||
+      visible->w > request->in.width - visible->x || visible->h > request->in.height - visible->y)
+    return CUDAPIPE_FAIL (error, FRAME,
+        "The crop meta, %ux%u at %u,%u, is not within the %dx%d frame.", visible->w, visible->h,
+        visible->x, visible->y, request->in.width, request->in.height);
+  if (left >= right || top >= bottom)
+    return CUDAPIPE_FAIL (error, FRAME,
+        "crop-left=%d, crop-right=%d, crop-top=%d and crop-bottom=%d leave nothing of a %dx%d "
+        "picture.",
+        framing->crop_left, framing->crop_right, framing->crop_top, framing->crop_bottom,
+        visible->w, visible->h);
+  request->placement.source = (GstVideoRectangle){ left, top, right - left, bottom - top };
+  if (request->interlaced)
+    request->placement.source.y = GST_ROUND_DOWN_2 (top);
+  return TRUE;
+}
+
+static void
+letterbox (CudapipeRequest *request, const GstVideoInfo *in, const GstVideoInfo *out)
+{
+  const GstVideoRectangle *source = &request->placement.source;
+  GstVideoRectangle *target = &request->placement.target;
+  double across = (double) source->w * in->par_n, down = (double) source->h * in->par_d;
+  gboolean transposed = cudapipe_turn_of_direction (request->placement.direction).transposed;
+  double wide = (transposed ? down : across) * out->par_d,
+         tall = (transposed ? across : down) * out->par_n;
+  int width = target->w, height = target->h;
+
+  if (wide * height > tall * width)
+    target->h = CLAMP (floor (width * tall / wide + 0.5), 1, height);
+  else
+    target->w = CLAMP (floor (height * wide / tall + 0.5), 1, width);
+  if (request->interlaced && target->h < height)
+    target->h = MAX (GST_ROUND_DOWN_2 (target->h), 2);
+  target->x = (width - target->w) / 2;
+  target->y = (height - target->h) / 2;
+  if (request->interlaced)
+    target->y = GST_ROUND_DOWN_2 (target->y);
+}
+
+gboolean
+cudapipe_request_place (CudapipeRequest *request, const GstVideoRectangle *visible,
+    const CudapipeFraming *framing, const GstVideoInfo *in, const GstVideoInfo *out, GError **error)
+{
+  if (request->interlaced && cudapipe_turn_of_direction (framing->direction).transposed)
+    return CUDAPIPE_FAIL (error, FRAME,
+        "Interlaced frames cannot be given a quarter turn or a diagonal flip. Deinterlace them "
+        "first.");
+  if (!crop (request, visible, framing, error))
+    return FALSE;
+  request->placement.direction = framing->direction;
+  request->placement.target = (GstVideoRectangle){ 0, 0, request->out.width, request->out.height };
+  if (framing->add_borders)
+    letterbox (request, in, out);
+  return TRUE;
+}
+
+gboolean
+cudapipe_placement_is_identity (
+    const CudapipePlacement *placement, const CudapipePicture *in, const CudapipePicture *out)
+{
+  GstVideoRectangle whole = { 0, 0, in->width, in->height };
+
+  return placement->direction == GST_VIDEO_ORIENTATION_IDENTITY && in->width == out->width &&
+      in->height == out->height && memcmp (&placement->source, &whole, sizeof whole) == 0 &&
+      memcmp (&placement->target, &whole, sizeof whole) == 0;
+}
+
+gboolean
+cudapipe_request_changes_nothing (const CudapipeRequest *request)
+{
+  const CudapipePicture *in = &request->in, *out = &request->out;
+  CudapipeRecipe recipe = { 0 };
+  CudapipeLightArg light;
+
+  cudapipe_plan_light (request, &recipe, &light);
+  return !out->is_tensor && recipe.light == CUDAPIPE_LIGHT_UNCHANGED &&
+      cudapipe_placement_is_identity (&request->placement, in, out) &&
+      memcmp (&in->format, &out->format, sizeof in->format) == 0 &&
+      in->colorimetry.range == out->colorimetry.range &&
+      (in->format.model != CUDAPIPE_MODEL_YUV ||
+          in->colorimetry.matrix == out->colorimetry.matrix) &&
+      in->cosited_x == out->cosited_x && in->cosited_y == out->cosited_y;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Queues a program's launches on one stream, frame after frame. Only one thread uses it. */
+#pragma once
+
+#include "render/program.h"
+#include "memory/access.h"
+
+typedef struct CudapipeRunner CudapipeRunner;
+
+typedef struct {
+  const CudapipePlanes *in, *out; /* the input's addresses and pitches are multiples of 16 */
+  GstClockTime stream_time;
+  guint index;
+  const GArray *regions; /* of CudapipeBox; may be NULL */
+} CudapipeRun;
+
+/* The stream must outlast the runner's last launch, but not the runner. */
+CudapipeRunner *cudapipe_runner_new (const CudapipeStream *stream);
+/* Does not wait. */
+void cudapipe_runner_free (CudapipeRunner *runner);
+
+/* The program for the next frame, which is the last one unless something has changed. */
+const CudapipeProgram *cudapipe_runner_prepare (
+    CudapipeRunner *runner, const CudapipeRequest *request, CudapipeChain *chain, GError **error);
+
+/* Under the stream's guard. Even if it fails, mark the stream and end the frame. */
+gboolean cudapipe_runner_queue_frame (
+    CudapipeRunner *runner, const CudapipeRun *run, GError **error);
+/* Gives the fenced block that the frame's results will arrive in, or NULL if it has none. */
+GstMemory *cudapipe_runner_end_frame (CudapipeRunner *runner, CudapipeMark *end);
+
+/* The next frame has no previous one. */
+void cudapipe_runner_forget_history (CudapipeRunner *runner);

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Device memory that only one stream uses, and getting data into it. Being in one stream, it needs
+ * no fences; it is only freed once that stream's last frame has ended. */
+#pragma once
+
+#include "memory/recycler.h"
+
+typedef struct {
+  CUdeviceptr pointer;
+  gsize size;
+} CudapipeArea;
+
+typedef struct {
+  const CudapipeStream *stream;
+  CudapipeMark *last_frame;
+  CudapipeRecycler *couriers; /* pinned memory for uploads */
+  GPtrArray *couriers_out;    /* those that this frame has used */
+} CudapipeWorkspace;
+
+void cudapipe_workspace_init (CudapipeWorkspace *workspace, const CudapipeStream *stream);
+void cudapipe_workspace_clear (CudapipeWorkspace *workspace);
+
+/* Makes the area at least this large. Its contents are lost if it grows. */
+gboolean cudapipe_workspace_reserve (
+    CudapipeWorkspace *workspace, CudapipeArea *area, gsize size, GError **error);
+void cudapipe_workspace_release (CudapipeWorkspace *workspace, CudapipeArea *area);
+
+/* Queues a copy of `data` into the area, under the stream's guard. */
+gboolean cudapipe_workspace_upload (CudapipeWorkspace *workspace, CudapipeArea *area,
+    gconstpointer data, gsize size, GError **error);
+
+/* Has the janitor call `function` once the last frame has ended. */
+void cudapipe_workspace_retire (
+    CudapipeWorkspace *workspace, GDestroyNotify function, gpointer data);
+
+/* `end` is NULL if the stream could not be marked, and is idle. */
+void cudapipe_workspace_end_frame (CudapipeWorkspace *workspace, CudapipeMark *end);

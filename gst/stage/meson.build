@@ -1,0 +1,13 @@
+library_sources += files(
+  'chain-editor.c',
+  'discovery.c',
+  'effect-children.c',
+  'element.c',
+  'failure.c',
+  'metas.c',
+  'move.c',
+  'pace.c',
+  'stats.c',
+  'stock-advice.c',
+  'worker.c',
+)

@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "stage/metas.h"
+
+#include "render/results.h"
+
+#include <cudapipe/meta.h>
+
+#define RESULTS_NAME "cudapipe-results"
+#define LETTERBOX_META "CudapipeLetterboxMeta"
+
+/* The numbers are read from the block only when someone asks, so nothing waits for them before. */
+typedef struct {
+  GstMeta meta;
+  CudapipeChain *chain;
+  GstMemory *block;
+} ResultsMeta;
+
+typedef struct {
+  GstElement *element; /* which outlasts its watcher's work */
+  CudapipeChain *chain;
+  GstMemory *block;
+  GstClockTime timestamp;
+} Delivery;
+
+static const GstMetaInfo *results_info;
+
+static void
+add_results_meta (GstBuffer *buffer, CudapipeChain *chain, GstMemory *block)
+{
+  ResultsMeta *meta = (ResultsMeta *) gst_buffer_add_meta (buffer, results_info, NULL);
+
+  meta->chain = cudapipe_chain_ref (chain);
+  meta->block = gst_memory_ref (block);
+}
+
+static gboolean
+init_results (GstMeta *meta, gpointer params, GstBuffer *buffer)
+{
+  return TRUE;
+}
+
+static void
+free_results (GstMeta *meta, GstBuffer *buffer)
+{
+  cudapipe_chain_unref (((ResultsMeta *) meta)->chain);
+  gst_memory_unref (((ResultsMeta *) meta)->block);
+}
+
+static gboolean
+copy_results (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpointer data)
+{
+  add_results_meta (to, ((ResultsMeta *) meta)->chain, ((ResultsMeta *) meta)->block);
+  return TRUE;
+}
+
+void
+cudapipe_register_metas (void)
+{
+  static const char *no_tags[] = { NULL };
+
+  if (g_once_init_enter (&results_info)) {
+    gst_meta_register_custom (LETTERBOX_META, no_tags, NULL, NULL, NULL);
+    g_once_init_leave (&results_info,
+        gst_meta_register (gst_meta_api_type_register ("CudapipeResultsMetaAPI", no_tags),
+            "CudapipeResultsMeta", sizeof (ResultsMeta), init_results, free_results, copy_results));
+  }
+}
+
+/* The streaming thread reports a failure of the frame. */
+static void
+post_results (gpointer data, const GError *failure)
+{
+  g_autofree Delivery *delivery = data;
+  g_autoptr (CudapipeChain) chain = delivery->chain;
+  g_autoptr (GstMemory) block = delivery->block;
+  g_autoptr (GstStructure) results =
+      gst_structure_new (RESULTS_NAME, "timestamp", GST_TYPE_CLOCK_TIME, delivery->timestamp, NULL);
+
+  if (!failure && cudapipe_results_read (chain, block, results, NULL))
+    gst_element_post_message (delivery->element,
+        gst_message_new_element (GST_OBJECT (delivery->element), g_steal_pointer (&results)));
+}
+
+void
+cudapipe_deliver_results (GstElement *element, GstBuffer *buffer, CudapipeChain *chain,
+    GstMemory *block, CudapipeWatcher *watcher, CudapipeMark *end)
+{
+  Delivery delivery = { element, cudapipe_chain_ref (chain), gst_memory_ref (block),
+    GST_BUFFER_PTS (buffer) };
+
+  add_results_meta (buffer, chain, block);
+  cudapipe_watcher_add (watcher, end, post_results, g_memdup2 (&delivery, sizeof delivery));
+}
+
+GstStructure *
+cudapipe_buffer_get_results (GstBuffer *buffer, GError **error)
+{
+  g_return_val_if_fail (GST_IS_BUFFER (buffer), NULL);
+
+  g_autoptr (GstStructure) results = gst_structure_new_empty (RESULTS_NAME);
+  gpointer state = NULL;
+
+  cudapipe_register_metas ();
+  for (GstMeta *meta;
+       (meta = gst_buffer_iterate_meta_filtered (buffer, &state, results_info->api));) {
+    if (!cudapipe_results_read (
+            ((ResultsMeta *) meta)->chain, ((ResultsMeta *) meta)->block, results, error))
+      return NULL;
+  }
+  if (gst_structure_n_fields (results))
+    return g_steal_pointer (&results);
+  g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_MISUSE,
+      "The buffer has no results: no effect on its way declared a //!result.");
+  return NULL;
+}
+
+void
+cudapipe_add_letterbox_meta (
+    GstBuffer *buffer, const CudapipePlacement *placement, int in_width, int in_height)
+{
+  double x[2] = { 0, in_width }, y[2] = { 0, in_height };
+  gboolean transposed = cudapipe_turn_of_direction (placement->direction).transposed;
+  const GstVideoRectangle *source = &placement->source, *target = &placement->target;
+
+  for (int corner = 0; corner < 2; corner++)
+    cudapipe_placement_point_to_output (placement, &x[corner], &y[corner]);
+  gst_structure_set (
+      gst_custom_meta_get_structure (gst_buffer_add_custom_meta (buffer, LETTERBOX_META)),
+      "scale-x", G_TYPE_DOUBLE, (double) target->w / (transposed ? source->h : source->w),
+      "scale-y", G_TYPE_DOUBLE, (double) target->h / (transposed ? source->w : source->h), "pad-x",
+      G_TYPE_DOUBLE, MIN (x[0], x[1]), "pad-y", G_TYPE_DOUBLE, MIN (y[0], y[1]), NULL);
+}
+
+gboolean
+cudapipe_buffer_get_letterbox (
+    GstBuffer *buffer, double *scale_x, double *scale_y, double *pad_x, double *pad_y)
+{
+  g_return_val_if_fail (GST_IS_BUFFER (buffer) && scale_x && scale_y && pad_x && pad_y, FALSE);
+
+  cudapipe_register_metas ();
+  GstCustomMeta *meta = gst_buffer_get_custom_meta (buffer, LETTERBOX_META);
+  return meta &&
+      gst_structure_get (gst_custom_meta_get_structure (meta), "scale-x", G_TYPE_DOUBLE, scale_x,
+          "scale-y", G_TYPE_DOUBLE, scale_y, "pad-x", G_TYPE_DOUBLE, pad_x, "pad-y", G_TYPE_DOUBLE,
+          pad_y, NULL);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The metas and the message that cudaprocess adds. cudapipe/meta.h reads them. */
+#pragma once
+
+#include "effects/chain.h"
+#include "video/placement.h"
+#include "cuda/watcher.h"
+
+void cudapipe_register_metas (void);
+
+/* Attaches the results, and has `watcher` post them on the element's bus when they have arrived. */
+void cudapipe_deliver_results (GstElement *element, GstBuffer *buffer, CudapipeChain *chain,
+    GstMemory *block, CudapipeWatcher *watcher, CudapipeMark *end);
+
+void cudapipe_add_letterbox_meta (
+    GstBuffer *buffer, const CudapipePlacement *placement, int in_width, int in_height);

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What caps say about the bytes of a frame: video, a Bayer mosaic or a tensor. */
+#pragma once
+
+#include "video/format.h"
+
+#define CUDAPIPE_MAX_DIMENSION 32768
+#define CUDAPIPE_MAX_TENSOR_RANK 16
+#define CUDAPIPE_LARGEST_SD_HEIGHT 576
+
+typedef enum {
+  CUDAPIPE_MEDIA_VIDEO = 1 << 0,
+  CUDAPIPE_MEDIA_BAYER = 1 << 1,
+  CUDAPIPE_MEDIA_TENSOR = 1 << 2,
+} CudapipeMedia;
+
+typedef struct {
+  CudapipeMedia media;
+  gboolean on_device; /* the caps have memory:CUDAMemory */
+
+  /* The picture. A tensor that is not an R'G'B' picture has a width of 0. */
+  CudapipeFormat format;
+  int width, height;
+
+  /* The bytes, with the offsets and strides of a system-memory buffer that has no video meta. A
+   * mosaic is stored as a grey frame, and a tensor as one grey row. */
+  GstVideoInfo info;
+  guint n_planes;
+  gsize row_bytes[GST_VIDEO_MAX_PLANES];
+  int rows[GST_VIDEO_MAX_PLANES];
+} CudapipeLayout;
+
+gboolean cudapipe_layout_from_caps (CudapipeLayout *layout, const GstCaps *caps, GError **error);
+
+/* The layout of one buffer. It is larger than that of the caps when a crop meta picks the picture
+ * out of a larger frame. */
+gboolean cudapipe_layout_for_buffer (
+    CudapipeLayout *layout, const CudapipeLayout *of_caps, GstBuffer *buffer, GError **error);
+
+/* The offsets, strides and size of this frame in our device memory. */
+GstVideoInfo cudapipe_layout_device_info (const CudapipeLayout *layout);
+
+/* The siting that fixed caps state or imply. GstVideoInfo's is not to be trusted: GStreamer 1.22
+ * drops it if the caps have no colorimetry, and gives no default if they have. */
+GstVideoChromaSite cudapipe_chroma_site_of (const GstStructure *structure);
+
+gsize cudapipe_layout_payload (const CudapipeLayout *layout);
+
+/* Adds a video meta with the offsets and strides of `placed`, unless the frame is not video. */
+GstVideoMeta *cudapipe_layout_add_meta (
+    const CudapipeLayout *layout, GstBuffer *buffer, const GstVideoInfo *placed);
+
+/* All frames of these media, with one caps feature, or in system memory if that is NULL. */
+GstCaps *cudapipe_template_caps (CudapipeMedia media, const char *feature);

@@ -1,0 +1,5 @@
+library_sources += files(
+  'format.c',
+  'layout.c',
+  'placement.c',
+)

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The source for a picture that stays where it is: each thread reads its own block with wide loads.
+ */
+#pragma once
+
+#include <cudapipe/pass/block.cuh>
+
+namespace cudapipe
+{
+
+constexpr int PREFETCH_ROWS = 384;
+
+CUDAPIPE_INLINE void
+prefetch (const char *address)
+{
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
+struct Between {
+  int first; // of two samples, counted from the block's first
+  float share_of_second;
+};
+
+CUDAPIPE_INLINE constexpr Between
+find_samples (int mode, int sub, int pixel)
+{
+  int halves = mode == CHROMA_KEPT ? 2 * (pixel & -(1 << sub))
+                                   : 2 * pixel - (mode == CHROMA_CENTRED ? (1 << sub) - 1 : 0);
+  return { halves >> (sub + 1), (halves & ((2 << sub) - 1)) / (float) (2 << sub) };
+}
+
+CUDAPIPE_INLINE constexpr int
+last_sample (int mode, int sub, int pixel)
+{
+  return find_samples (mode, sub, pixel).first +
+      (find_samples (mode, sub, pixel).share_of_second > 0);
+}
+
+CUDAPIPE_INLINE float
+interpolate (float first, float second, float share_of_second)
+{
+  return fmaf (second - first, share_of_second, first);
+}
+
+// The same between RAISED codes. A share of a quarter or a half keeps each step exact, and the
+// first is common to the two rows on either side of a sample.
+CUDAPIPE_INLINE float
+interpolate_raised (const float &first, const float &second, float share_of_second)
+{
+  if (share_of_second == 0)
+    return first - MAGIC;
+  return share_of_second <= 0.5f
+      ? fmaf (second, share_of_second, fmaf (first, 1 - share_of_second, -MAGIC))
+      : fmaf (first, 1 - share_of_second, fmaf (second, share_of_second, -MAGIC));
+}
+
+template <bool INSIDE, int C>
+CUDAPIPE_INLINE void
+read_component (const Pass &pass, Block &block, Fixed<C> c)
+{
+  constexpr int ACROSS = sub_x (recipe.in, C), DOWN = sub_y (recipe.in, C),
+                COUNT = recipe.block_width >> ACROSS;
+  constexpr int LEFT = find_samples (recipe.read_x, ACROSS, -MARGIN_X).first,
+                RIGHT = last_sample (recipe.read_x, ACROSS, recipe.block_width - 1);
+  constexpr int TOP = find_samples (recipe.read_y, DOWN, -MARGIN_Y).first,
+                BOTTOM = last_sample (recipe.read_y, DOWN, recipe.block_height - 1);
+  int x = block.x >> ACROSS, y = block.y >> DOWN;
+  int last_x = subsampled (pass.in_width, ACROSS) - 1,
+      last_y = subsampled (pass.in_height, DOWN) - 1;
+  constexpr Form FORM = DOWN ? RAISED : EXACT;
+  float codes[BOTTOM - TOP + 2][RIGHT - LEFT + 2];
+
+  repeat (FIX (TOP), FIX (BOTTOM + 1), [&] (int j) ALWAYS_INLINE {
+    const char *row = input_row (pass, c,
+        j < 0        ? max (y + j, 0)
+            : j == 0 ? y
+                     : min (y + j, last_y));
+    float *line = &codes[j - TOP][-LEFT];
+
+    load_run<COUNT, INSIDE> (c, row, x, last_x, line, FORM);
+    repeat (FIX (LEFT), FIX (0),
+        [&] (int i) ALWAYS_INLINE { line[i] = load_sample (c, row, max (x + i, 0), FORM); });
+    if constexpr (RIGHT == COUNT)
+      line[COUNT] = load_sample (c, row, min (x + COUNT, last_x), FORM);
+  });
+
+  block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
+    Between u = find_samples (recipe.read_x, ACROSS, column),
+            v = find_samples (recipe.read_y, DOWN, row);
+    const float *upper = &codes[v.first - TOP][u.first - LEFT],
+                *lower = &codes[v.first - TOP + 1][u.first - LEFT];
+    auto down = [&] (int i) ALWAYS_INLINE {
+      return DOWN ? interpolate_raised (upper[i], lower[i], v.share_of_second) : upper[i];
+    };
+
+    channel (color, C) =
+        u.share_of_second == 0 ? down (0) : interpolate (down (0), down (1), u.share_of_second);
+  });
+}
+
+// Under a flood of writes, a read from memory is slow. Asking for the rows of a later wave of
+// threads lets that wave find them in the cache.
+CUDAPIPE_INLINE void
+prefetch_ahead (const Pass &pass, const Block &block)
+{
+  int y = block.y + PREFETCH_ROWS;
+
+  if (y + recipe.block_height > pass.in_height)
+    return;
+  for_each_component ([&] (auto c) ALWAYS_INLINE {
+    constexpr int DOWN = sub_y (recipe.in, c);
+    constexpr int BYTES = run_bytes (recipe.in, c, recipe.block_width >> sub_x (recipe.in, c));
+
+    if constexpr (first_component (recipe.in, recipe.in.components[c].plane) == c) {
+#pragma unroll
+      for (int j = 0; j < recipe.block_height >> DOWN; j++)
+        prefetch (
+            input_row (pass, c, (y >> DOWN) + j) + (unsigned) block.x / recipe.block_width * BYTES);
+    }
+  });
+}
+
+CUDAPIPE_INLINE void
+read_direct (const Pass &pass, Block &block)
+{
+  prefetch_ahead (pass, block);
+  if (block.x + recipe.block_width <= pass.in_width)
+    for_each_component ([&] (auto c) ALWAYS_INLINE { read_component<true> (pass, block, c); });
+  else
+    for_each_component ([&] (auto c) ALWAYS_INLINE { read_component<false> (pass, block, c); });
+}
+
+} // namespace cudapipe

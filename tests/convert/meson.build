@@ -1,0 +1,13 @@
+black_box_tests += files(
+  'convert-color.c',
+  'convert-formats.c',
+  'convert-geometry.c',
+  'convert-memory.c',
+  'convert-random.c',
+  'convert-specialized.c',
+  'convert-stream.c',
+  'reference.c',
+)
+unit_tests += files(
+  'real-nvrtc.c',
+)

@@ -1,0 +1,4 @@
+unit_tests += files(
+  'process-caps.c',
+  'process-metas.c',
+)

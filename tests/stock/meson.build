@@ -1,0 +1,4 @@
+black_box_tests += files(
+  'drop-in.c',
+  'stock-elements.c',
+)

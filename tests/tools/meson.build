@@ -1,0 +1,7 @@
+black_box_tests += files(
+  'benchmark.c',
+  'command.c',
+  'emulator-kernels.c',
+  'emulator.c',
+  'examples.c',
+)

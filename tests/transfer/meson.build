@@ -1,0 +1,13 @@
+black_box_tests += files(
+  'transfer-events.c',
+  'transfer-flushing.c',
+  'transfer-formats.c',
+  'transfer-memory.c',
+)
+unit_tests += files(
+  'pace.c',
+)
+if have_gl
+  black_box_tests += files('gl.c')
+  test_deps += gst_gl_dep
+endif
