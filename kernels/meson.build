@@ -1,7 +1,12 @@
 gnome = import('gnome')
 
-embedded_headers = gnome.compile_resources('kernel-headers', 'headers.gresource.xml',
-  c_name: 'cudapipe_headers', extra_args: '--internal')
+# What a kernel file may include, and the engine's own device code.
+embedded_headers = [
+  gnome.compile_resources('kernel-headers', 'headers.gresource.xml',
+    c_name: 'cudapipe_headers', extra_args: '--internal'),
+  gnome.compile_resources('engine-headers', 'engine.gresource.xml',
+    c_name: 'cudapipe_engine', extra_args: '--internal'),
+]
 embedded_effects = gnome.compile_resources('built-in-effects', 'effects/effects.gresource.xml',
   source_dir: 'effects', c_name: 'cudapipe_effects', extra_args: '--internal')
 

@@ -3,6 +3,7 @@
 
 #include "compiler/cache.h"
 #include "cuda/fail.h"
+#include "engine-headers.h"
 #include "kernel-headers.h"
 
 #define HEADERS_PATH "/cudapipe/headers/"
@@ -103,9 +104,8 @@ compare_names (const void *a, const void *b)
 
 /* `folder` is relative to kernels/, and is empty or ends in a slash. */
 static void
-add_folder (GHashTable *texts, GChecksum *checksum, const char *folder)
+add_folder (GHashTable *texts, GChecksum *checksum, GResource *resource, const char *folder)
 {
-  GResource *resource = cudapipe_headers_get_resource ();
   g_autofree char *folder_path = g_strconcat (HEADERS_PATH, folder, NULL);
   g_auto (GStrv) children = g_resource_enumerate_children (resource, folder_path, 0, NULL);
 
@@ -115,7 +115,7 @@ add_folder (GHashTable *texts, GChecksum *checksum, const char *folder)
     g_autofree char *path = g_strconcat (HEADERS_PATH, name, NULL);
 
     if (g_str_has_suffix (name, "/")) {
-      add_folder (texts, checksum, name);
+      add_folder (texts, checksum, resource, name);
       continue;
     }
     g_autoptr (GBytes) bytes = g_resource_lookup_data (resource, path, 0, NULL);
@@ -134,7 +134,8 @@ read_headers (gpointer unused)
   g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA256);
 
   headers.texts = g_hash_table_new (g_str_hash, g_str_equal);
-  add_folder (headers.texts, checksum, "");
+  add_folder (headers.texts, checksum, cudapipe_headers_get_resource (), "");
+  add_folder (headers.texts, checksum, cudapipe_engine_get_resource (), "");
   /* A second copy under the short name would defeat #pragma once. */
   g_hash_table_insert (headers.texts, "kernel.cuh", "#include <cudapipe/kernel.cuh>\n");
   headers.digest = g_strdup (g_checksum_get_string (checksum));
