@@ -9,11 +9,21 @@ cudapipe_effect_state_new (const CudapipeLink *link)
   CudapipeEffectState *state = g_new0 (CudapipeEffectState, 1);
 
   state->effect = gst_object_ref (link->effect);
+  state->declarations = g_strdup (link->kernel->declarations);
   state->n_fields = link->kernel->n_fields;
   state->params = g_malloc0 (MAX (link->kernel->params_size, 1));
   state->tables = g_new0 (CudapipeTable *, state->n_fields);
   state->areas = g_new0 (CudapipeArea, state->n_fields);
   return state;
+}
+
+/* A child object outlives a swap of kernels that have the same properties, but their other members
+ * may differ. */
+gboolean
+cudapipe_effect_state_suits (const CudapipeEffectState *state, const CudapipeLink *link)
+{
+  return state->effect == link->effect &&
+      g_str_equal (state->declarations, link->kernel->declarations);
 }
 
 void
@@ -26,6 +36,7 @@ cudapipe_effect_state_free (CudapipeEffectState *state, CudapipeWorkspace *works
   cudapipe_workspace_release (workspace, &state->history[0]);
   cudapipe_workspace_release (workspace, &state->history[1]);
   gst_object_unref (state->effect);
+  g_free (state->declarations);
   g_free (state->params);
   g_free (state->tables);
   g_free (state->areas);

@@ -6,7 +6,8 @@
 #include "render/workspace.h"
 
 typedef struct {
-  GstObject *effect; /* the same effect always has the same fields */
+  GstObject *effect;
+  char *declarations;
   guint n_fields;
   guint8 *params;
 
@@ -27,6 +28,7 @@ typedef struct {
 } CudapipeEffectFrame;
 
 CudapipeEffectState *cudapipe_effect_state_new (const CudapipeLink *link);
+gboolean cudapipe_effect_state_suits (const CudapipeEffectState *state, const CudapipeLink *link);
 void cudapipe_effect_state_free (CudapipeEffectState *state, CudapipeWorkspace *workspace);
 
 /* Takes the values for a new frame, queues the upload of any changed file, and fills in `params`.

@@ -62,7 +62,7 @@ static CudapipeEffectState *
 take_effect_state (CudapipeRunner *runner, const CudapipeLink *link)
 {
   for (guint i = 0; i < runner->effects->len; i++) {
-    if (((CudapipeEffectState *) runner->effects->pdata[i])->effect == link->effect)
+    if (cudapipe_effect_state_suits (runner->effects->pdata[i], link))
       return g_ptr_array_steal_index_fast (runner->effects, i);
   }
   return cudapipe_effect_state_new (link);
