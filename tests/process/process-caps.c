@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Negotiation, with no element and no GPU. */
-#include "elements/process/process-caps.h"
+#include "elements/process/caps.h"
 #include "support/suite.h"
 
 #include <gst/base/base.h>

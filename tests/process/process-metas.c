@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Coordinates, metas and navigation events, with no element and no GPU. */
 #include "effects/kernel-abi.h"
-#include "elements/process/process-metas.h"
+#include "elements/process/metas.h"
 #include "support/suite.h"
 
 #define assert_rectangle(got, X, Y, W, H) \

@@ -1,10 +1,10 @@
 library_sources += files(
-  'process-caps.c',
-  'process-fixate-color.c',
-  'process-fixate-format.c',
-  'process-fixate-shape.c',
-  'process-frame.c',
-  'process-metas.c',
-  'process-settings.c',
+  'caps.c',
+  'fixate-color.c',
+  'fixate-format.c',
+  'fixate-shape.c',
+  'frame.c',
+  'metas.c',
+  'settings.c',
   'process.c',
 )

@@ -4,8 +4,8 @@
 #include "cuda/debug.h"
 #include "elements/elements.h"
 #include "stage/metas.h"
-#include "elements/process/process-caps.h"
-#include "elements/process/process-metas.h"
+#include "elements/process/caps.h"
+#include "elements/process/metas.h"
 #include "stage/stock-advice.h"
 
 #include <cudapipe/frame.h>

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* cudaprocess. process.c is its GStreamer side, and process-frame.c what it does with each frame.
+/* cudaprocess. process.c is its GStreamer side, and frame.c what it does with each frame.
  */
 #pragma once
 
 #include "render/runner.h"
 #include "stage/chain-editor.h"
 #include "stage/element.h"
-#include "elements/process/process-settings.h"
+#include "elements/process/settings.h"
 
 typedef struct {
   CudapipeElement parent;

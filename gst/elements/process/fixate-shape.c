@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "elements/process/process-fixate.h"
+#include "elements/process/fixate.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "elements/process/process-metas.h"
+#include "elements/process/metas.h"
 
 #include "effects/kernel-abi.h"
 

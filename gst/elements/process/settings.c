@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "elements/process/process-settings.h"
+#include "elements/process/settings.h"
 
 #include "cuda/fail.h"
 

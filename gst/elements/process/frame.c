@@ -3,7 +3,7 @@
 
 #include "api/frame.h"
 #include "stage/metas.h"
-#include "elements/process/process-metas.h"
+#include "elements/process/metas.h"
 #include "stage/stats.h"
 
 #define KERNEL_ALIGNMENT 16

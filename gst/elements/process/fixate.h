@@ -4,7 +4,7 @@
 #pragma once
 
 #include "video/layout.h"
-#include "elements/process/process-caps.h"
+#include "elements/process/caps.h"
 
 typedef struct {
   int width, height;
