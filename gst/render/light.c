@@ -7,6 +7,8 @@
 #define SDR_WHITE 203.0
 #define HLG_PEAK 1000.0
 #define PQ_PEAK 10000.0
+#define HLG_GAMMA 1.2
+#define BT1886_GAMMA 2.4
 
 static CudapipeCurveArg
 pure_power (float gamma)
@@ -101,17 +103,22 @@ rgb_to_cones (GstVideoColorPrimaries primaries)
   return cudapipe_affine_then (&result, &unit_white);
 }
 
+static CudapipeAffine
+between_primaries (GstVideoColorPrimaries from, GstVideoColorPrimaries to)
+{
+  CudapipeAffine in = rgb_to_cones (from), out = rgb_to_cones (to);
+
+  out = cudapipe_affine_invert_matrix (&out);
+  return cudapipe_affine_then (&in, &out);
+}
+
 static void
 set_matrix (CudapipeLightArg *light, const CudapipeRequest *request, gboolean convert, double scale)
 {
-  CudapipeAffine matrix = diagonal ((double[]){ 1, 1, 1 });
+  CudapipeAffine matrix = convert
+      ? between_primaries (request->in.colorimetry.primaries, request->out.colorimetry.primaries)
+      : diagonal ((double[]){ 1, 1, 1 });
 
-  if (convert) {
-    CudapipeAffine in = rgb_to_cones (request->in.colorimetry.primaries),
-                   out = rgb_to_cones (request->out.colorimetry.primaries);
-    out = cudapipe_affine_invert_matrix (&out);
-    matrix = cudapipe_affine_then (&in, &out);
-  }
   for (int i = 0; i < 9; i++)
     light->matrix[i / 3][i % 3] = matrix.rows[i / 3][i % 3] * scale;
 }
@@ -131,14 +138,25 @@ to_pq (double light)
   return gst_video_transfer_function_encode (GST_VIDEO_TRANSFER_SMPTE2084, light / PQ_PEAK);
 }
 
+/* The brightest light in the input, in cd/m². */
+static double
+input_peak (const CudapipeRequest *request)
+{
+  GstVideoTransferFunction transfer = request->in.colorimetry.transfer;
+
+  if (is_hdr (transfer) && request->options.hdr_peak)
+    return MIN (request->options.hdr_peak, full_scale (transfer));
+  return transfer == GST_VIDEO_TRANSFER_SMPTE2084 ? MIN (request->in.peak, PQ_PEAK)
+                                                  : full_scale (transfer);
+}
+
 static void
 plan_display_light (const CudapipeRequest *request, gboolean primaries_differ,
     CudapipeRecipe *recipe, CudapipeLightArg *light)
 {
   GstVideoTransferFunction in = request->in.colorimetry.transfer,
                            out = request->out.colorimetry.transfer;
-  double peak =
-      in == GST_VIDEO_TRANSFER_SMPTE2084 ? MIN (request->in.peak, PQ_PEAK) : full_scale (in);
+  double peak = input_peak (request);
 
   recipe->light = peak > full_scale (out) ? CUDAPIPE_LIGHT_TONE_MAPPED : CUDAPIPE_LIGHT_DISPLAY;
   recipe->curve_in = find_curve (in, TRUE, &light->in);
@@ -181,4 +199,26 @@ cudapipe_plan_light (
   recipe->curve_in = find_curve (in->transfer, FALSE, &light->in);
   recipe->curve_out = find_curve (remap ? out->transfer : in->transfer, FALSE, &light->out);
   set_matrix (light, request, convert, 1);
+}
+
+void
+cudapipe_light_place_graphic (const CudapipePicture *picture, double rgb[3])
+{
+  const GstVideoColorimetry *to = &picture->colorimetry;
+  double linear[3], light[3], gain = 1;
+
+  if (!is_hdr (to->transfer))
+    return;
+  CudapipeAffine matrix = between_primaries (GST_VIDEO_COLOR_PRIMARIES_BT709,
+      to->primaries ? to->primaries : GST_VIDEO_COLOR_PRIMARIES_BT709);
+  for (int c = 0; c < 3; c++)
+    linear[c] = pow (MAX (rgb[c], 0), BT1886_GAMMA) * SDR_WHITE / full_scale (to->transfer);
+  cudapipe_affine_apply (&matrix, linear, light);
+
+  /* HLG codes the scene's light, so the display's gamma on luminance is undone. */
+  double luminance = 0.2627 * light[0] + 0.6780 * light[1] + 0.0593 * light[2];
+  if (to->transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67 && luminance > 0)
+    gain = pow (luminance, 1 / HLG_GAMMA - 1);
+  for (int c = 0; c < 3; c++)
+    rgb[c] = gst_video_transfer_function_encode (to->transfer, MAX (light[c] * gain, 0));
 }

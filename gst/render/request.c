@@ -182,7 +182,9 @@ cudapipe_request_changes_nothing (const CudapipeRequest *request)
   CudapipeLightArg light;
 
   cudapipe_plan_light (request, &recipe, &light);
-  return !out->is_tensor && recipe.light == CUDAPIPE_LIGHT_UNCHANGED &&
+  gboolean legalizes = request->options.legalize != CUDAPIPE_LEGALIZE_NONE &&
+      out->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235;
+  return !out->is_tensor && !legalizes && recipe.light == CUDAPIPE_LIGHT_UNCHANGED &&
       cudapipe_placement_is_identity (&request->placement, in, out) &&
       memcmp (&in->format, &out->format, sizeof in->format) == 0 &&
       in->colorimetry.range == out->colorimetry.range &&

@@ -24,6 +24,25 @@ typedef enum {
   CUDAPIPE_CHANNEL_ORDER_BGR,
 } CudapipeChannelOrder;
 
+/* The codes that limited-range output is held to. */
+typedef enum {
+  CUDAPIPE_LEGALIZE_NONE,
+  CUDAPIPE_LEGALIZE_RESERVED, /* all but SDI's timing codes: 1..254 at 8 bits, 4..1019 at 10 */
+  CUDAPIPE_LEGALIZE_NOMINAL,  /* 16..235, and 16..240 for chroma, scaled to the depth */
+} CudapipeLegalize;
+
+typedef enum {
+  CUDAPIPE_ALPHA_MODE_INDEPENDENT,
+  CUDAPIPE_ALPHA_MODE_WEIGHTED, /* scaling weights each pixel's colour by its alpha */
+} CudapipeAlphaMode;
+
+/* Which lines of a frame a field holds. The top field has the even ones. */
+typedef enum {
+  CUDAPIPE_PARITY_NONE,
+  CUDAPIPE_PARITY_TOP,
+  CUDAPIPE_PARITY_BOTTOM,
+} CudapipeParity;
+
 typedef struct {
   CudapipeFormat format;
   int width, height;
@@ -41,6 +60,9 @@ typedef struct {
   GstVideoPrimariesMode primaries_mode;
   GstVideoGammaMode gamma_mode;
   CudapipeToneMap tone_map;
+  int hdr_peak; /* of an HDR input, in cd/m²; 0 leaves it to the input's caps */
+  CudapipeLegalize legalize;
+  CudapipeAlphaMode alpha_mode;
   float mean[3], std[3];
   CudapipeChannelOrder channel_order;
 } CudapipeOptions;
@@ -49,7 +71,9 @@ typedef struct {
   CudapipePicture in, out;
   CudapipePlacement placement;
   CudapipeOptions options;
-  gboolean interlaced;
+  gboolean interlaced; /* both pictures hold two fields, line by line */
+  /* Unless it is NONE, both pictures are this one field, and the placement is in its lines. */
+  CudapipeParity field;
   gboolean generic; /* passes with no effect use the generic kernel */
 } CudapipeRequest;
 
@@ -73,6 +97,10 @@ gboolean cudapipe_request_place (CudapipeRequest *request, const GstVideoRectang
 /* Whether every pixel stays where it is. */
 gboolean cudapipe_placement_is_identity (
     const CudapipePlacement *placement, const CudapipePicture *in, const CudapipePicture *out);
+
+/* Turns an SDR graphic's colour, which is BT.709 R'G'B' from 0 to 1, into the R'G'B' of a PQ or HLG
+ * picture, with white at 203 cd/m². It leaves the colour alone for any other picture. */
+void cudapipe_light_place_graphic (const CudapipePicture *picture, double rgb[3]);
 
 /* Whether the output's bytes would be the input's, with no effects. */
 gboolean cudapipe_request_changes_nothing (const CudapipeRequest *request);

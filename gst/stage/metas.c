@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The results meta and message, which carry what effects have measured in a frame, and the
+ * letterbox meta, which says where the picture lies in a tensor. */
 #include "stage/metas.h"
 
 #include "render/results.h"
@@ -24,8 +26,8 @@ typedef struct {
 
 static const GstMetaInfo *results_info;
 
-static void
-add_results_meta (GstBuffer *buffer, CudapipeChain *chain, GstMemory *block)
+void
+cudapipe_add_results_meta (GstBuffer *buffer, CudapipeChain *chain, GstMemory *block)
 {
   ResultsMeta *meta = (ResultsMeta *) gst_buffer_add_meta (buffer, results_info, NULL);
 
@@ -49,7 +51,7 @@ free_results (GstMeta *meta, GstBuffer *buffer)
 static gboolean
 copy_results (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpointer data)
 {
-  add_results_meta (to, ((ResultsMeta *) meta)->chain, ((ResultsMeta *) meta)->block);
+  cudapipe_add_results_meta (to, ((ResultsMeta *) meta)->chain, ((ResultsMeta *) meta)->block);
   return TRUE;
 }
 
@@ -82,13 +84,11 @@ post_results (gpointer data, const GError *failure)
 }
 
 void
-cudapipe_deliver_results (GstElement *element, GstBuffer *buffer, CudapipeChain *chain,
+cudapipe_post_results (GstElement *element, GstClockTime timestamp, CudapipeChain *chain,
     GstMemory *block, CudapipeWatcher *watcher, CudapipeMark *end)
 {
-  Delivery delivery = { element, cudapipe_chain_ref (chain), gst_memory_ref (block),
-    GST_BUFFER_PTS (buffer) };
+  Delivery delivery = { element, cudapipe_chain_ref (chain), gst_memory_ref (block), timestamp };
 
-  add_results_meta (buffer, chain, block);
   cudapipe_watcher_add (watcher, end, post_results, g_memdup2 (&delivery, sizeof delivery));
 }
 

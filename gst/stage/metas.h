@@ -8,8 +8,11 @@
 
 void cudapipe_register_metas (void);
 
-/* Attaches the results, and has `watcher` post them on the element's bus when they have arrived. */
-void cudapipe_deliver_results (GstElement *element, GstBuffer *buffer, CudapipeChain *chain,
+/* `block` is the fenced memory that the chain's results will arrive in. */
+void cudapipe_add_results_meta (GstBuffer *buffer, CudapipeChain *chain, GstMemory *block);
+
+/* Has `watcher` post the results on the element's bus when they have arrived. */
+void cudapipe_post_results (GstElement *element, GstClockTime timestamp, CudapipeChain *chain,
     GstMemory *block, CudapipeWatcher *watcher, CudapipeMark *end);
 
 void cudapipe_add_letterbox_meta (

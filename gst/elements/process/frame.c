@@ -177,7 +177,10 @@ run_program (CudapipeProcess *self, Job *job, GstBuffer *out, GError **error)
     return FALSE;
   cudapipe_worker_add_frame (worker, end);
   if (results)
-    cudapipe_deliver_results (GST_ELEMENT (self), out, self->chain, results, worker->watcher, end);
+    cudapipe_add_results_meta (out, self->chain, results);
+  if (results && self->settings.post_messages)
+    cudapipe_post_results (
+        GST_ELEMENT (self), GST_BUFFER_PTS (out), self->chain, results, worker->watcher, end);
   return TRUE;
 }
 

@@ -24,6 +24,10 @@ enum {
   PROP_CHANNEL_ORDER,
   PROP_MEAN,
   PROP_STD,
+  PROP_HDR_PEAK,
+  PROP_LEGALIZE,
+  PROP_ALPHA_MODE,
+  PROP_POST_MESSAGES,
   N_PROPERTIES,
 };
 
@@ -43,6 +47,10 @@ static const gsize offsets[] = {
   [PROP_GAMMA_MODE] = offsetof (CudapipeSettings, options.gamma_mode),
   [PROP_TONE_MAP] = offsetof (CudapipeSettings, options.tone_map),
   [PROP_CHANNEL_ORDER] = offsetof (CudapipeSettings, options.channel_order),
+  [PROP_HDR_PEAK] = offsetof (CudapipeSettings, options.hdr_peak),
+  [PROP_LEGALIZE] = offsetof (CudapipeSettings, options.legalize),
+  [PROP_ALPHA_MODE] = offsetof (CudapipeSettings, options.alpha_mode),
+  [PROP_POST_MESSAGES] = offsetof (CudapipeSettings, post_messages),
 };
 
 static const GEnumValue methods[] = {
@@ -66,6 +74,20 @@ static const GEnumValue channel_orders[] = {
   { 0 },
 };
 
+static const GEnumValue legalizations[] = {
+  { CUDAPIPE_LEGALIZE_NONE, "Any code", "none" },
+  { CUDAPIPE_LEGALIZE_RESERVED, "Any but SDI's timing codes", "reserved" },
+  { CUDAPIPE_LEGALIZE_NOMINAL, "16 to 235, and 16 to 240 for chroma, scaled to the depth",
+      "nominal" },
+  { 0 },
+};
+
+static const GEnumValue alpha_modes[] = {
+  { CUDAPIPE_ALPHA_MODE_INDEPENDENT, "Scale each channel by itself", "independent" },
+  { CUDAPIPE_ALPHA_MODE_WEIGHTED, "Weight color by alpha, as Pillow does", "weighted" },
+  { 0 },
+};
+
 void
 cudapipe_settings_init (CudapipeSettings *settings)
 {
@@ -76,6 +98,7 @@ cudapipe_settings_init (CudapipeSettings *settings)
         .border_color = OPAQUE_BLACK,
         .tone_map = CUDAPIPE_TONE_MAP_BT2390,
         .std = { 1, 1, 1 } },
+    .post_messages = TRUE,
   };
 }
 
@@ -109,12 +132,19 @@ cudapipe_settings_install_properties (GObjectClass *element_class)
         TRUE, LIVE),
     [PROP_BORDER_COLOR] = g_param_spec_uint ("border-color", "Border color",
         "The color of borders, as 0xAARRGGBB", 0, G_MAXUINT32, OPAQUE_BLACK, CONTROLLABLE),
+    /* GstVideoDirection's property, with a text of our own. */
+    [PROP_VIDEO_DIRECTION] = g_param_spec_enum ("video-direction", "Video direction",
+        "How to turn or flip the picture. auto follows the image-orientation tag, and custom is "
+        "the same as identity",
+        GST_TYPE_VIDEO_ORIENTATION_METHOD, GST_VIDEO_ORIENTATION_IDENTITY,
+        CONTROLLABLE | G_PARAM_CONSTRUCT),
     [PROP_CROP_LEFT] = crop_spec ("crop-left", "Pixels to cut from the input's left edge"),
     [PROP_CROP_RIGHT] = crop_spec ("crop-right", "Pixels to cut from the input's right edge"),
     [PROP_CROP_TOP] = crop_spec ("crop-top", "Pixels to cut from the input's top edge"),
     [PROP_CROP_BOTTOM] = crop_spec ("crop-bottom", "Pixels to cut from the input's bottom edge"),
     [PROP_DITHER] = g_param_spec_enum ("dither", "Dither",
-        "Dither before rounding. Every method but none gives the ordered Bayer pattern",
+        "Dither before rounding. verterr, floyd-steinberg and sierra-lite diffuse no error here: "
+        "they give the same ordered pattern as bayer",
         GST_TYPE_VIDEO_DITHER_METHOD, GST_VIDEO_DITHER_NONE, LIVE),
     [PROP_PRIMARIES_MODE] = g_param_spec_enum ("primaries-mode", "Primaries mode",
         "Whether to convert between the primaries of SDR color spaces",
@@ -134,13 +164,25 @@ cudapipe_settings_install_properties (GObjectClass *element_class)
         "\"<0.5>\" for all"),
     [PROP_STD] =
         channels_spec ("std", "Then divides them: \"<0.229, 0.224, 0.225>\", or \"<0.5>\" for all"),
+    [PROP_HDR_PEAK] = g_param_spec_int ("hdr-peak", "HDR peak",
+        "The brightest light in a PQ or HLG input, in cd/m², for tone mapping. 0 takes it from the "
+        "caps",
+        0, 10000, 0, CONTROLLABLE),
+    [PROP_LEGALIZE] = g_param_spec_enum ("legalize", "Legalize",
+        "The codes that limited-range output may have",
+        g_enum_register_static ("CudapipeLegalize", legalizations), CUDAPIPE_LEGALIZE_NONE, LIVE),
+    [PROP_ALPHA_MODE] = g_param_spec_enum ("alpha-mode", "Alpha mode",
+        "How scaling treats the color of transparent pixels",
+        g_enum_register_static ("CudapipeAlphaMode", alpha_modes), CUDAPIPE_ALPHA_MODE_INDEPENDENT,
+        LIVE),
+    [PROP_POST_MESSAGES] = g_param_spec_boolean ("post-messages", "Post messages",
+        "Post each frame's results on the bus. If false, they only travel with the buffer", TRUE,
+        LIVE),
   };
 
   for (guint id = 1; id < N_PROPERTIES; id++) {
-    if (specs[id])
-      g_object_class_install_property (element_class, id, specs[id]);
+    g_object_class_install_property (element_class, id, specs[id]);
   }
-  g_object_class_override_property (element_class, PROP_VIDEO_DIRECTION, "video-direction");
   return N_PROPERTIES;
 }
 

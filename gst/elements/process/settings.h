@@ -7,6 +7,7 @@
 typedef struct {
   CudapipeFraming framing; /* its direction is the property's, which may be AUTO */
   CudapipeOptions options;
+  gboolean post_messages;
   /* As many numbers as were given, which is checked when a tensor is made. */
   guint n_means, n_stds;
 } CudapipeSettings;
