@@ -42,9 +42,23 @@ free_value (gpointer value)
   g_free (value);
 }
 
-static gboolean
-name_is_taken (const Draft *draft, const char *name)
+char *
+cudapipe_number_name (const char *name, CudapipeNameIsTaken is_taken, gconstpointer names)
 {
+  char *numbered = g_strdup (name);
+
+  for (guint number = 2; is_taken (names, numbered); number++) {
+    g_free (numbered);
+    numbered = g_strdup_printf ("%s%u", name, number);
+  }
+  return numbered;
+}
+
+static gboolean
+name_is_taken (gconstpointer data, const char *name)
+{
+  const Draft *draft = data;
+
   for (guint i = 0; i < draft->n_steps; i++) {
     if (g_strcmp0 (draft->steps[i].name, name) == 0)
       return TRUE;
@@ -75,12 +89,8 @@ name_steps (Draft *draft, GPtrArray *texts, GError **error)
   }
   for (guint i = 0; i < texts->len; i++) {
     const char *effect = ((CudapipeStepText *) texts->pdata[i])->effect;
-    for (guint repeat = 1; !draft->steps[i].name; repeat++) {
-      g_autofree char *name =
-          repeat == 1 ? g_strdup (effect) : g_strdup_printf ("%s%u", effect, repeat);
-      if (!name_is_taken (draft, name))
-        draft->steps[i].name = g_steal_pointer (&name);
-    }
+    if (!draft->steps[i].name)
+      draft->steps[i].name = cudapipe_number_name (effect, name_is_taken, draft);
   }
   return TRUE;
 }

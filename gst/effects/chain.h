@@ -41,4 +41,8 @@ void cudapipe_chain_unref (CudapipeChain *chain);
 void cudapipe_link_snapshot (
     const CudapipeLink *link, GstClockTime stream_time, guint8 *params, CudapipeTable **tables);
 
+/* The first of NAME, NAME2, NAME3 and so on that is not taken among `names`. */
+typedef gboolean (*CudapipeNameIsTaken) (gconstpointer names, const char *name);
+char *cudapipe_number_name (const char *name, CudapipeNameIsTaken is_taken, gconstpointer names);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudapipeChain, cudapipe_chain_unref)

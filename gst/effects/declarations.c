@@ -269,6 +269,13 @@ declare_alpha (CudapipeDeclarations *self, const char *text, GError **error)
 }
 
 static gboolean
+declare_fields (CudapipeDeclarations *self, const char *text, GError **error)
+{
+  self->kernel->by_field = TRUE;
+  return TRUE;
+}
+
+static gboolean
 declare_passes (CudapipeDeclarations *self, const char *text, GError **error)
 {
   return take_count (&text, "the number of passes", 1, MAX_PASSES, &self->kernel->passes, error);
@@ -351,6 +358,7 @@ static const struct {
   { "regions", declare_regions },
   { "result", declare_result, TRUE },
   { "alpha", declare_alpha },
+  { "fields", declare_fields },
   { "passes", declare_passes, FALSE, "filter" },
   { "block", declare_block, FALSE, "frame" },
   { "span", declare_span, FALSE, "frame" },

@@ -158,6 +158,7 @@ cudapipe_kernel_parse_binary (
         "one member for each of them, in the same order.",
         kernel->origin, record.params_size, kernel->params_size);
 
+  kernel->has_variables = TRUE;
   kernel->binary = g_bytes_new (data, size + 1);
   return TRUE;
 }

@@ -2,6 +2,7 @@
 #include "effects/kernel-source.h"
 
 #include "cuda/fail.h"
+#include "effects/code-survey.h"
 
 #define SPACE " \t\v\f\n"
 #define WORD G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
@@ -17,6 +18,7 @@ typedef struct {
   /* The <> includes, among the conditions and macros that govern them. */
   GString *hoisted;
   gboolean hoists_any;
+  gboolean macros_have_variables;
 
   GHashTable *closed; /* real paths not to expand: open now, or marked #pragma once */
   gsize total_size;
@@ -220,6 +222,23 @@ handle_include (
 }
 
 static gboolean
+has_variables (const char *code)
+{
+  g_auto (GStrv) tokens = cudapipe_code_split (code);
+  return cudapipe_code_has_variables (tokens);
+}
+
+static const char *
+macro_body (const char *definition)
+{
+  for (int word = 0; word < 2; word++) {
+    definition += strspn (definition, SPACE "#");
+    definition += strspn (definition, WORD);
+  }
+  return *definition == '(' && strchr (definition, ')') ? strchr (definition, ')') + 1 : definition;
+}
+
+static gboolean
 handle_directive (
     Parser *parser, File *file, const CudapipePlace *place, const Line *line, GError **error)
 {
@@ -245,6 +264,8 @@ handle_directive (
       g_str_has_prefix (directive, "if") || strpbrk (line->plain->str, "{}");
   if (g_str_equal (directive, "define") && *word)
     g_string_append_printf (parser->undefs, "#undef %s\n", word);
+  if (g_str_equal (directive, "define") && (strchr (rest, ';') || strstr (rest, "static")))
+    parser->macros_have_variables |= has_variables (macro_body (line->plain->str));
   g_string_append (parser->body, line->code->str);
   if (g_strv_contains (governing, directive))
     hoist (parser, place, line);
@@ -388,6 +409,7 @@ cudapipe_kernel_parse_source (CudapipeKernel *kernel, const char *text, const ch
   if (!params)
     return FALSE;
 
+  kernel->has_variables = parser.macros_have_variables || has_variables (parser.plain->str);
   kernel->includes = parser.hoists_any ? g_strconcat (parser.hoisted->str, parser.undefs->str, NULL)
                                        : g_strdup ("");
   /* A missing brace shows up in whatever follows, so that is put down to the last line. */

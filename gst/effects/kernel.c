@@ -148,6 +148,13 @@ cudapipe_kernel_built_in (const char *name, GError **error)
   return kernel;
 }
 
+void
+cudapipe_kernel_append_source (const CudapipeKernel *kernel, const char *scope, GString *text)
+{
+  g_string_append_printf (
+      text, "%s\nnamespace %s {\n%s\n}\n", kernel->includes, scope, kernel->code);
+}
+
 char *
 cudapipe_kernel_standalone_source (const CudapipeKernel *kernel)
 {

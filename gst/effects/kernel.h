@@ -57,6 +57,9 @@ typedef struct {
   gsize params_size;
 
   gboolean makes_alpha;
+  gboolean by_field; /* interlaced frames are given to it one field at a time */
+  /* It may keep variables of its own on the device, so two elements must not share its module. */
+  gboolean has_variables;
   guint passes; /* at least 1; more only for a filter */
 
   /* Frame kernels only. The grid has a thread for each span[0] x span[1] pixels. */
@@ -84,6 +87,11 @@ GStrv cudapipe_built_in_names (void);
 CudapipeKernel *cudapipe_kernel_ref (CudapipeKernel *kernel);
 void cudapipe_kernel_unref (CudapipeKernel *kernel);
 gboolean cudapipe_kernel_has_field (const CudapipeKernel *kernel, CudapipeFieldKind kind);
+
+/* Appends a pixel or filter kernel to a translation unit that has included <cudapipe/kernel.cuh>.
+ * Its parts are then ::SCOPE::Params, and ::SCOPE::pixel or ::SCOPE::filter. It leaves none of its
+ * macros behind, so kernels can follow each other, each with a `scope` of its own. */
+void cudapipe_kernel_append_source (const CudapipeKernel *kernel, const char *scope, GString *text);
 
 /* A whole translation unit with this kernel alone. It is the module of a frame kernel, whose entry
  * is "frame"; for the others it serves to find mistakes before any caps are known. */

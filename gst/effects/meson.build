@@ -1,6 +1,7 @@
 library_sources += files(
   'chain-text.c',
   'chain.c',
+  'code-survey.c',
   'cube-file.c',
   'declarations.c',
   'effect.c',

@@ -321,7 +321,62 @@ a_missing_return_is_an_error (void)
   assert_complaint (path, "missing return");
 }
 
-TEST_MAIN (TEST (unmatched_braces_are_put_down_to_their_line), TEST (a_missing_return_is_an_error),
+static gboolean
+has_variables (const char *code)
+{
+  g_autofree char *text = g_strconcat (code, "\n" PIXEL, NULL);
+  g_autoptr (CudapipeKernel) kernel = load (scratch_write ("k.cu", text));
+
+  return kernel->has_variables;
+}
+
+static void
+variables_are_told_from_constants (void)
+{
+  static const char *const variables[] = { "__device__ int n;", "int n = 0;",
+    "__managed__ float history[4];", "__device__ int n (0);", "static __device__ int n {};",
+    "namespace a { extern \"C\" { __device__ int n; } }", "struct S { int n; } s;",
+    "struct S { int n; }; struct S s;", "struct S { static inline int n = 0; };",
+    "__device__ int next () { static int n; return n++; }", "const char *name = \"\";",
+    "__device__ int next () { static int n (0); return n++; }", "float (*chosen) (float x);",
+    "struct S { mutable int n; }; const S s = {};", "template <typename T> __device__ T n;",
+    "#define COUNTER(name) __device__ int name;\nCOUNTER (n)",
+    "#define COUNTER(type, name) __device__ type name\nCOUNTER (int, n);",
+    "#define KEPT static\nint next () { KEPT int n; return n++; }",
+    "__device__ __align__ (16) int n[4];", "void f () {}\nint n;" };
+  static const char *const constants[] = { "", "constexpr int A = 1, B = 2;",
+    "static const float weights[] = { 1, 2 };", "__constant__ float table[2] = { 1, 2 };",
+    "const char *const name = \"static int n;\";", "__device__ float f (float x);",
+    "struct S { int n; static __device__ int f () { return 1; } static constexpr int N = 1; };",
+    "template <typename T, int N = 2> static __device__ T f (T x) { T y = x; return y; }",
+    "enum class E { A };\ntypedef unsigned char byte;\nusing uint = unsigned;\nstruct S;",
+    "__device__ float4 operator+ (float4 a, float4 b) { static const int n = 1; return a; }",
+    "namespace a { __device__ void f () { static __shared__ int n; } }\nusing namespace a;",
+    "#define SWAP(a, b) { float t = a; a = b; b = t; }\nstatic_assert (true);" };
+  g_auto (GStrv) names = cudapipe_built_in_names ();
+
+  for (guint i = 0; i < G_N_ELEMENTS (variables); i++)
+    fail_unless (has_variables (variables[i]), "%s", variables[i]);
+  for (guint i = 0; i < G_N_ELEMENTS (constants); i++)
+    fail_if (has_variables (constants[i]), "%s", constants[i]);
+  for (guint i = 0; names[i]; i++) {
+    g_autoptr (CudapipeKernel) kernel = cudapipe_kernel_built_in (names[i], NULL);
+    fail_if (kernel->has_variables, "%s", names[i]);
+  }
+}
+
+static void
+any_entry_point_may_ask_for_fields (void)
+{
+  g_autoptr (CudapipeKernel) whole = load (scratch_write ("k.cu", PIXEL));
+  g_autoptr (CudapipeKernel) pixel = load (scratch_write ("k.cu", "//!fields\n" PIXEL));
+  g_autoptr (CudapipeKernel) frame = load (scratch_write ("k.cu", "//!fields\n" FRAME));
+
+  fail_unless (!whole->by_field && pixel->by_field && frame->by_field);
+}
+
+TEST_MAIN (TEST (variables_are_told_from_constants), TEST (any_entry_point_may_ask_for_fields),
+    TEST (unmatched_braces_are_put_down_to_their_line), TEST (a_missing_return_is_an_error),
     TEST (every_declaration_is_read), TEST (bad_declarations_say_what_is_valid),
     TEST (files_work_as_people_save_them), TEST (limits_are_enforced),
     TEST (includes_are_found_beside_the_file), TEST (errors_give_the_users_file_and_line),

@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Answers questions about a kernel's C++ from its tokens, without a compiler. Macros are not
+ * expanded, so each answer errs on the side that is safe for its caller. */
+#include "effects/code-survey.h"
+
+#include <string.h>
+
+#define WORD G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+
+/* A place in a list of tokens, which ends with NULL. */
+typedef char **Token;
+
+GStrv
+cudapipe_code_split (const char *code)
+{
+  g_autoptr (GStrvBuilder) tokens = g_strv_builder_new ();
+
+  while (*(code += strspn (code, " \t\v\f\n"))) {
+    g_autofree char *token = g_strndup (code, MAX (strspn (code, WORD), 1));
+    g_strv_builder_add (tokens, token);
+    code += strlen (token);
+  }
+  return g_strv_builder_end (tokens);
+}
+
+/* `words` are separated by spaces. */
+static gboolean
+is_one_of (Token token, const char *words)
+{
+  gsize length = *token ? strlen (*token) : 0;
+
+  for (const char *found = words; length && (found = strstr (found, *token)); found++) {
+    if ((found == words || found[-1] == ' ') && (!found[length] || found[length] == ' '))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static gboolean
+is_name (Token token)
+{
+  return *token && (g_ascii_isalpha (**token) || **token == '_');
+}
+
+/* The token after the bracket that closes this one. */
+static Token
+skip_brackets (Token token)
+{
+  int depth = 0;
+
+  do
+    depth += is_one_of (token, "( [ {") - is_one_of (token, ") ] }");
+  while (*token && *++token && depth > 0);
+  return token;
+}
+
+/* The first of these marks that is not within an attribute or a template's arguments. */
+static Token
+find_mark (Token token, const char *marks)
+{
+  for (int angles = 0; *token;) {
+    if (is_one_of (token, "; { operator") || (angles <= 0 && is_one_of (token, marks)))
+      break;
+    angles += is_one_of (token, "<") - is_one_of (token, ">");
+    if (is_one_of (token, "__attribute__ __launch_bounds__ __align__ alignas decltype"))
+      token = skip_brackets (token + 1);
+    else
+      token++;
+  }
+  return token;
+}
+
+static gboolean
+has_word (Token token, Token end, const char *words)
+{
+  while (token < end && !is_one_of (token, words))
+    token++;
+  return token < end;
+}
+
+/* Tells `f (float x);` and `f (float x) {` from `n (0);` and `(*pointer) (float x);`. */
+static gboolean
+opens_parameters (Token bracket)
+{
+  Token after = skip_brackets (bracket);
+
+  if (!is_one_of (bracket, "(") || is_one_of (bracket + 1, "* &"))
+    return FALSE;
+  if (!is_one_of (after, "; ,"))
+    return TRUE;
+  return is_one_of (after, ";") &&
+      (is_one_of (bracket + 1, ") void bool int unsigned float double float2 float3 float4") ||
+          (is_name (bracket + 1) && is_name (bracket + 2)));
+}
+
+static gboolean
+declares_function (Token start)
+{
+  Token mark = find_mark (start, "( [ =");
+
+  while (is_one_of (mark, "[") && is_one_of (mark + 1, "["))
+    mark = find_mark (skip_brackets (mark), "( [ =");
+  return is_one_of (mark, "operator") ||
+      (opens_parameters (mark) && (mark > start + 1 || !is_one_of (skip_brackets (mark), ";")));
+}
+
+/* A pointer to constants can itself be written. */
+static gboolean
+declares_constant (Token start)
+{
+  Token end = find_mark (start, "( [ =");
+  Token outermost = end;
+
+  while (outermost > start && !is_one_of (outermost - 1, "* >"))
+    outermost--;
+  return has_word (start, end, "constexpr __constant__ __shared__") ||
+      has_word (has_word (start, end, "*") ? outermost : start, end, "const");
+}
+
+/* The token after this declaration's semicolon, or after its body if it is a function. */
+static Token
+skip_declaration (Token token, gboolean is_function)
+{
+  while (*token && !is_one_of (token, ";")) {
+    if (is_function && is_one_of (token, "{"))
+      return skip_brackets (token);
+    token = is_one_of (token, "( [ {") ? skip_brackets (token) : token + 1;
+  }
+  return token + (*token != NULL);
+}
+
+/* `struct S { ... };` and `struct S;`, but not `struct S { ... } s;` or `struct S s;`. */
+static gboolean
+declares_only_a_type (Token start)
+{
+  Token mark = find_mark (start, "( [ =");
+
+  if (has_word (start, mark, "typedef using static_assert namespace"))
+    return TRUE;
+  if (is_one_of (mark, "{"))
+    return has_word (start, mark, "struct class union enum") &&
+        is_one_of (skip_brackets (mark), ";");
+  return mark >= start + 2 && is_one_of (mark - 2, "struct class union");
+}
+
+/* The token after `namespace NAME {` or `extern "C" {`, or NULL if this is neither. */
+static Token
+enter_scope (Token start)
+{
+  Token mark = find_mark (start, "( [ =");
+
+  if (is_one_of (mark, "{") &&
+      (has_word (start, mark, "namespace") || (mark > start && is_one_of (mark - 1, "\""))))
+    return mark + 1;
+  return NULL;
+}
+
+gboolean
+cudapipe_code_has_variables (GStrv tokens)
+{
+  int depth = 0;
+
+  for (Token token = tokens; *token; token++) {
+    depth += is_one_of (token, "{") - is_one_of (token, "}");
+    if (is_one_of (token, "mutable") && !(token > tokens && is_one_of (token - 1, ")")))
+      return TRUE;
+    if (depth > 0 && is_one_of (token, "static")) {
+      Token start = token;
+      while (start > tokens && is_name (start - 1))
+        start--;
+      if (!declares_function (start) && !declares_constant (start))
+        return TRUE;
+    }
+  }
+  /* The branches of an #if have opened more than they close, so the scopes are unknown. */
+  if (depth != 0)
+    return TRUE;
+
+  for (Token token = tokens; *token;) {
+    Token inside = is_one_of (token, "} ;") ? token + 1 : enter_scope (token);
+    /* A macro's body may be a block, or a loop around one. */
+    gboolean is_function = !inside && (is_one_of (token, "{ do") || declares_function (token));
+
+    if (!inside && !is_function && !declares_only_a_type (token) && !declares_constant (token))
+      return TRUE;
+    token = inside ? inside : skip_declaration (token, is_function);
+  }
+  return FALSE;
+}
