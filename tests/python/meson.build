@@ -17,3 +17,21 @@ foreach name : ['dlpack', 'frameworks', 'pipeline']
   test('python-' + name, python, args: files(name + '.py'), env: python_env, depends: typelib,
     suite: 'python', protocol: 'tap', timeout: 900)
 endforeach
+
+# This build against the last release. It needs no PyGObject.
+released_env = test_env
+released_env.prepend('PYTHONPATH', meson.current_source_dir())
+released_env.set('PYTHONDONTWRITEBYTECODE', '1')
+released_env.set('BUILD_DIR', meson.project_build_root())
+released_env.set('HAVE_GL', have_gl.to_int().to_string())
+
+released_programs = []
+foreach name : ['elements', 'play']
+  released_programs += executable('released-' + name, '../released' / name + '.c',
+    dependencies: [gst_app_dep, gst_video_dep])
+  released_env.set(name.to_upper() + '_PROGRAM', released_programs[-1].full_path())
+endforeach
+
+test('released', find_program('python3'), args: files('../released/check.py'),
+  env: released_env, depends: [released_programs, cudapipe_command, typelib],
+  protocol: 'tap', timeout: 900)

@@ -1,21 +1,20 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Runs a module's test_ functions and reports them as TAP. Arguments are patterns that select some.
+"""What the tests of the Python package share.
 
 Importing this skips the whole program if the bindings or a CUDA driver are missing.
 """
 
 import contextlib
 import ctypes
-import faulthandler
-import fnmatch
 import subprocess
 import sys
-import traceback
 from pathlib import Path
-from unittest import SkipTest
+from unittest import SkipTest as SkipTest
+
+from cases import TIMEOUT_SECONDS
+from cases import main as main
 
 SOURCE_DIR = Path(__file__).resolve().parents[2]
-TIMEOUT_SECONDS = 300
 
 
 def skip_all(reason):
@@ -59,25 +58,3 @@ def run_python(*arguments, status=0):
     )
     assert done.returncode == status, f"status {done.returncode}: {done.stdout}"
     return done.stdout
-
-
-def main(namespace):
-    names = [
-        name
-        for name in namespace
-        if name.startswith("test_") and any(fnmatch.fnmatch(name, p) for p in sys.argv[1:] or "*")
-    ]
-    failed = False
-    for number, name in enumerate(names, 1):
-        faulthandler.dump_traceback_later(TIMEOUT_SECONDS, exit=True)
-        try:
-            namespace[name]()
-            print(f"ok {number} {name}", flush=True)
-        except SkipTest as reason:
-            print(f"ok {number} {name} # SKIP {reason}", flush=True)
-        except Exception:
-            traceback.print_exc()
-            print(f"not ok {number} {name}", flush=True)
-            failed = True
-    print(f"1..{len(names)}")
-    sys.exit(failed)
