@@ -3,7 +3,7 @@
 
 #ifdef CUDAPIPE_HAVE_GENERIC_KERNELS
 static const char ptx[] =
-#include "compiler/generic-ptx.h"
+#include "render/generic-ptx.h"
     ;
 #endif
 
