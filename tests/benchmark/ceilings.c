@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Measures the link and the GPU's own copies with plain driver calls. */
 #include "ceilings.h"
 
 #include "gpu.h"

@@ -1,8 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Runs one conversion between frames on the GPU, to time its kernels or to weigh its memory. */
 #include "conversion.h"
 
 #include "ceilings.h"
 #include "row.h"
+
+#include <math.h>
+
+#define FRAMES_FOR_MEMORY 4
 
 struct ConversionRun {
   Footage *footage;
@@ -10,6 +15,7 @@ struct ConversionRun {
   Stream *stream;
   gsize bytes;
   guint n_frames;
+  const GstVideoRectangle *changed;
 };
 
 guint
@@ -18,25 +24,62 @@ frames_to_time (void)
   return MAX (3, 100 * options.seconds);
 }
 
-ConversionRun *
-conversion_prepare (const Conversion *conversion)
+static ConversionRun *
+run_new (const Conversion *conversion, Supply supply)
 {
   g_autofree char *in = caps_from_shorthand (conversion->in);
   g_autofree char *out = caps_from_shorthand (conversion->out);
   g_autofree char *on_device = caps_in_memory (out, "memory:CUDAMemory");
-  guint n_held = frames_to_defeat_cache (caps_frame_bytes (out));
+  const View *view = &conversion->view;
+  double in_view = (1 - view->left - view->right) * (1 - view->top - view->bottom);
+  gboolean is_timed = supply == SUPPLY_CUDA_MEMORY;
+  guint n_held = is_timed ? frames_to_defeat_cache (caps_frame_bytes (out)) : FRAMES_FOR_MEMORY;
   ConversionRun *run = g_new0 (ConversionRun, 1);
 
-  run->footage = footage_new (in, 2, caps_are_grey (in) || caps_are_grey (out));
+  run->footage = footage_new (
+      in, is_timed ? 2 : 1, conversion->grey_patches || caps_are_grey (in) || caps_are_grey (out));
   run->elements = g_strdup_printf ("%s ! %s", conversion->elements, on_device);
-  run->bytes = caps_frame_bytes (in) + caps_frame_bytes (out);
-  run->n_frames = 1 + 2 * n_held + frames_to_time ();
-  run->stream = stream_new (&(Recipe){ { run->footage, SUPPLY_CUDA_MEMORY }, run->elements,
-      conversion->stock, .video_meta = TRUE, conversion->change });
+  run->bytes = in_view * caps_frame_bytes (in) + caps_frame_bytes (out);
+  run->n_frames = is_timed ? 1 + 2 * n_held + frames_to_time () : n_held;
+  run->changed = conversion->changed;
+  run->stream = stream_new (&(Recipe){ { run->footage, supply }, run->elements, conversion->stock,
+      .video_meta = TRUE, conversion->change, .view = *view, conversion->may_fail });
+  if (conversion->stock && in_view < 1)
+    stream_crop_by_meta (run->stream);
   g_object_set (run->stream->source, "num-buffers", run->n_frames, NULL);
   bench_sink_hold (run->stream->sink, n_held);
   stream_set_state (run->stream, GST_STATE_PAUSED);
   return run;
+}
+
+static void
+run_free (ConversionRun *run)
+{
+  stream_free (run->stream);
+  footage_free (run->footage);
+  g_free (run->elements);
+  g_free (run);
+}
+
+static gboolean
+has_failed (ConversionRun *run)
+{
+  return g_atomic_pointer_get (&run->stream->error) != NULL;
+}
+
+/* To the last frame, unless it fails. */
+static void
+play (ConversionRun *run)
+{
+  if (!has_failed (run))
+    stream_set_state (run->stream, GST_STATE_PLAYING);
+  stream_wait_for_frames (run->stream, run->n_frames);
+}
+
+ConversionRun *
+conversion_prepare (const Conversion *conversion)
+{
+  return run_new (conversion, SUPPLY_CUDA_MEMORY);
 }
 
 void
@@ -49,24 +92,64 @@ ConversionResult
 conversion_measure (ConversionRun *run)
 {
   ConversionResult result = { 0 };
-  StreamStats stats = { 0 };
+  StreamStats before = { 0 }, after = { 0 };
 
   conversion_wait (run);
   cudapipe_wait_for_cleanup ();
   result.floor = run->bytes / device_copy_rate ();
 
-  /* The first frame was converted for the preroll. */
+  /* The first frame was converted for the preroll, with whatever a new geometry needs. */
+  stream_add_stats (run->stream, &before);
   kernel_timer_start ();
-  stream_set_state (run->stream, GST_STATE_PLAYING);
-  stream_wait_for_frames (run->stream, run->n_frames);
+  play (run);
   result.time = kernel_timer_stop (run->n_frames - 1, frames_to_time ());
+  if (has_failed (run))
+    result.time.seconds = NAN;
 
-  stream_add_stats (run->stream, &stats);
-  result.launches = (double) stats.launches / run->n_frames;
+  stream_add_stats (run->stream, &after);
+  result.launches = (double) (after.launches - before.launches) / (run->n_frames - 1);
   result.fault = stream_find_fault (run->stream, 1);
-  stream_free (run->stream);
-  footage_free (run->footage);
-  g_free (run->elements);
-  g_free (run);
+  if (run->changed && !result.fault) {
+    g_autoptr (GstBuffer) buffer = bench_sink_take (run->stream->sink);
+    g_autofree char *difference = footage_compare_outside (run->footage, buffer, run->changed);
+    result.kept_bytes = !difference;
+  }
+  run_free (run);
   return result;
+}
+
+void
+conversion_compile (const Conversion *conversion)
+{
+  ConversionRun *run = run_new (conversion, SUPPLY_ONE_CUDA_FRAME);
+
+  conversion_wait (run);
+  run_free (run);
+}
+
+static double
+settled_used_bytes (void)
+{
+  cudapipe_wait_for_cleanup ();
+  gpu_wait ();
+  return gpu_used_bytes ();
+}
+
+/* What stopping gives back, while the source keeps its frame and every output frame is held. */
+double
+conversion_measure_extra_memory (const Conversion *conversion)
+{
+  ConversionRun *run = run_new (conversion, SUPPLY_ONE_CUDA_FRAME);
+  g_autoptr (GstBufferList) outputs = gst_buffer_list_new ();
+
+  conversion_wait (run);
+  play (run);
+  for (GstBuffer *buffer; (buffer = bench_sink_take (run->stream->sink));)
+    gst_buffer_list_add (outputs, buffer);
+  gpu_wait ();
+  double running = has_failed (run) ? NAN : settled_used_bytes ();
+  stream_set_state (run->stream, GST_STATE_NULL);
+  double stopped = settled_used_bytes ();
+  run_free (run);
+  return running - stopped;
 }

@@ -10,13 +10,18 @@ typedef struct {
   const char *elements;
   gboolean stock;
   ColorChange change;
+  View view; /* the stock converter, which must then be named "convert", is cropped by a meta */
+  gboolean grey_patches;
+  gboolean may_fail;                /* an error then becomes the fault, with a time of NAN */
+  const GstVideoRectangle *changed; /* if set, the bytes outside it should stay as they are */
 } Conversion;
 
 typedef struct {
   KernelTime time;
-  double floor;    /* the bytes in and out over the GPU's copy rate, in seconds */
-  double launches; /* a frame, by our elements' own count */
-  char *fault;     /* what is wrong with the pixels, or NULL */
+  double floor;        /* the bytes in view and those out, over the GPU's copy rate, in seconds */
+  double launches;     /* a frame, by our elements' own count */
+  char *fault;         /* what is wrong with the pixels, or NULL */
+  gboolean kept_bytes; /* those outside `changed` */
 } ConversionResult;
 
 typedef struct ConversionRun ConversionRun;
@@ -26,6 +31,13 @@ ConversionRun *conversion_prepare (const Conversion *conversion);
 void conversion_wait (ConversionRun *run);
 /* Frees `run`. Wait for all the others first, so that the GPU has nothing else to do. */
 ConversionResult conversion_measure (ConversionRun *run);
+
+/* Converts one frame, which leaves the kernels in the caches. Any thread may call. */
+void conversion_compile (const Conversion *conversion);
+
+/* The bytes of GPU memory that the element holds besides its input and output frames. The GPU must
+ * have nothing else to do. */
+double conversion_measure_extra_memory (const Conversion *conversion);
 
 /* How many frames are timed, after the warm-up. */
 guint frames_to_time (void);

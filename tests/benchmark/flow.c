@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Measures the rate, latency, CPU time and memory of streams that run together. */
 #include "flow.h"
 
 #include "report.h"

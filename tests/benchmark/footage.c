@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Makes the frames that the benchmark sends, and checks those that come out. */
 #include "footage.h"
 
 #include "pixels.h"
@@ -13,11 +14,11 @@
 char *
 caps_from_shorthand (const char *text)
 {
-  g_auto (GStrv) parts = g_regex_split_simple ("^(\\w+):(\\d+)x(\\d+)$", text, 0, 0);
+  g_auto (GStrv) parts = g_regex_split_simple ("^(\\w+):(\\d+)x(\\d+)(|,.*)$", text, 0, 0);
 
   if (strchr (text, '/'))
     return g_strdup (text);
-  if (g_strv_length (parts) < 4)
+  if (g_strv_length (parts) < 5)
     fail_row ("\"%s\" is neither caps nor FORMAT:WIDTHxHEIGHT", text);
 
   const char *format = parts[1];
@@ -28,13 +29,14 @@ caps_from_shorthand (const char *text)
   }
   if (g_str_has_prefix (format, "float") || g_str_equal (format, "uint8"))
     return g_strdup_printf (
-        "other/tensors,format=static,num_tensors=1,types=%s,dimensions=(string)%d:%d:3:1", format,
-        width, height);
+        "other/tensors,format=static,num_tensors=1,types=%s,dimensions=(string)%d:%d:3:1%s", format,
+        width, height, parts[4]);
 
   GstVideoFormat known = gst_video_format_from_string (format);
   gboolean yuv = known && GST_VIDEO_FORMAT_INFO_IS_YUV (gst_video_format_get_info (known));
-  return g_strdup_printf ("video/x-%s,format=%s,width=%d,height=%d%s", known ? "raw" : "bayer",
-      format, width, height, yuv ? ",colorimetry=bt709" : "");
+  return g_strdup_printf ("video/x-%s,format=%s,width=%d,height=%d%s%s", known ? "raw" : "bayer",
+      format, width, height, yuv && !strstr (parts[4], "colorimetry") ? ",colorimetry=bt709" : "",
+      parts[4]);
 }
 
 char *
@@ -87,6 +89,13 @@ caps_frame_bytes (const char *text)
   if (tensor_shape_from_caps (&shape, caps))
     return (gsize) 3 * shape.width * shape.height * shape.sample_size;
   return info_of (caps).size;
+}
+
+GstVideoInfo
+caps_video_info (const char *text)
+{
+  g_autoptr (GstCaps) caps = parse_caps (text);
+  return info_of (caps);
 }
 
 /* As fractions of the picture. */
@@ -173,89 +182,156 @@ keep_flat_colors (double rgb[3])
 }
 
 static char *
-compare_bytes (const Footage *footage, guint index, const GstVideoFrame *frame)
+compare_bytes (const Footage *footage, guint index, const GstVideoFrame *frame,
+    const GstVideoRectangle *changed)
 {
   const GstVideoInfo *info = &footage->info;
 
   for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES (info); plane++) {
     int components[GST_VIDEO_MAX_COMPONENTS];
     gst_video_format_info_component (info->finfo, plane, components);
-    gsize row_bytes = GST_VIDEO_INFO_COMP_WIDTH (info, components[0]) *
-        GST_VIDEO_INFO_COMP_PSTRIDE (info, components[0]);
+    int step = GST_VIDEO_INFO_COMP_PSTRIDE (info, components[0]);
+    int across = info->finfo->w_sub[components[0]], down = info->finfo->h_sub[components[0]];
+    int row_bytes = GST_VIDEO_INFO_COMP_WIDTH (info, components[0]) * step;
+    int gap_start = MIN ((changed->x >> across) * step, row_bytes);
+    int gap_end = MIN (((changed->x + changed->w) >> across) * step, row_bytes);
 
     for (int y = 0; y < plane_rows (info, plane); y++) {
-      if (memcmp (footage->frames[index] + info->offset[plane] + (gsize) y * info->stride[plane],
-              (guint8 *) frame->data[plane] + (gsize) y * frame->info.stride[plane],
-              row_bytes) != 0)
+      const guint8 *sent =
+          footage->frames[index] + info->offset[plane] + (gsize) y * info->stride[plane];
+      const guint8 *got = (guint8 *) frame->data[plane] + (gsize) y * frame->info.stride[plane];
+      gboolean has_gap = y >= changed->y >> down && y < (changed->y + changed->h) >> down;
+      int resume = has_gap ? gap_end : gap_start;
+
+      if (memcmp (sent, got, gap_start) != 0 ||
+          memcmp (sent + resume, got + resume, row_bytes - resume) != 0)
         return g_strdup_printf ("row %d of plane %u differs", y, plane);
     }
   }
   return NULL;
 }
 
-static char *
-compare_patches (
-    const Footage *footage, guint index, double found[N_PATCHES][3], ColorChange change)
+/* Where a patch's centre comes out, as fractions of the picture. FALSE if it is cropped away. */
+static gboolean
+locate_patch (guint patch, const View *view, double *x, double *y)
 {
+  /* By GstVideoOrientationMethod. The flips follow the transposition. */
+  static const struct {
+    gboolean transposed, flips_x, flips_y;
+  } turns[] = { { 0, 0, 0 }, { 1, 1, 0 }, { 0, 1, 1 }, { 1, 0, 1 }, { 0, 1, 0 }, { 0, 0, 1 },
+    { 1, 0, 0 }, { 1, 1, 1 } };
+  guint turn = view->direction < G_N_ELEMENTS (turns) ? view->direction : 0;
+  double u, v;
+
+  patch_centre (patch, &u, &v);
+  u = (u - view->left) / (1 - view->left - view->right);
+  v = (v - view->top) / (1 - view->top - view->bottom);
+  *x = turns[turn].transposed ? v : u;
+  *y = turns[turn].transposed ? u : v;
+  *x = turns[turn].flips_x ? 1 - *x : *x;
+  *y = turns[turn].flips_y ? 1 - *y : *y;
+  return fabs (u - 0.5) < 0.49 && fabs (v - 0.5) < 0.49;
+}
+
+/* A mapped result: a video frame, or a tensor with a letterboxed picture. */
+typedef struct {
+  const GstVideoFrame *frame;
+  const guint8 *tensor;
+  TensorShape shape;
+  double aspect; /* of the tensor's picture */
+} Picture;
+
+static void
+read_picture (const Picture *picture, double x, double y, double rgb[3])
+{
+  const TensorShape *shape = &picture->shape;
+
+  if (picture->frame) {
+    frame_read (
+        picture->frame, x * picture->frame->info.width, y * picture->frame->info.height, rgb);
+    return;
+  }
+  double height = MIN (shape->width / picture->aspect, shape->height);
+  tensor_read (shape, picture->tensor, shape->width / 2.0 + (x - 0.5) * height * picture->aspect,
+      shape->height / 2.0 + (y - 0.5) * height, rgb);
+}
+
+static char *
+compare_patches (const Footage *footage, guint index, const Picture *picture, ColorChange change,
+    const View *view)
+{
+  guint n_seen = 0;
+
   for (guint patch = 0; patch < N_PATCHES; patch++) {
-    double rgb[3];
+    double x, y, found[3], rgb[3];
+
+    if (!locate_patch (patch, view, &x, &y))
+      continue;
+    n_seen++;
+    read_picture (picture, x, y, found);
     patch_color (footage, index, patch, rgb);
     if (change)
       change (rgb);
     for (int c = 0; c < 3; c++) {
-      if (!(fabs (found[patch][c] - rgb[c]) <= TOLERANCE))
+      if (!(fabs (found[c] - rgb[c]) <= TOLERANCE))
         return g_strdup_printf (
-            "%c of patch %u is %.3f, not %.3f", "RGB"[c], patch, found[patch][c], rgb[c]);
+            "%c of patch %u is %.3f, not %.3f", "RGB"[c], patch, found[c], rgb[c]);
     }
   }
-  return NULL;
+  return n_seen ? NULL : g_strdup ("no patch is in view");
 }
 
-/* A tensor's picture is letterboxed. */
 static char *
-compare_tensor (
-    const Footage *footage, GstBuffer *buffer, const TensorShape *shape, ColorChange change)
+compare_tensor (const Footage *footage, GstBuffer *buffer, const TensorShape *shape,
+    ColorChange change, const View *view)
 {
-  int width = footage->info.width, height = footage->info.height;
-  double scale = MIN ((double) shape->width / width, (double) shape->height / height);
-  double x, y, found[N_PATCHES][3];
+  double aspect = footage->info.width * (1 - view->left - view->right) /
+      (footage->info.height * (1 - view->top - view->bottom));
   GstMapInfo map;
 
   if (!gst_buffer_map (buffer, &map, GST_MAP_READ))
     return g_strdup ("the tensor cannot be mapped");
-  for (guint patch = 0; patch < N_PATCHES; patch++) {
-    patch_centre (patch, &x, &y);
-    tensor_read (shape, map.data, shape->width / 2.0 + (x - 0.5) * width * scale,
-        shape->height / 2.0 + (y - 0.5) * height * scale, found[patch]);
-  }
+  char *fault = compare_patches (footage, GST_BUFFER_OFFSET (buffer),
+      &(Picture){ NULL, map.data, *shape, aspect }, change, view);
   gst_buffer_unmap (buffer, &map);
-  return compare_patches (footage, GST_BUFFER_OFFSET (buffer), found, change);
+  return fault;
 }
 
 char *
-footage_compare (const Footage *footage, GstBuffer *buffer, GstCaps *caps, ColorChange change)
+footage_compare (
+    const Footage *footage, GstBuffer *buffer, GstCaps *caps, ColorChange change, const View *view)
 {
   guint64 index = GST_BUFFER_OFFSET (buffer);
-  double x, y, found[N_PATCHES][3];
   TensorShape shape;
   GstVideoFrame frame;
 
   if (index >= footage->n_frames)
     return g_strdup ("the frame has lost its offset");
   if (tensor_shape_from_caps (&shape, caps))
-    return compare_tensor (footage, buffer, &shape, change);
+    return compare_tensor (footage, buffer, &shape, change, view);
 
   GstVideoInfo info = info_of (caps);
+  if (!change && info.finfo == footage->info.finfo && info.width == footage->info.width &&
+      info.height == footage->info.height)
+    return footage_compare_outside (footage, buffer, &(GstVideoRectangle){ 0 });
   if (!gst_video_frame_map (&frame, &info, buffer, GST_MAP_READ))
     return g_strdup ("the frame cannot be mapped");
-  for (guint patch = 0; patch < N_PATCHES; patch++) {
-    patch_centre (patch, &x, &y);
-    frame_read (&frame, x * info.width, y * info.height, found[patch]);
-  }
-  gboolean untouched = !change && info.finfo == footage->info.finfo &&
-      info.width == footage->info.width && info.height == footage->info.height;
-  char *fault = untouched ? compare_bytes (footage, index, &frame)
-                          : compare_patches (footage, index, found, change);
+  char *fault = compare_patches (footage, index, &(Picture){ &frame }, change, view);
+  gst_video_frame_unmap (&frame);
+  return fault;
+}
+
+char *
+footage_compare_outside (
+    const Footage *footage, GstBuffer *buffer, const GstVideoRectangle *changed)
+{
+  GstVideoFrame frame;
+
+  if (GST_BUFFER_OFFSET (buffer) >= footage->n_frames)
+    return g_strdup ("the frame has lost its offset");
+  if (!gst_video_frame_map (&frame, &footage->info, buffer, GST_MAP_READ))
+    return g_strdup ("the frame cannot be mapped");
+  char *fault = compare_bytes (footage, GST_BUFFER_OFFSET (buffer), &frame, changed);
   gst_video_frame_unmap (&frame);
   return fault;
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Opens the GPU and the two plugins, and describes the machine. */
 #include "gpu.h"
 
 #include "report.h"
@@ -78,6 +79,12 @@ gpu_new_foreign_context (void)
   return foreign;
 }
 
+void
+gpu_wait (void)
+{
+  gpu_check (((CUresult (*) (void)) gpu_symbol ("cuCtxSynchronize")) (), "cuCtxSynchronize");
+}
+
 gsize
 gpu_used_bytes (void)
 {
@@ -132,6 +139,7 @@ describe_machine (gconstpointer data)
   report_note ("GPU", "%s", name);
   report_note ("software", "%s, CUDA driver %d.%d, %u CPUs", gstreamer, version / 1000,
       version % 1000 / 10, g_get_num_processors ());
+  report_note ("kernels", "%s", g_getenv ("CUDAPIPE_KERNELS"));
   if (options.shrink > 1)
     report_note ("shrunk", "widths and heights are divided by %d", options.shrink);
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Collects CUPTI's records of the work on the GPU, and divides them among frames. */
 #include "kernel-timer.h"
 
 #include "gpu.h"
@@ -22,6 +23,8 @@ static gboolean profiling;
 #define CUPTI(function, ...) (((__typeof__ (function) *) dlsym (cupti, #function)) (__VA_ARGS__))
 
 static gpointer cupti;
+static const CUpti_ActivityKind activities[] = { CUPTI_ACTIVITY_KIND_KERNEL,
+  CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET };
 G_LOCK_DEFINE_STATIC (launches);
 
 static void CUPTIAPI
@@ -32,6 +35,13 @@ give_buffer (uint8_t **buffer, size_t *size, size_t *most_records)
   *most_records = 0;
 }
 
+static void
+add_launch (guint32 order, guint64 start, guint64 end)
+{
+  Launch launch = { order, (end - start) * 1e-9 };
+  g_array_append_val (launches, launch);
+}
+
 static void CUPTIAPI
 read_buffer (CUcontext context, uint32_t stream, uint8_t *buffer, size_t size, size_t used)
 {
@@ -39,13 +49,19 @@ read_buffer (CUcontext context, uint32_t stream, uint8_t *buffer, size_t size, s
 
   G_LOCK (launches);
   while (used && CUPTI (cuptiActivityGetNextRecord, buffer, used, &record) == CUPTI_SUCCESS) {
-    /* Later versions of the record only add fields at its end. */
+    /* Later versions of each record only add fields at its end. */
     const CUpti_ActivityKernel9 *kernel = (const CUpti_ActivityKernel9 *) record;
+    const CUpti_ActivityMemcpy5 *copy = (const CUpti_ActivityMemcpy5 *) record;
+    const CUpti_ActivityMemset4 *fill = (const CUpti_ActivityMemset4 *) record;
+
     if (record->kind == CUPTI_ACTIVITY_KIND_KERNEL ||
-        record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
-      Launch launch = { kernel->correlationId, (kernel->end - kernel->start) * 1e-9 };
-      g_array_append_val (launches, launch);
-    }
+        record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+      add_launch (kernel->correlationId, kernel->start, kernel->end);
+    else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY &&
+        copy->copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_DTOD)
+      add_launch (copy->correlationId, copy->start, copy->end);
+    else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET)
+      add_launch (fill->correlationId, fill->start, fill->end);
   }
   G_UNLOCK (launches);
   g_free (buffer);
@@ -65,14 +81,20 @@ start_profiler (void)
     usable =
         cupti && CUPTI (cuptiActivityRegisterCallbacks, give_buffer, read_buffer) == CUPTI_SUCCESS;
   }
-  return usable && CUPTI (cuptiActivityEnable, CUPTI_ACTIVITY_KIND_KERNEL) == CUPTI_SUCCESS;
+  for (guint i = 0; usable && i < G_N_ELEMENTS (activities); i++)
+    usable = CUPTI (cuptiActivityEnable, activities[i]) == CUPTI_SUCCESS;
+  return usable;
 }
 
 static void
 stop_profiler (void)
 {
-  if (CUPTI (cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) != CUPTI_SUCCESS ||
-      CUPTI (cuptiActivityDisable, CUPTI_ACTIVITY_KIND_KERNEL) != CUPTI_SUCCESS)
+  gboolean stopped =
+      CUPTI (cuptiActivityFlushAll, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS;
+
+  for (guint i = 0; stopped && i < G_N_ELEMENTS (activities); i++)
+    stopped = CUPTI (cuptiActivityDisable, activities[i]) == CUPTI_SUCCESS;
+  if (!stopped)
     fail_row ("CUPTI cannot hand over its records");
 }
 
@@ -91,18 +113,12 @@ stop_profiler (void)
 
 #endif
 
-static void
-wait_for_gpu (void)
-{
-  gpu_check (((CUresult (*) (void)) gpu_symbol ("cuCtxSynchronize")) (), "cuCtxSynchronize");
-}
-
 void
 kernel_timer_start (void)
 {
   if (!launches)
     launches = g_array_new (FALSE, FALSE, sizeof (Launch));
-  wait_for_gpu ();
+  gpu_wait ();
   g_array_set_size (launches, 0);
   profiling = start_profiler ();
   start_time = now_seconds ();
@@ -120,7 +136,7 @@ kernel_timer_stop (guint n_frames, guint n_timed)
 {
   g_autoptr (GArray) sums = g_array_new (FALSE, TRUE, sizeof (double));
 
-  wait_for_gpu ();
+  gpu_wait ();
   double elapsed = now_seconds () - start_time;
   if (profiling)
     stop_profiler ();
@@ -128,11 +144,11 @@ kernel_timer_stop (guint n_frames, guint n_timed)
   /* Launches that belong to no frame, such as one that builds a table, come first. */
   guint per_frame = launches->len / n_frames;
   if (per_frame == 0)
-    return (KernelTime){ elapsed / n_frames, 0 };
+    return (KernelTime){ elapsed / n_frames, FALSE };
   g_array_sort (launches, compare_order);
   g_array_set_size (sums, n_timed);
   for (guint i = 0; i < n_timed * per_frame; i++)
     g_array_index (sums, double, i / per_frame) +=
         g_array_index (launches, Launch, launches->len - 1 - i).seconds;
-  return (KernelTime){ percentile (sums, 50), per_frame };
+  return (KernelTime){ percentile (sums, 50), TRUE };
 }

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Times kernels on the GPU itself, whoever launches them, with CUPTI's activity records. They run
- * one at a time meanwhile. */
+ * one at a time meanwhile. Fills and copies within the GPU count too, since they can do a
+ * kernel's work. */
 #pragma once
 
 #include <glib.h>
 
 typedef struct {
   double seconds; /* of all a frame's kernels */
-  guint launches; /* a frame; 0 without CUPTI, when `seconds` is only the wall clock's mean */
+  gboolean exact; /* FALSE without CUPTI, when `seconds` is only the wall clock's mean */
 } KernelTime;
 
 void kernel_timer_start (void);

@@ -9,9 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-Options options = { .seconds = 0.5, .shrink = 1, .most_streams = 160 };
+Options options = { .seconds = 0.5, .shrink = 1, .most_streams = 160, .seed = 1, .timeout = 60 };
 
-static int row_timeout = 60;
 static char *json_path;
 static GStrv conversions;
 static gboolean list_only;
@@ -25,11 +24,16 @@ static const GOptionEntry option_entries[] = {
       "Time the kernels of a conversion of your own; may be repeated", "'IN ! PROPERTIES ! OUT'" },
   { "format", 'f', 0, G_OPTION_ARG_STRING_ARRAY, &options.formats,
       "Only these formats in kernel/formats; may be repeated", "PATTERN" },
+  { "seed", 0, 0, G_OPTION_ARG_INT, &options.seed, "Draws the sweep's jobs (1)", "N" },
+  { "jobs", 'j', 0, G_OPTION_ARG_INT, &options.jobs,
+      "This many jobs of each kind in the sweep, and at most this many variants in other rows",
+      "N" },
+  { "verbose", 'v', 0, G_OPTION_ARG_NONE, &options.verbose, "Print every job and variant", NULL },
   { "streams", 0, 0, G_OPTION_ARG_INT, &options.most_streams, "At most this many streams (160)",
       "N" },
   { "shrink", 0, 0, G_OPTION_ARG_INT, &options.shrink,
       "Divide widths and heights by 1 to 8, to try the program on the emulator", "N" },
-  { "timeout", 0, 0, G_OPTION_ARG_INT, &row_timeout, "Give up on a row after this long (60)",
+  { "timeout", 0, 0, G_OPTION_ARG_INT, &options.timeout, "Give up on a row after this long (60)",
       "SECONDS" },
   { NULL },
 };
@@ -43,17 +47,33 @@ parse_options (int *argc, char ***argv, GError **error)
       "Measures the link, the stock elements and ours in one run. The exit status tells whether\n"
       "every row ran and our pixels were right, not whether the targets were met.\n\n"
       "  cudapipe-benchmark 'transfer/*' --json results.json\n"
+      "  cudapipe-benchmark 'sweep/*' --seed 7 --verbose\n"
       "  cudapipe-benchmark -c 'NV12:3840x2160 ! method=lanczos ! RGBA:1280x720'\n\n"
-      "IN and OUT may also be caps, with no memory feature.");
+      "IN and OUT may end in more fields, such as \",colorimetry=bt2100-pq\". They may also be\n"
+      "caps, with no memory feature.");
   g_option_context_add_main_entries (parser, option_entries, NULL);
   if (!g_option_context_parse (parser, argc, argv, error))
     return FALSE;
   if (options.seconds > 0 && options.shrink >= 1 && options.shrink <= 8 &&
-      options.most_streams >= 2 && row_timeout > 0)
+      options.most_streams >= 2 && options.timeout > 0 && options.jobs >= 0)
     return TRUE;
   g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-      "--duration and --timeout must be positive, --shrink from 1 to 8, and --streams at least 2");
+      "--duration and --timeout must be positive, --shrink from 1 to 8, --streams at least 2, "
+      "and --jobs not negative");
   return FALSE;
+}
+
+static void
+add_warm_up (GArray *rows)
+{
+  Row warm_up = { "warm-up", "compiles the jobs of the rows below", run_warm_up, rows };
+
+  for (guint i = 0; i < rows->len; i++) {
+    if (g_array_index (rows, Row, i).list_jobs) {
+      g_array_insert_val (rows, i, warm_up);
+      return;
+    }
+  }
 }
 
 /* Kernel rows come last, so that the profiler is not loaded while anything else is timed. */
@@ -61,7 +81,7 @@ static GArray *
 choose_rows (char **patterns, GError **error)
 {
   const Row *groups[] = { startup_rows, machine_rows, transfer_rows, stream_rows, gl_rows,
-    kernel_rows };
+    kernel_rows, sweep_rows };
   g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (Row));
   g_autofree gboolean *used = g_new0 (gboolean, g_strv_length (patterns) + 1);
 
@@ -85,9 +105,11 @@ choose_rows (char **patterns, GError **error)
   }
   for (guint i = 0; conversions && conversions[i]; i++) {
     g_autofree char *name = g_strdup_printf ("convert/%u", i + 1);
-    Row row = { g_intern_string (name), conversions[i], run_custom_conversion, conversions[i] };
+    Row row = { g_intern_string (name), conversions[i], run_custom_conversion, conversions[i],
+      .list_jobs = list_custom_conversion };
     g_array_append_val (rows, row);
   }
+  add_warm_up (rows);
   return g_steal_pointer (&rows);
 }
 
@@ -97,7 +119,7 @@ work_through (GArray *rows, guint *next)
   for (; *next < rows->len; ++*next) {
     const Row *row = &g_array_index (rows, Row, *next);
 
-    alarm (row_timeout);
+    alarm (options.timeout);
     report_begin_row (row->name, row->about);
     if (!row->starts_cuda_itself)
       gpu_open ();
@@ -152,6 +174,8 @@ main (int argc, char **argv)
 
   double start = now_seconds ();
   setvbuf (stdout, NULL, _IOLBF, 0);
+  /* Rows measure the steady state, but for those that start processes of their own. */
+  g_setenv ("CUDAPIPE_KERNELS", "specialized", FALSE);
   report_open ();
   guint n_failed = run_rows (rows);
   g_print ("%u rows in %.0f s, %u failed\n", rows->len, now_seconds () - start, n_failed);

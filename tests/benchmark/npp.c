@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Times NPP's blur, which is the rival of ours. */
 #include "npp.h"
 
 #include "conversion.h"
@@ -91,7 +92,8 @@ check_output (const Footage *footage, CUdeviceptr out)
 
   CU (cuMemcpyDtoH, data, out, size);
   GST_BUFFER_OFFSET (buffer) = 0;
-  const char *fault = footage_compare (footage, buffer, footage->caps, keep_flat_colors);
+  const char *fault =
+      footage_compare (footage, buffer, footage->caps, keep_flat_colors, &(View){ 0 });
   if (fault)
     fail_row ("wrong pixels from NPP: %s", fault);
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads and writes single colours through GStreamer's own packing functions. */
 #include "pixels.h"
 
 #include <math.h>

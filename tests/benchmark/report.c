@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Prints results, and collects them from every process for the JSON file. */
 #include "report.h"
 
 #include <math.h>
@@ -7,6 +8,7 @@
 
 static FILE *records; /* one JSON object a line, shared with the processes that run rows */
 static const char *current_row = "";
+static gboolean is_quiet;
 
 void
 report_open (void)
@@ -78,12 +80,19 @@ report_begin_row (const char *name, const char *about)
 }
 
 void
+report_set_quiet (gboolean quiet)
+{
+  is_quiet = quiet;
+}
+
+void
 report_figure (const char *who, const char *what, double value, const char *unit)
 {
   GString *json = begin_record (current_row, "figure", what);
   g_autofree char *text = format_value (value);
 
-  g_print ("  %s %s: %s %s\n", who, what, text, isfinite (value) ? unit : "");
+  if (!is_quiet)
+    g_print ("  %s %s: %s %s\n", who, what, text, isfinite (value) ? unit : "");
   append_string (json, "who", who);
   append_number (json, "value", value);
   append_string (json, "unit", unit);
@@ -116,7 +125,8 @@ report_note (const char *what, const char *format, ...)
   va_start (arguments, format);
   g_autofree char *text = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  g_print ("  %s: %s\n", what, text);
+  if (!is_quiet)
+    g_print ("  %s: %s\n", what, text);
   append_string (json, "text", text);
   end_record (json);
 }

@@ -15,6 +15,9 @@ gboolean report_save (const char *path, GError **error);
 
 void report_begin_row (const char *name, const char *about);
 
+/* While quiet, figures and notes only go to the JSON file. */
+void report_set_quiet (gboolean quiet);
+
 /* `who` is "ours", "stock", "link" and the like. NAN is something that could not be measured. */
 void report_figure (const char *who, const char *what, double value, const char *unit);
 void report_target (const char *what, double value, Bound bound, double target);

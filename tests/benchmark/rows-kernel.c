@@ -19,7 +19,7 @@
 static double
 report_time (const char *who, KernelTime time)
 {
-  gboolean exact = time.launches > 0 || isnan (time.seconds);
+  gboolean exact = time.exact || isnan (time.seconds);
 
   report_figure (who, exact ? "kernel time" : "wall time, with no CUPTI", time.seconds * 1e6, "us");
   return exact ? time.seconds : NAN;
@@ -210,7 +210,7 @@ measure_pair (ConversionRun *run, GStrv pair, guint *n_wrong)
   g_autofree char *fault = result.fault;
   g_autofree char *who = g_strdup_printf (
       "%.*s to %.*s", (int) strcspn (pair[0], ":"), pair[0], (int) strcspn (pair[1], ":"), pair[1]);
-  double times_floor = result.time.launches ? result.time.seconds / result.floor : NAN;
+  double times_floor = result.time.exact ? result.time.seconds / result.floor : NAN;
 
   report_figure (who, "over the floor", times_floor, "times");
   if (fault)
@@ -242,27 +242,6 @@ run_formats (gconstpointer data)
   report_target ("times the floor, at worst", worst, AT_MOST, 3);
   if (n_wrong)
     fail_row ("%u conversions gave wrong pixels", n_wrong);
-}
-
-void
-run_custom_conversion (gconstpointer text)
-{
-  g_auto (GStrv) parts = g_strsplit (text, "!", -1);
-  guint n_parts = g_strv_length (parts);
-
-  if (n_parts != 2 && n_parts != 3)
-    fail_row ("--convert takes \"IN ! OUT\" or \"IN ! PROPERTIES ! OUT\"");
-  g_autofree char *elements = g_strconcat ("cudaprocess ", n_parts == 3 ? parts[1] : "", NULL);
-  ConversionResult result =
-      conversion_measure (conversion_prepare (&(Conversion){ g_strstrip (parts[0]),
-          g_strstrip (parts[n_parts - 1]), elements, .change = keep_flat_colors }));
-  g_autofree char *fault = result.fault;
-
-  report_time ("ours", result.time);
-  report_figure ("floor", "kernel time", result.floor * 1e6, "us");
-  report_figure ("ours", "launches", result.launches, "a frame");
-  /* The properties may well be meant to move or change the patches. */
-  report_note ("flat patches", "%s", fault ? fault : "unchanged");
 }
 
 const Row kernel_rows[] = {

@@ -24,7 +24,8 @@ run_scaling (gconstpointer data)
   static const guint counts[] = { 1, 16, 160 };
   g_autoptr (Footage) footage = new_hd_footage ();
   Recipe recipe = { { footage }, "cudapipeupload ! cudapipedownload ! video/x-raw" };
-  double slowest = G_MAXDOUBLE, fastest = 0, bytes_of_one = 0, most_bytes = 0;
+  double slowest = G_MAXDOUBLE, fastest = 0, rate_of_one = 0, rate_of_most = 0, bytes_of_one = 0,
+         most_bytes = 0;
 
   report_figure ("link", "rate", measure_link (footage->info.size, footage->info.size), "fps");
   for (guint i = 0; i < G_N_ELEMENTS (counts); i++) {
@@ -36,9 +37,13 @@ run_scaling (gconstpointer data)
     report_flow (who, &flow);
     slowest = MIN (slowest, flow.rate);
     fastest = MAX (fastest, flow.rate);
+    rate_of_one = i == 0 ? flow.rate : rate_of_one;
+    rate_of_most = flow.rate;
     bytes_of_one = i == 0 ? bytes : bytes_of_one;
     most_bytes = MAX (most_bytes, bytes);
   }
+  report_target (
+      "total of the most streams over one stream's", rate_of_most / rate_of_one, AT_LEAST, 0.9);
   report_target ("slowest total over the fastest", slowest / fastest, AT_LEAST, 0.9);
   report_target (
       "pool bytes a stream, over a lone stream's", most_bytes / bytes_of_one, AT_MOST, 1.25);
@@ -75,7 +80,7 @@ run_slow_neighbour (gconstpointer data)
   Flow calm = measure_flow (&plan);
   report_latency ("no slow kernel", &calm);
 
-  slow.elements = "cudapipeupload ! cudaprocess kernel=\"" SLOW_KERNEL_FILE
+  slow.elements = "cudapipeupload ! cudaprocess kernel=\"" KERNEL_DIR "slow.cu"
                   "\" ! cudapipedownload ! video/x-raw,format=RGBA";
   plan.neighbour = &slow;
   Flow flow = measure_flow (&plan);

@@ -164,7 +164,7 @@ const Row transfer_rows[] = {
       &(const Transfer){ "NV12:1920x1080", .share_of_link = { 0.75, 0.9 }, .times_stock = 3,
           .pools_settle = TRUE } },
   { "transfer/360p", "360p NV12 up and down, from the offered pool", run_transfer,
-      &(const Transfer){ "NV12:640x360", .times_stock = 2.5 } },
+      &(const Transfer){ "NV12:640x360", .times_stock = 3 } },
   { "transfer/4k-reused", "4K NV12 up and down, from the source's own reused memory", run_transfer,
       &(const Transfer){ UHD, .supply = SUPPLY_REUSED_MEMORY, .share_of_link = { 0.75 } } },
   { "transfer/4k-new", "4K NV12 up and down, from a new memory for each frame", run_transfer,

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The benchmark's sink, which maps, counts, times and holds frames. */
 #include "sink.h"
 
 #include "gpu.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The benchmark's source, which supplies prepared frames in each kind of memory. */
 #include "source.h"
 
 #include "gpu.h"
@@ -26,6 +27,12 @@ frames_to_defeat_cache (gsize frame_bytes)
   return options.shrink > 1 ? 2 : CLAMP ((120 << 20) / frame_bytes + 1, 2, 256);
 }
 
+static gboolean
+is_on_device (Supply supply)
+{
+  return supply == SUPPLY_CUDA_MEMORY || supply == SUPPLY_ONE_CUDA_FRAME;
+}
+
 void
 bench_source_configure (BenchSource *self, const SourceSettings *settings)
 {
@@ -33,7 +40,7 @@ bench_source_configure (BenchSource *self, const SourceSettings *settings)
   self->caps = gst_caps_copy (settings->footage->caps);
   gst_caps_set_simple (self->caps, "framerate", GST_TYPE_FRACTION,
       settings->live_rate ? settings->live_rate : 60, 1, NULL);
-  if (settings->supply == SUPPLY_CUDA_MEMORY)
+  if (is_on_device (settings->supply))
     gst_caps_set_features_simple (self->caps, gst_caps_features_from_string ("memory:CUDAMemory"));
   if (settings->supply == SUPPLY_GL_MEMORY)
     gst_caps_set_features_simple (self->caps, gst_caps_features_from_string ("memory:GLMemory"));
@@ -170,11 +177,14 @@ prepare_device_frames (BenchSource *self)
 {
   const Footage *footage = self->settings.footage;
   g_autoptr (GstBufferPool) pool = gst_base_src_get_buffer_pool (GST_BASE_SRC (self));
+  guint n_frames = self->settings.supply == SUPPLY_ONE_CUDA_FRAME
+      ? 1
+      : frames_to_defeat_cache (footage->info.size);
   g_autoptr (GError) error = NULL;
 
   if (!pool && !(pool = cudapipe_buffer_pool_new (gpu_context (), self->caps, &error)))
     fail_row ("%s", error->message);
-  for (guint i = 0; i < frames_to_defeat_cache (footage->info.size); i++) {
+  for (guint i = 0; i < n_frames; i++) {
     GstBuffer *buffer = acquire (pool);
     if (!buffer)
       fail_row ("the source cannot allocate its frames on the GPU");
@@ -196,7 +206,7 @@ next_frame (BenchSource *self)
     return wrap_frame (footage, self->n_pushed % footage->n_frames);
   if (supply == SUPPLY_REUSED_MEMORY && self->reused->len < footage->n_frames)
     g_ptr_array_add (self->reused, wrap_frame (footage, self->reused->len));
-  if (supply == SUPPLY_CUDA_MEMORY && self->reused->len == 0)
+  if (is_on_device (supply) && self->reused->len == 0)
     prepare_device_frames (self);
   return gst_buffer_copy (self->reused->pdata[self->n_pushed % self->reused->len]);
 }

@@ -12,10 +12,11 @@
 
 typedef enum {
   SUPPLY_OFFERED_POOL,
-  SUPPLY_REUSED_MEMORY, /* the source's own */
-  SUPPLY_NEW_MEMORY,    /* a new GstMemory for each frame */
-  SUPPLY_CUDA_MEMORY,   /* more frames than the GPU's cache holds, over and over */
-  SUPPLY_GL_MEMORY,     /* the offered pool's textures, each as if just drawn */
+  SUPPLY_REUSED_MEMORY,  /* the source's own */
+  SUPPLY_NEW_MEMORY,     /* a new GstMemory for each frame */
+  SUPPLY_CUDA_MEMORY,    /* more frames than the GPU's cache holds, over and over */
+  SUPPLY_ONE_CUDA_FRAME, /* where the cache does not matter */
+  SUPPLY_GL_MEMORY,      /* the offered pool's textures, each as if just drawn */
 } Supply;
 
 typedef struct {

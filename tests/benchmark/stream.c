@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Builds, runs and inspects one of the benchmark's pipelines. */
 #include "stream.h"
 
 #include "report.h"
+
+#include <math.h>
 
 #define POLL_MICROSECONDS 1000
 
@@ -27,14 +30,27 @@ check_plugins (Stream *stream)
   }
 }
 
+static void
+fail_stream (Stream *stream, const char *cause)
+{
+  if (!stream->recipe.may_fail)
+    fail_row ("%s", cause);
+
+  char *copy = g_strdup (cause);
+  if (!g_atomic_pointer_compare_and_exchange (&stream->error, NULL, copy))
+    g_free (copy);
+}
+
 static GstBusSyncReply
-fail_on_error (GstBus *bus, GstMessage *message, gpointer data)
+handle_message (GstBus *bus, GstMessage *message, gpointer data)
 {
   if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR) {
-    GError *error;
-    char *detail;
+    g_autoptr (GError) error = NULL;
+    g_autofree char *detail = NULL;
     gst_message_parse_error (message, &error, &detail);
-    fail_row ("%s: %s %s", GST_MESSAGE_SRC_NAME (message), error->message, detail ? detail : "");
+    g_autofree char *cause = g_strdup_printf (
+        "%s: %s %s", GST_MESSAGE_SRC_NAME (message), error->message, detail ? detail : "");
+    fail_stream (data, cause);
   }
   gst_message_unref (message);
   return GST_BUS_DROP;
@@ -55,7 +71,7 @@ stream_new (const Recipe *recipe)
   check_plugins (stream);
 
   g_autoptr (GstBus) bus = gst_element_get_bus (stream->pipeline);
-  gst_bus_set_sync_handler (bus, fail_on_error, NULL, NULL);
+  gst_bus_set_sync_handler (bus, handle_message, stream, NULL);
   cudapipe_context_give_to (recipe->context ? recipe->context : gpu_context (), stream->pipeline);
   stream->source = BENCH_SOURCE (gst_bin_get_by_name (GST_BIN (stream->pipeline), "source"));
   stream->sink = BENCH_SINK (gst_bin_get_by_name (GST_BIN (stream->pipeline), "sink"));
@@ -71,6 +87,7 @@ stream_free (Stream *stream)
   gst_object_unref (stream->source);
   gst_object_unref (stream->sink);
   gst_object_unref (stream->pipeline);
+  g_free (stream->error);
   g_free (stream);
 }
 
@@ -78,21 +95,52 @@ void
 stream_set_state (Stream *stream, GstState state)
 {
   if (gst_element_set_state (stream->pipeline, state) == GST_STATE_CHANGE_FAILURE)
-    fail_row ("the pipeline refused a change of state");
+    fail_stream (stream, "the pipeline refused a change of state");
 }
 
 void
 stream_wait_for_preroll (Stream *stream)
 {
-  if (!gst_element_get_state (stream->pipeline, NULL, NULL, GST_CLOCK_TIME_NONE))
-    fail_row ("the pipeline did not preroll");
+  GstStateChangeReturn result = GST_STATE_CHANGE_ASYNC;
+
+  while (result == GST_STATE_CHANGE_ASYNC && !g_atomic_pointer_get (&stream->error))
+    result = gst_element_get_state (stream->pipeline, NULL, NULL, 100 * GST_MSECOND);
+  /* The error that says why may still be on its way to the bus. */
+  if (result == GST_STATE_CHANGE_FAILURE) {
+    g_usleep (G_USEC_PER_SEC / 10);
+    fail_stream (stream, "the pipeline did not preroll");
+  }
 }
 
 void
 stream_wait_for_frames (Stream *stream, guint count)
 {
-  while (bench_sink_count (stream->sink) < count)
+  while (bench_sink_count (stream->sink) < count && !g_atomic_pointer_get (&stream->error))
     g_usleep (POLL_MICROSECONDS);
+}
+
+static GstPadProbeReturn
+add_crop_meta (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  const Recipe *recipe = &((Stream *) data)->recipe;
+  int width = recipe->source.footage->info.width, height = recipe->source.footage->info.height;
+
+  info->data = gst_buffer_make_writable (info->data);
+  GstVideoCropMeta *crop = gst_buffer_add_video_crop_meta (info->data);
+  crop->x = lround (recipe->view.left * width);
+  crop->y = lround (recipe->view.top * height);
+  crop->width = width - crop->x - lround (recipe->view.right * width);
+  crop->height = height - crop->y - lround (recipe->view.bottom * height);
+  return GST_PAD_PROBE_OK;
+}
+
+void
+stream_crop_by_meta (Stream *stream)
+{
+  g_autoptr (GstElement) converter = gst_bin_get_by_name (GST_BIN (stream->pipeline), "convert");
+
+  gst_pad_add_probe (
+      converter->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, add_crop_meta, stream, NULL);
 }
 
 static GstPadProbeReturn
@@ -147,13 +195,13 @@ char *
 stream_find_fault (Stream *stream, guint n_frames)
 {
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (GST_BASE_SINK_PAD (stream->sink));
-  char *fault = NULL;
+  char *fault = g_strdup (g_atomic_pointer_get (&stream->error));
 
   for (guint i = 0; !fault && i < n_frames; i++) {
     g_autoptr (GstBuffer) buffer = bench_sink_take (stream->sink);
-    fault = buffer
-        ? footage_compare (stream->recipe.source.footage, buffer, caps, stream->recipe.change)
-        : g_strdup ("too few frames arrived");
+    fault = buffer ? footage_compare (stream->recipe.source.footage, buffer, caps,
+                         stream->recipe.change, &stream->recipe.view)
+                   : g_strdup ("too few frames arrived");
   }
   return fault;
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One pipeline from the benchmark's source to its sink. An error on its bus fails the row. */
+/* One pipeline from the benchmark's source to its sink. An error on its bus fails the row, unless
+ * its recipe says that it may fail. */
 #pragma once
 
 #include "gpu.h"
@@ -13,6 +14,8 @@ typedef struct {
   gboolean video_meta;  /* whether the sink accepts it */
   ColorChange change;
   CudapipeContext *context; /* NULL for the primary one */
+  View view;
+  gboolean may_fail; /* an error then ends every wait, and becomes the stream's fault */
 } Recipe;
 
 typedef struct {
@@ -21,6 +24,7 @@ typedef struct {
   BenchSource *source;
   BenchSink *sink;
   int new_memories;
+  char *error; /* the first, set atomically */
 } Stream;
 
 /* Over our elements: the largest pool's frames, and sums of the rest. */
@@ -37,6 +41,9 @@ void stream_set_state (Stream *stream, GstState state);
 void stream_wait_for_preroll (Stream *stream);
 /* Until the sink's count is at least this. */
 void stream_wait_for_frames (Stream *stream, guint count);
+
+/* Gives each frame that reaches the element named "convert" a crop meta, as `view` then says. */
+void stream_crop_by_meta (Stream *stream);
 
 /* From now on, counts in `new_memories` each memory that passes a pad for the first time. */
 void stream_watch_memories (Stream *stream);

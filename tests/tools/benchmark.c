@@ -78,6 +78,42 @@ kernel_rows_run (void)
   assert_contains (output, "RGBA to v210");
 }
 
+/* The first job of a kind with a target is always the one that the target names. */
+static void
+sweep_rows_run (void)
+{
+  g_autofree char *output =
+      run_benchmark ("sweep/crop sweep/turn sweep/pq sweep/pixelate --jobs 1", 0);
+
+  assert_contains (output, "compiled: 4 jobs");
+  assert_contains (output, "NV12:3840x2160 ! video-direction=90r ! NV12:2160x3840: ");
+  assert_contains (output, "jobs that changed bytes which should stay");
+  assert_contains (output, "extra GPU memory");
+}
+
+/* Gives the text of the job that was drawn. */
+static char *
+draw_job (int seed, const char *other_rows)
+{
+  g_autofree char *arguments =
+      g_strdup_printf ("sweep/nearest %s --jobs 1 --seed %d", other_rows, seed);
+  g_autofree char *output = run_benchmark (arguments, 0);
+  g_auto (GStrv) parts = g_regex_split_simple ("(\\S+ ! method=nearest ! \\S+)", output, 0, 0);
+
+  fail_unless (parts[1] != NULL, "%s", output);
+  return g_strdup (parts[1]);
+}
+
+static void
+the_seed_alone_chooses_a_job (void)
+{
+  g_autofree char *alone = draw_job (1, ""), *among_others = draw_job (1, "sweep/crop");
+  g_autofree char *reseeded = draw_job (2, "");
+
+  assert_equals_string (alone, among_others);
+  fail_if (g_str_equal (alone, reseeded));
+}
+
 static void
 wrong_pixels_are_noticed_and_a_failed_row_spares_the_next (void)
 {
@@ -92,5 +128,6 @@ wrong_pixels_are_noticed_and_a_failed_row_spares_the_next (void)
 }
 
 TEST_MAIN (TEST (transfer_rows_run_and_can_be_drawn), TEST (stream_and_startup_rows_run),
-    TEST (gl_rows_run), TEST (kernel_rows_run),
+    TEST (gl_rows_run), TEST (kernel_rows_run), TEST (sweep_rows_run),
+    TEST (the_seed_alone_chooses_a_job),
     TEST (wrong_pixels_are_noticed_and_a_failed_row_spares_the_next))
