@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads caps and video metas into layouts, and makes the caps of pad templates. */
 #include "video/layout.h"
 
 #include "cuda/fail.h"
@@ -30,13 +31,16 @@ static const struct {
 static void
 measure_planes (CudapipeLayout *layout)
 {
+  gboolean holds_both_fields = GST_VIDEO_INFO_IS_INTERLACED (&layout->info) &&
+      layout->info.interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE;
+
   layout->width = layout->info.width;
-  layout->height = layout->info.height;
+  layout->height = GST_VIDEO_INFO_FIELD_HEIGHT (&layout->info);
   layout->n_planes = cudapipe_format_n_planes (&layout->format);
   for (guint plane = 0; plane < layout->n_planes; plane++) {
     layout->row_bytes[plane] = cudapipe_format_row_bytes (&layout->format, plane, layout->width);
-    layout->rows[plane] = cudapipe_format_rows (
-        &layout->format, plane, layout->height, GST_VIDEO_INFO_IS_INTERLACED (&layout->info));
+    layout->rows[plane] =
+        cudapipe_format_rows (&layout->format, plane, layout->height, holds_both_fields);
   }
 }
 
@@ -67,12 +71,15 @@ read_frame (CudapipeLayout *layout, const GstCaps *caps, GstVideoFormat format, 
     return FALSE;
   gst_structure_set_name (structure, "video/x-raw");
   gst_structure_set (structure, "format", G_TYPE_STRING, gst_video_format_to_string (format), NULL);
+  if (g_strcmp0 (gst_structure_get_string (structure, "interlace-mode"), "alternate") == 0 &&
+      !cudapipe_features_are_alternate (gst_caps_get_features (caps, 0)))
+    return CUDAPIPE_FAIL (
+        error, FRAME, "Caps with interlace-mode=alternate need the feature format:Interlaced.");
   if (!gst_video_info_from_caps (&layout->info, video_caps))
     return CUDAPIPE_FAIL (error, FRAME, "The caps are not valid video caps.");
-  if (layout->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE ||
-      layout->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS)
-    return CUDAPIPE_FAIL (error, FRAME, "Fields must be interleaved in one frame, not \"%s\".",
-        gst_video_interlace_mode_to_string (layout->info.interlace_mode));
+  if (layout->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS)
+    return CUDAPIPE_FAIL (
+        error, FRAME, "Fields must be interleaved in one frame, or alternate, not \"fields\".");
   measure_planes (layout);
   return TRUE;
 }
@@ -297,7 +304,7 @@ cudapipe_layout_add_meta (
   if (layout->media != CUDAPIPE_MEDIA_VIDEO)
     return NULL;
   return gst_buffer_add_video_meta_full (buffer, GST_VIDEO_FRAME_FLAG_NONE,
-      GST_VIDEO_INFO_FORMAT (placed), layout->width, layout->height, layout->n_planes,
+      GST_VIDEO_INFO_FORMAT (placed), layout->width, layout->info.height, layout->n_planes,
       (gsize *) placed->offset, (gint *) placed->stride);
 }
 
@@ -333,6 +340,26 @@ video_format_names (void)
   return names;
 }
 
+gboolean
+cudapipe_features_are_alternate (const GstCapsFeatures *features)
+{
+  return !gst_caps_features_is_any (features) &&
+      gst_caps_features_contains (features, GST_CAPS_FEATURE_FORMAT_INTERLACED);
+}
+
+GstCapsFeatures *
+cudapipe_features_new (const char *memory, gboolean alternate)
+{
+  GstCapsFeatures *features = gst_caps_features_new_empty ();
+
+  /* Other elements leave system memory unnamed beside format:Interlaced. */
+  if (memory && !(alternate && g_str_equal (memory, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY)))
+    gst_caps_features_add (features, memory);
+  if (alternate)
+    gst_caps_features_add (features, GST_CAPS_FEATURE_FORMAT_INTERLACED);
+  return features;
+}
+
 GstCaps *
 cudapipe_template_caps (CudapipeMedia media, const char *feature)
 {
@@ -353,5 +380,11 @@ cudapipe_template_caps (CudapipeMedia media, const char *feature)
   }
   if (feature)
     gst_caps_set_features_simple (caps, gst_caps_features_from_string (feature));
+  if (media & CUDAPIPE_MEDIA_VIDEO) {
+    GstStructure *fields = gst_structure_copy (gst_caps_get_structure (caps, 0));
+
+    gst_structure_set (fields, "interlace-mode", G_TYPE_STRING, "alternate", NULL);
+    gst_caps_append_structure_full (caps, fields, cudapipe_features_new (feature, TRUE));
+  }
   return caps;
 }

@@ -18,7 +18,8 @@ typedef struct {
   CudapipeMedia media;
   gboolean on_device; /* the caps have memory:CUDAMemory */
 
-  /* The picture. A tensor that is not an R'G'B' picture has a width of 0. */
+  /* The picture. A tensor that is not an R'G'B' picture has a width of 0. Where each buffer
+   * holds one field, this is the field, and `info` has the height of the frame. */
   CudapipeFormat format;
   int width, height;
 
@@ -50,5 +51,11 @@ gsize cudapipe_layout_payload (const CudapipeLayout *layout);
 GstVideoMeta *cudapipe_layout_add_meta (
     const CudapipeLayout *layout, GstBuffer *buffer, const GstVideoInfo *placed);
 
-/* All frames of these media, with one caps feature, or in system memory if that is NULL. */
+/* Whether each buffer holds one field, which caps say with a feature beside that of the memory. */
+gboolean cudapipe_features_are_alternate (const GstCapsFeatures *features);
+/* The features of frames, or of alternate fields, in this memory. NULL is system memory. */
+GstCapsFeatures *cudapipe_features_new (const char *memory, gboolean alternate);
+
+/* All frames of these media in the memory of one caps feature, or in system memory if that is NULL.
+ * Alternate fields come last. */
 GstCaps *cudapipe_template_caps (CudapipeMedia media, const char *feature);

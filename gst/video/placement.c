@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Maps points and rectangles through a crop, a turn and a scaling. */
 #include "video/placement.h"
 
 #include <math.h>
@@ -24,6 +25,15 @@ cudapipe_turn_of_direction (GstVideoOrientationMethod direction)
     default:
       return (CudapipeTurn){ 0 };
   }
+}
+
+CudapipePlacement
+cudapipe_placement_of_field (const CudapipePlacement *placement)
+{
+  const GstVideoRectangle *from = &placement->source, *to = &placement->target;
+
+  return (CudapipePlacement){ { from->x, from->y / 2, from->w, (from->h + 1) / 2 },
+    { to->x, to->y / 2, to->w, (to->h + 1) / 2 }, placement->direction };
 }
 
 /* Every direction but the quarter turns undoes itself. */
