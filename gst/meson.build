@@ -1,6 +1,12 @@
+# GStreamer has it from 1.24. Without it, the objects in its metas are not seen as regions.
+gst_analytics_found = dependency('gstreamer-analytics-1.0', version: '>= 1.24', required: false,
+  include_type: 'system')
+gst_analytics_dep = declare_dependency(dependencies: gst_analytics_found,
+  compile_args: '-DHAVE_ANALYTICS=@0@'.format(gst_analytics_found.found().to_int()))
+
 library_sources = []
 library_deps = [gst_dep, gst_base_dep, gst_video_dep, gst_cuda_dep, gio_dep, gmodule_dep,
-  cuda_headers_dep, math_dep, dl_dep, threads_dep]
+  gst_analytics_dep, cuda_headers_dep, math_dep, dl_dep, threads_dep]
 library_args = ['-DCUDAPIPE_VERSION="@0@"'.format(meson.project_version())]
 internal_include = include_directories('.', 'include')
 

@@ -16,8 +16,8 @@ pure_power (float gamma)
   return (CudapipeCurveArg){ .gamma = gamma, .alpha = 1, .slope = 1 };
 }
 
-static gboolean
-is_hdr (GstVideoTransferFunction transfer)
+gboolean
+cudapipe_transfer_is_hdr (GstVideoTransferFunction transfer)
 {
   return transfer == GST_VIDEO_TRANSFER_SMPTE2084 || transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
 }
@@ -144,7 +144,7 @@ input_peak (const CudapipeRequest *request)
 {
   GstVideoTransferFunction transfer = request->in.colorimetry.transfer;
 
-  if (is_hdr (transfer) && request->options.hdr_peak)
+  if (cudapipe_transfer_is_hdr (transfer) && request->options.hdr_peak)
     return MIN (request->options.hdr_peak, full_scale (transfer));
   return transfer == GST_VIDEO_TRANSFER_SMPTE2084 ? MIN (request->in.peak, PQ_PEAK)
                                                   : full_scale (transfer);
@@ -184,7 +184,8 @@ cudapipe_plan_light (
       !gst_video_color_primaries_is_equivalent (in->primaries, out->primaries);
 
   *light = (CudapipeLightArg){ .out_scale = 1 };
-  if (in->transfer != out->transfer && (is_hdr (in->transfer) || is_hdr (out->transfer))) {
+  if (in->transfer != out->transfer &&
+      (cudapipe_transfer_is_hdr (in->transfer) || cudapipe_transfer_is_hdr (out->transfer))) {
     if (options->tone_map != CUDAPIPE_TONE_MAP_NONE)
       plan_display_light (request, primaries_differ, recipe, light);
     return;
@@ -207,7 +208,7 @@ cudapipe_light_place_graphic (const CudapipePicture *picture, double rgb[3])
   const GstVideoColorimetry *to = &picture->colorimetry;
   double linear[3], light[3], gain = 1;
 
-  if (!is_hdr (to->transfer))
+  if (!cudapipe_transfer_is_hdr (to->transfer))
     return;
   CudapipeAffine matrix = between_primaries (GST_VIDEO_COLOR_PRIMARIES_BT709,
       to->primaries ? to->primaries : GST_VIDEO_COLOR_PRIMARIES_BT709);

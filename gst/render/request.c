@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Works out a request from caps and properties: the two pictures, the crop and the borders. */
 #include "render/request.h"
 
 #include "render/color.h"
@@ -43,13 +44,14 @@ is_yuv_matrix (GstVideoColorMatrix matrix)
 static CudapipePicture
 describe (const CudapipeLayout *layout, const GstCaps *caps)
 {
-  gboolean is_hd = layout->height > CUDAPIPE_LARGEST_SD_HEIGHT,
+  int height = layout->media == CUDAPIPE_MEDIA_TENSOR ? layout->height : layout->info.height;
+  gboolean is_hd = height > CUDAPIPE_LARGEST_SD_HEIGHT,
            is_yuv = layout->format.model == CUDAPIPE_MODEL_YUV;
   GstVideoChromaSite site = cudapipe_chroma_site_of (gst_caps_get_structure (caps, 0));
   CudapipePicture picture = {
     .format = layout->format,
     .width = layout->width,
-    .height = layout->height,
+    .height = height,
     .colorimetry = layout->info.colorimetry,
     .peak = find_peak (caps),
     .is_tensor = layout->media == CUDAPIPE_MEDIA_TENSOR,
@@ -71,6 +73,24 @@ describe (const CudapipeLayout *layout, const GstCaps *caps)
   return picture;
 }
 
+/* A model cannot tell that its input is HDR, so it gets sRGB unless its caps ask for something
+ * else. */
+static gboolean
+describe_tensor_light (CudapipeRequest *request, const GstStructure *tensor, GError **error)
+{
+  const char *name = gst_structure_get_string (tensor, "colorimetry");
+  GstVideoColorimetry stated = { 0 }, usual = request->in.colorimetry;
+
+  if (name && !gst_video_colorimetry_from_string (&stated, name))
+    return CUDAPIPE_FAIL (error, FRAME,
+        "The tensor's colorimetry=%s is not a colorimetry, such as sRGB or bt2100-pq.", name);
+  if (cudapipe_transfer_is_hdr (usual.transfer) && !cudapipe_transfer_is_hdr (stated.transfer))
+    gst_video_colorimetry_from_string (&usual, GST_VIDEO_COLORIMETRY_SRGB);
+  request->out.colorimetry.primaries = stated.primaries ? stated.primaries : usual.primaries;
+  request->out.colorimetry.transfer = stated.transfer ? stated.transfer : usual.transfer;
+  return TRUE;
+}
+
 gboolean
 cudapipe_request_set_caps (CudapipeRequest *request, const CudapipeLayout *in,
     const GstCaps *in_caps, const CudapipeLayout *out, const GstCaps *out_caps, GError **error)
@@ -90,11 +110,7 @@ cudapipe_request_set_caps (CudapipeRequest *request, const CudapipeLayout *in,
   if (out->format.model == CUDAPIPE_MODEL_GRAY && in->format.model == CUDAPIPE_MODEL_YUV &&
       !is_yuv_matrix (stated_colorimetry (out_caps, NULL).matrix))
     colorimetry->matrix = request->in.colorimetry.matrix;
-  if (request->out.is_tensor) {
-    colorimetry->primaries = request->in.colorimetry.primaries;
-    colorimetry->transfer = request->in.colorimetry.transfer;
-  }
-  return TRUE;
+  return !request->out.is_tensor || describe_tensor_light (request, output, error);
 }
 
 static gboolean
@@ -161,6 +177,16 @@ cudapipe_request_place (CudapipeRequest *request, const GstVideoRectangle *visib
   if (framing->add_borders)
     letterbox (request, in, out);
   return TRUE;
+}
+
+void
+cudapipe_request_narrow_to_field (CudapipeRequest *request, CudapipeParity field)
+{
+  request->interlaced = FALSE;
+  request->field = field;
+  request->in.height = (request->in.height + 1) / 2;
+  request->out.height = (request->out.height + 1) / 2;
+  request->placement = cudapipe_placement_of_field (&request->placement);
 }
 
 gboolean

@@ -94,6 +94,12 @@ gboolean cudapipe_request_place (CudapipeRequest *request, const GstVideoRectang
     const CudapipeFraming *framing, const GstVideoInfo *in, const GstVideoInfo *out,
     GError **error);
 
+/* Turns the placed request for an interlaced frame into that for one of its fields. */
+void cudapipe_request_narrow_to_field (CudapipeRequest *request, CudapipeParity field);
+
+/* Whether it is PQ or HLG. */
+gboolean cudapipe_transfer_is_hdr (GstVideoTransferFunction transfer);
+
 /* Whether every pixel stays where it is. */
 gboolean cudapipe_placement_is_identity (
     const CudapipePlacement *placement, const CudapipePicture *in, const CudapipePicture *out);

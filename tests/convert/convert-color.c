@@ -187,9 +187,63 @@ hdr_can_be_left_alone (void)
   check ("P010_10LE 24x16 colorimetry=bt2100-pq > NV12 colorimetry=bt709 | tone-map=none");
 
   g_autoptr (RefFrame) got =
-      convert_and_check ("P010_10LE 24x16 colorimetry=bt2100-pq", "RGB 12x8");
+      convert_and_check ("P010_10LE 24x16 colorimetry=bt2100-pq", "RGB10A2_LE 12x8");
   assert_equals_int (got->color.transfer, GST_VIDEO_TRANSFER_SMPTE2084);
   assert_equals_int (got->color.primaries, GST_VIDEO_COLOR_PRIMARIES_BT2020);
+}
+
+/* The first sample that a grey of this code becomes. */
+static double
+convert_gray (const char *colorimetry, int code, const char *out_caps, const char *properties)
+{
+  g_autofree char *in_caps = g_strconcat ("Y444_10LE 8x4 colorimetry=", colorimetry, NULL);
+  g_autoptr (RefFrame) in = frame_from_shorthand (in_caps, REF_NOISE);
+  g_autoptr (Converter) converter = converter_new (in_caps, out_caps, properties);
+
+  ref_frame_fill_flat (in, code, 512, 512, 0);
+  g_autoptr (RefFrame) got = converter_convert (converter, in);
+  return got->channels[0].values[0];
+}
+
+/* Code 573 is PQ's reference white. Left as PQ, it is 148 of 255. */
+static void
+what_cannot_say_hdr_gets_sdr (void)
+{
+  use_generic_kernels ();
+  assert_equals_float (convert_gray ("bt2100-pq", 573, "RGB", ""), 229);
+  assert_equals_float (convert_gray ("bt2100-pq", 573, "GRAY8", ""), 229);
+  assert_equals_float (convert_gray ("bt2100-pq", 573, "uint8 8:4:3:1", ""), 229);
+  assert_equals_float (convert_gray ("bt2100-pq", 573, "uint8 8:4:3:1 colorimetry=sRGB", ""), 229);
+  assert_equals_float (convert_gray ("bt2100-pq", 573, "RGB", "tone-map=none"), 148);
+  assert_equals_float (convert_gray ("bt2100-pq", 573, "uint8 8:4:3:1", "tone-map=none"), 148);
+  assert_equals_float (convert_gray ("bt2100-pq", 573, "RGB colorimetry=1:1:14:7", ""), 148);
+  assert_equals_float (
+      convert_gray ("bt2100-pq", 573, "uint8 8:4:3:1 colorimetry=bt2100-pq", ""), 148);
+  assert_equals_float (convert_gray ("bt709", 940, "uint8 8:4:3:1 colorimetry=bt2100-pq", ""), 148);
+  check ("GBR_10LE 24x16 colorimetry=1:1:14:7 > float16 24:16:3:1");
+  check ("GBR_10LE 24x16 colorimetry=1:1:15:7 > uint8 3:12:8:1");
+
+  g_autoptr (RefFrame) got = convert_and_check ("GBR_10LE 24x16 colorimetry=1:1:15:7", "NV12");
+  assert_equals_int (got->color.transfer, GST_VIDEO_TRANSFER_BT709);
+  assert_equals_int (got->color.primaries, GST_VIDEO_COLOR_PRIMARIES_BT709);
+  assert_equals_int (got->color.matrix, GST_VIDEO_COLOR_MATRIX_BT709);
+}
+
+static void
+hdr_peak_outranks_the_caps (void)
+{
+  const char *in_caps = "GBR_10LE 24x16 colorimetry=1:1:14:7 content-light-level=(string)600:200";
+
+  use_generic_kernels ();
+  g_autoptr (RefFrame) in = frame_from_shorthand (in_caps, REF_NOISE);
+  g_autoptr (Converter) converter = converter_new (in_caps, "RGB", "hdr-peak=4000");
+  g_autoptr (RefFrame) got = converter_convert (converter, in);
+
+  in->pq_peak = 4000;
+  assert_matches_reference (got, in, "", "hdr-peak=4000");
+  /* HLG's reference white is code 721, and needs no mapping if nothing is brighter. */
+  assert_equals_float (convert_gray ("bt2100-hlg", 721, "RGB", "hdr-peak=203"), 255);
+  assert_equals_float (convert_gray ("bt2100-hlg", 721, "RGB", ""), 229);
 }
 
 static void
@@ -256,5 +310,6 @@ TEST_MAIN (TEST (red_and_gray_get_the_standard_codes), TEST (matrices_and_ranges
     TEST (every_siting_in_and_out), TEST (siting_changes_the_chroma),
     TEST (primaries_change_only_on_request), TEST (transfer_changes_only_on_request),
     TEST (hdr_is_tone_mapped), TEST (sdr_and_hlg_are_lifted), TEST (hdr_can_be_left_alone),
+    TEST (what_cannot_say_hdr_gets_sdr), TEST (hdr_peak_outranks_the_caps),
     TEST (dither_keeps_the_mean_level), TEST (dither_reaches_subsampled_chroma),
     TEST (dither_leaves_exact_codes_alone))

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What happens between frames: metas, events, changes of caps and properties, and refusals. */
-#include "support/converter.h"
+#include "process/helpers.h"
+
+#include <cudapipe/meta.h>
 
 static void
 check_buffer (Converter *converter, GstBuffer *buffer, const RefFrame *in, const char *properties,
@@ -102,6 +104,32 @@ tags_turn_the_picture_on_request (void)
     check_next (automatic, in, turns[i].properties, turns[i].width, 32 - turns[i].width);
     check_next (fixed, in, "", 20, 12);
   }
+}
+
+static void
+send_scoped_tags (Converter *converter, GstTagScope scope, const char *name, const char *value)
+{
+  GstTagList *tags = gst_tag_list_new (name, value, NULL);
+
+  gst_tag_list_set_scope (tags, scope);
+  fail_unless (gst_harness_push_event (converter->harness, gst_event_new_tag (tags)));
+}
+
+static void
+a_stream_tag_outranks_a_global_one (void)
+{
+  use_generic_kernels ();
+  g_autoptr (RefFrame) in = frame_from_shorthand ("RGB 20x12", REF_NOISE);
+  g_autoptr (Converter) converter = converter_new ("RGB 20x12", "RGB", "video-direction=auto");
+
+  send_orientation (converter, "rotate-0");
+  send_scoped_tags (converter, GST_TAG_SCOPE_GLOBAL, GST_TAG_IMAGE_ORIENTATION, "rotate-90");
+  check_next (converter, in, "", 20, 12);
+  send_scoped_tags (converter, GST_TAG_SCOPE_STREAM, GST_TAG_TITLE, "no orientation");
+  check_next (converter, in, "video-direction=90r", 12, 20);
+  send_orientation (converter, "rotate-180");
+  send_scoped_tags (converter, GST_TAG_SCOPE_GLOBAL, GST_TAG_TITLE, "no orientation");
+  check_next (converter, in, "video-direction=180", 20, 12);
 }
 
 /* Or a sink that follows tags would turn the picture a second time. */
@@ -325,6 +353,8 @@ refusals_say_why (void)
   expect_refusal ("NV12 40x30", "float32 8:8:4:1", "", "8:8:4:1");
   expect_refusal ("NV12 40x30", "float32 8:8:3:2", "", "8:8:3:2");
   expect_refusal ("NV12 40x30", "float32 8:8:3:1", "std=<1.0,0.0,1.0>", "std");
+  expect_refusal ("NV12 40x30", "float32 8:8:3:1", "std=<1e-42>", "std");
+  expect_refusal ("NV12 40x30", "float32 8:8:3:1 colorimetry=vivid", "", "vivid");
   expect_refusal ("NV12 40x30", "RGBA64_LE 32768x32768", "", "4 GiB");
 }
 
@@ -388,10 +418,60 @@ a_key_gets_a_format_with_alpha (void)
   fail_if (gst_buffer_memcmp (out, 0, green, sizeof green), "the pixel is not transparent");
 }
 
+static gboolean
+keeps_gap_flag (const char *out_caps, const char *properties)
+{
+  g_autoptr (Converter) converter = converter_new_started_with ("RGBx 8x4", out_caps, properties);
+  GstBuffer *black = gst_buffer_new_allocate (NULL, 8 * 4 * 4, NULL);
+
+  gst_buffer_memset (black, 0, 0, gst_buffer_get_size (black));
+  GST_BUFFER_FLAG_SET (black, GST_BUFFER_FLAG_GAP);
+  g_autoptr (GstBuffer) out = converter_run (converter, black);
+  return GST_BUFFER_FLAG_IS_SET (out, GST_BUFFER_FLAG_GAP);
+}
+
+static void
+only_a_blank_frame_keeps_the_gap_flag (void)
+{
+  use_generic_kernels ();
+  fail_unless (keeps_gap_flag ("RGBx", ""));
+  fail_unless (keeps_gap_flag ("NV12 4x2", ""));
+  fail_if (keeps_gap_flag ("RGBx", "effects=invert"));
+  fail_if (keeps_gap_flag ("RGBx 8x8 pixel-aspect-ratio=1/1", "border-color=0xffff0000"));
+  fail_if (keeps_gap_flag ("float32 8:4:3:1", "mean=<0.5>"));
+}
+
+static void
+results_can_stay_off_the_bus (void)
+{
+  g_autoptr (RefFrame) in = frame_from_shorthand ("RGBA 8x4", REF_NOISE);
+  g_autoptr (Converter) converter =
+      converter_new_started_with ("RGBA 8x4", "RGBA", "effects=histogram");
+
+  for (guint second = 0; second < 2; second++) {
+    GstBuffer *buffer = ref_frame_to_buffer (in);
+
+    GST_BUFFER_PTS (buffer) = second * GST_SECOND;
+    converter_set (converter, second ? "post-messages=true" : "post-messages=false");
+    g_autoptr (GstBuffer) out = converter_run (converter, buffer);
+    g_autoptr (GstStructure) results = cudapipe_buffer_get_results (out, NULL);
+    fail_unless (results && gst_structure_has_field (results, "histogram"));
+  }
+
+  /* Messages come in the order of their frames. */
+  g_autoptr (GstMessage) first =
+      gst_bus_timed_pop_filtered (converter->bus, 60 * GST_SECOND, GST_MESSAGE_ELEMENT);
+  GstClockTime timestamp = 0;
+  fail_unless (first &&
+      gst_structure_get_clock_time (gst_message_get_structure (first), "timestamp", &timestamp));
+  assert_equals_uint64 (timestamp, GST_SECOND);
+}
+
 TEST_MAIN (TEST (the_tag_follows_a_change_of_direction), TEST (a_key_gets_a_format_with_alpha),
     TEST (the_crop_meta_picks_the_picture), TEST (the_crop_meta_applies_between_equal_caps),
     TEST (tags_turn_the_picture_on_request), TEST (a_followed_tag_goes_no_further),
-    TEST (regions_and_timing_go_with_the_picture),
+    TEST (a_stream_tag_outranks_a_global_one), TEST (only_a_blank_frame_keeps_the_gap_flag),
+    TEST (results_can_stay_off_the_bus), TEST (regions_and_timing_go_with_the_picture),
     TEST (navigation_comes_back_in_the_inputs_coordinates), TEST (properties_change_between_frames),
     TEST (properties_renegotiate_and_leave_passthrough), TEST (nothing_to_do_copies_nothing),
     TEST (caps_change_while_frames_are_queued), TEST (refusals_say_why),

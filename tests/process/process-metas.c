@@ -23,7 +23,7 @@ convert (GstBuffer *in, const CudapipePlacement *placement, GstVideoFormat forma
   gst_video_info_set_format (&in_info, GST_VIDEO_FORMAT_RGBA, 200, 100);
   gst_video_info_set_format (
       &out_info, format, target->w + 2 * target->x, target->h + 2 * target->y);
-  cudapipe_process_copy_metas (out, in, placement, &in_info, &out_info);
+  g_ptr_array_unref (cudapipe_process_copy_metas (out, in, placement, &in_info, &out_info));
   return out;
 }
 
@@ -90,10 +90,18 @@ regions_move_with_their_labels (void)
   assert_equals_string (g_quark_to_string (moved->roi_type), "face");
   fail_unless (gst_video_region_of_interest_meta_get_param (moved, "detection"));
 
-  g_autoptr (GArray) boxes = cudapipe_process_regions (in, &boxed);
+  g_autoptr (GArray) regions = cudapipe_process_read_regions (in);
+  assert_equals_string (
+      g_quark_to_string (g_array_index (regions, CudapipeRegion, 0).label), "face");
+  g_autoptr (GArray) boxes = cudapipe_process_place_regions (regions, &boxed, FALSE);
   const CudapipeBox expected = { 0, 20, 40, 20 };
   assert_equals_int (boxes->len, 1);
   fail_unless (memcmp (boxes->data, &expected, sizeof expected) == 0);
+
+  /* Frame lines 3 to 6 touch lines 1 to 3 of a field. */
+  g_array_index (regions, CudapipeRegion, 0).box = (GstVideoRectangle){ 5, 3, 8, 4 };
+  g_autoptr (GArray) in_field = cudapipe_process_place_regions (regions, &unchanged, TRUE);
+  fail_unless (memcmp (in_field->data, &(CudapipeBox){ 5, 1, 8, 3 }, sizeof expected) == 0);
 }
 
 static void

@@ -222,10 +222,23 @@ convert_linearly (double rgb[3], GstVideoTransferFunction from, GstVideoTransfer
     rgb[c] = encode (to, rgb[c]);
 }
 
+/* A tensor that names no colorimetry has the input's, or sRGB in place of HDR. */
+static GstVideoColorimetry
+color_of_output (const RefFrame *in, const RefFrame *out)
+{
+  GstVideoColorimetry srgb = { .transfer = GST_VIDEO_TRANSFER_SRGB,
+    .primaries = GST_VIDEO_COLOR_PRIMARIES_BT709 };
+
+  if (!out->is_tensor || out->color.transfer)
+    return out->color;
+  return is_pq (in->color.transfer) || is_hlg (in->color.transfer) ? srgb : in->color;
+}
+
 void
 ref_convert_light (
-    RefPlane picture[4], const RefFrame *in, const RefFrame *out, const RefOptions *options)
+    RefPlane picture[4], const RefFrame *in, const RefFrame *output, const RefOptions *options)
 {
+  const RefFrame *out = &(RefFrame){ .color = color_of_output (in, output) };
   GstVideoTransferFunction from = in->color.transfer, to = out->color.transfer;
   gboolean hdr = from != to && (is_pq (from) || is_hlg (from) || is_pq (to) || is_hlg (to));
   gboolean new_primaries = (hdr || options->convert_primaries) &&
@@ -234,7 +247,7 @@ ref_convert_light (
   Matrix primaries =
       new_primaries ? between_primaries (in->color.primaries, out->color.primaries) : identity;
 
-  if (out->is_tensor || (hdr && !options->tone_map) || !(new_primaries || new_transfer))
+  if ((hdr && !options->tone_map) || !(new_primaries || new_transfer))
     return;
 
   for (int i = 0; i < picture[0].width * picture[0].height; i++) {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Says which caps cudaprocess can convert between, and picks the output among those on offer. */
 #include "elements/process/fixate.h"
 
 #define RAW "video/x-raw"
@@ -68,16 +69,17 @@ any_tensor (const GstStructure *video)
 }
 
 static GstCaps *
-merge_on_device (GstCaps *caps, GstStructure *structure)
+merge_on_device (GstCaps *caps, GstStructure *structure, gboolean alternate)
 {
-  return gst_caps_merge_structure_full (caps, structure, gst_caps_features_new (CUDA_MEMORY, NULL));
+  return gst_caps_merge_structure_full (
+      caps, structure, cudapipe_features_new (CUDA_MEMORY, alternate));
 }
 
 static gboolean
 is_convertible (const GstCapsFeatures *features)
 {
   return gst_caps_features_is_any (features) ||
-      (gst_caps_features_get_size (features) == 1 &&
+      (gst_caps_features_get_size (features) == 1U + cudapipe_features_are_alternate (features) &&
           gst_caps_features_contains (features, CUDA_MEMORY));
 }
 
@@ -99,9 +101,15 @@ cudapipe_process_transform_caps (GstPadDirection direction, GstCaps *caps, GstCa
           result, gst_structure_copy (structure), gst_caps_features_copy (features));
       continue;
     }
-    result = merge_on_device (result, other_video (structure, RAW));
+    /* A single field is neither a tensor's picture nor a mosaic. */
+    gboolean alternate = cudapipe_features_are_alternate (features);
+    result = merge_on_device (result, other_video (structure, RAW), alternate);
+    if (alternate)
+      continue;
+    if (gst_caps_features_is_any (features) && gst_structure_has_name (structure, RAW))
+      last_choices = merge_on_device (last_choices, other_video (structure, RAW), TRUE);
     last_choices = merge_on_device (last_choices,
-        direction == GST_PAD_SINK ? any_tensor (structure) : other_video (structure, BAYER));
+        direction == GST_PAD_SINK ? any_tensor (structure) : other_video (structure, BAYER), FALSE);
   }
   result = gst_caps_merge (result, last_choices);
 
@@ -150,6 +158,7 @@ read_input (GstCaps *caps, const CudapipeFixation *how, Input *input)
   const char *format = gst_structure_get_string (structure, "format");
 
   *input = (Input){ caps, structure };
+  gst_caps_set_features (video, 0, gst_caps_features_copy (gst_caps_get_features (caps, 0)));
   if (bayer) {
     if (!cudapipe_format_of_bayer (format, &input->format))
       return FALSE;
@@ -209,7 +218,8 @@ fixate_video (GstStructure *output, const Input *input, const CudapipeFixation *
   prefer_string (output, "multiview-mode", "mono");
   fixate_shape (output, input);
   *loss = (guint64) format_loss << 8 |
-      cudapipe_fixate_color (output, input->structure, &input->info, how);
+      cudapipe_fixate_color (
+          output, input->structure, &input->info, input->format.components[0].depth, how);
   return TRUE;
 }
 

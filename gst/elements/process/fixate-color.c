@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Chooses the output's colorimetry, chroma siting and HDR metadata. */
 #include "elements/process/fixate.h"
+
+#include "render/request.h"
 
 enum {
   COST_RANGE = 1 << 0,
@@ -30,18 +33,30 @@ natural_colorimetry (const GstVideoInfo *in, const GstVideoInfo *out)
   return color;
 }
 
+/* Eight bits are too few for PQ and HLG, and what asks for them seldom looks at the transfer. */
 static gboolean
-is_hdr (GstVideoTransferFunction transfer)
+needs_sdr (
+    const GstVideoInfo *in, int in_depth, const GstVideoInfo *out, const CudapipeFixation *how)
 {
-  return transfer == GST_VIDEO_TRANSFER_SMPTE2084 || transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
+  return how->tone_map && cudapipe_transfer_is_hdr (in->colorimetry.transfer) && in_depth > 8 &&
+      GST_VIDEO_INFO_COMP_DEPTH (out, 0) <= 8;
+}
+
+static GstVideoColorimetry
+sdr_colorimetry (GstVideoColorRange range, const GstVideoInfo *out)
+{
+  return (GstVideoColorimetry){ range,
+    GST_VIDEO_INFO_IS_RGB (out) ? GST_VIDEO_COLOR_MATRIX_RGB : GST_VIDEO_COLOR_MATRIX_BT709,
+    GST_VIDEO_INFO_IS_YUV (out) ? GST_VIDEO_TRANSFER_BT709 : GST_VIDEO_TRANSFER_SRGB,
+    GST_VIDEO_COLOR_PRIMARIES_BT709 };
 }
 
 static guint
 color_space_loss (
     const GstVideoColorimetry *from, const GstVideoColorimetry *to, const CudapipeFixation *how)
 {
-  gboolean hdr =
-      from->transfer != to->transfer && (is_hdr (from->transfer) || is_hdr (to->transfer));
+  gboolean hdr = from->transfer != to->transfer &&
+      (cudapipe_transfer_is_hdr (from->transfer) || cudapipe_transfer_is_hdr (to->transfer));
   guint loss = 0;
 
   if (from->transfer != to->transfer)
@@ -127,7 +142,7 @@ default_info (const GstStructure *output)
 
 guint
 cudapipe_fixate_color (GstStructure *output, const GstStructure *input,
-    const GstVideoInfo *input_info, const CudapipeFixation *how)
+    const GstVideoInfo *input_info, int input_depth, const CudapipeFixation *how)
 {
   GstVideoInfo out = default_info (output);
   GstVideoColorimetry color = natural_colorimetry (input_info, &out);
@@ -140,6 +155,8 @@ cudapipe_fixate_color (GstStructure *output, const GstStructure *input,
   } else if (same_defaults) {
     inherit (output, input, "colorimetry");
   } else {
+    if (needs_sdr (input_info, input_depth, &out, how))
+      color = sdr_colorimetry (color.range, &out);
     g_autofree char *name = gst_video_colorimetry_to_string (&color);
     if (name)
       gst_structure_set (output, "colorimetry", G_TYPE_STRING, name, NULL);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Chooses the output format that loses least of the input. */
 #include "elements/process/fixate.h"
 
 /* Each kind of loss outweighs any amount of those above it. */

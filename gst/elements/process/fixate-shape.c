@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Chooses the output's size and pixel aspect ratio, as videoscale would. */
 #include "elements/process/fixate.h"
 
 #include <math.h>

@@ -21,7 +21,7 @@ gboolean cudapipe_fixate_format (GstStructure *output, const CudapipeFormat *inp
 /* Settles colorimetry, chroma siting and HDR metadata, once format and size are fixed. Returns 0 if
  * primaries and transfer stay, more if they are converted, and most if they are only relabelled. */
 guint cudapipe_fixate_color (GstStructure *output, const GstStructure *input,
-    const GstVideoInfo *input_info, const CudapipeFixation *how);
+    const GstVideoInfo *input_info, int input_depth, const CudapipeFixation *how);
 
 /* The strings that a field allows, in downstream's order. They belong to `output`. */
 GPtrArray *cudapipe_allowed_strings (const GstStructure *output, const char *field);

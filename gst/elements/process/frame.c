@@ -1,10 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What cudaprocess does with each frame: it makes the request, and passes the frame on or queues
+ * its conversion. */
 #include "elements/process/process.h"
 
 #include "api/frame.h"
+#include "cuda/debug.h"
+#include "cuda/fail.h"
+#include "elements/process/analytics.h"
 #include "stage/metas.h"
 #include "elements/process/metas.h"
 #include "stage/stats.h"
+
+CUDAPIPE_DEBUG_CATEGORY ("cudaprocess", "cudaprocess")
 
 #define KERNEL_ALIGNMENT 16
 
@@ -14,6 +21,7 @@ typedef struct {
   CudapipeLayout layout;
   CudapipeAccess *from;
   CudapipeRequest request;
+  CudapipePlacement placement; /* in the lines of a frame, as metas count them */
 } Job;
 
 static void
@@ -30,26 +38,71 @@ is_interlaced (const CudapipeLayout *layout, GstBuffer *buffer)
 {
   if (layout->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
     return buffer && GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
-  return layout->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+  return GST_VIDEO_INFO_IS_INTERLACED (&layout->info);
 }
 
 gboolean
-cudapipe_process_make_request (CudapipeProcess *self, GstBuffer *buffer,
-    const CudapipeLayout *layout, CudapipeRequest *request, GError **error)
+cudapipe_process_make_request (const CudapipeProcess *self, const CudapipeSettings *settings,
+    GstBuffer *buffer, const CudapipeLayout *layout, CudapipeRequest *request, GError **error)
 {
   const GstVideoCropMeta *crop = buffer ? gst_buffer_get_video_crop_meta (buffer) : NULL;
-  GstVideoRectangle visible = { 0, 0, layout->width, layout->height };
+  GstVideoRectangle visible = { 0, 0, layout->width, layout->info.height };
+  CudapipeFraming framing = cudapipe_process_get_framing (self, settings);
 
   if (crop)
     visible = (GstVideoRectangle){ crop->x, crop->y, crop->width, crop->height };
   *request = self->request;
   request->in.width = layout->width;
-  request->in.height = layout->height;
-  request->options = self->settings.options;
+  request->in.height = layout->info.height;
+  request->options = settings->options;
   request->interlaced = is_interlaced (layout, buffer);
-  return (!request->out.is_tensor || cudapipe_settings_check_for_tensor (&self->settings, error)) &&
+  return (!request->out.is_tensor || cudapipe_settings_check_for_tensor (settings, error)) &&
       cudapipe_request_place (
-          request, &visible, &self->settings.framing, &layout->info, &self->parent.out.info, error);
+          request, &visible, &framing, &layout->info, &self->parent.out.info, error);
+}
+
+/* The search for NVRTC reads the file system, so it is made once for each stream. */
+static void
+choose_kernels (CudapipeProcess *self)
+{
+  const CudapipeWorker *worker = self->parent.worker;
+
+  if (self->compiler_stream_id == worker->stream.id)
+    return;
+  CudapipeTarget target = cudapipe_target_of_context (worker->context);
+  self->compiler_stream_id = worker->stream.id;
+  self->request.generic = g_strcmp0 (g_getenv ("CUDAPIPE_GENERIC_KERNELS"), "1") == 0 ||
+      !cudapipe_compiler_is_available (&target, NULL);
+  GST_INFO_OBJECT (self, "Conversions %s",
+      self->request.generic ? "use the kernels that need no NVRTC" : "may be compiled with NVRTC");
+}
+
+static gboolean
+describe_job (CudapipeProcess *self, Job *job, GError **error)
+{
+  choose_kernels (self);
+  if (!cudapipe_process_make_request (
+          self, &self->settings, job->in, &job->layout, &job->request, error))
+    return FALSE;
+  job->placement = job->request.placement;
+  if (job->layout.info.interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE)
+    return TRUE;
+
+  if (!GST_BUFFER_FLAG_IS_SET (job->in, GST_VIDEO_BUFFER_FLAG_ONEFIELD))
+    return CUDAPIPE_FAIL (error, FRAME,
+        "The caps say interlace-mode=alternate, but a buffer is flagged as neither the top nor the "
+        "bottom field.");
+  cudapipe_request_narrow_to_field (&job->request,
+      GST_VIDEO_BUFFER_IS_TOP_FIELD (job->in) ? CUDAPIPE_PARITY_TOP : CUDAPIPE_PARITY_BOTTOM);
+  return TRUE;
+}
+
+/* Takes the text. */
+static void
+warn_once (CudapipeProcess *self, char *text)
+{
+  if (g_hash_table_add (self->warnings, text))
+    GST_ELEMENT_WARNING (self, STREAM, FORMAT, ("%s", text), (NULL));
 }
 
 static gboolean
@@ -133,14 +186,26 @@ wants_regions (const CudapipeChain *chain)
   return FALSE;
 }
 
+static GArray *
+find_boxes (CudapipeProcess *self, const Job *job)
+{
+  if (cudapipe_analytics_are_unreadable (job->in))
+    warn_once (self,
+        g_strdup (
+            "The effects do not see, and cannot hide, the objects in a GstAnalyticsRelationMeta. "
+            "Build gst-cudapipe again where gstreamer-analytics-1.0 is installed."));
+
+  g_autoptr (GArray) regions = cudapipe_process_read_regions (job->in);
+  return cudapipe_process_place_regions (
+      regions, &job->placement, job->request.field != CUDAPIPE_PARITY_NONE);
+}
+
 static gboolean
 queue_work (CudapipeProcess *self, Job *job, CudapipeAccess *to, GError **error)
 {
   CudapipeWorker *worker = self->parent.worker;
   const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
-  g_autoptr (GArray) regions = wants_regions (self->chain)
-      ? cudapipe_process_regions (job->in, &job->request.placement)
-      : NULL;
+  g_autoptr (GArray) regions = wants_regions (self->chain) ? find_boxes (self, job) : NULL;
   CudapipeRun run = { &job->from->planes, &to->planes, GST_CLOCK_TIME_NONE, self->frame_index - 1,
     regions };
 
@@ -184,19 +249,47 @@ run_program (CudapipeProcess *self, Job *job, GstBuffer *out, GError **error)
   return TRUE;
 }
 
-static GstBuffer *
-new_output (CudapipeElement *element, const Job *job, GError **error)
+/* The gap flag says that a frame is blank, which only a plain conversion leaves it. */
+static gboolean
+keeps_blank (CudapipeProcess *self, const CudapipeRequest *request)
 {
+  return !self->chain->n_links && !has_signal_handler (self) && !request->out.is_tensor &&
+      request->placement.target.w == request->out.width &&
+      request->placement.target.h == request->out.height;
+}
+
+static void
+carry_metas (CudapipeProcess *self, const Job *job, GstBuffer *out)
+{
+  GstVideoInfo out_info = self->parent.out.info;
+
+  if (job->request.out.is_tensor) {
+    out_info.width = job->request.out.width;
+    out_info.height = job->request.out.height;
+  }
+  g_autoptr (GPtrArray) lost =
+      cudapipe_process_copy_metas (out, job->in, &job->placement, &job->layout.info, &out_info);
+  for (guint i = 0; i < lost->len; i++)
+    warn_once (self,
+        g_strdup_printf ("Frames lose their %s here, because it cannot follow this change of "
+                         "geometry or format. "
+                         "Attach it after this element.",
+            (const char *) lost->pdata[i]));
+}
+
+static GstBuffer *
+new_output (CudapipeProcess *self, const Job *job, GError **error)
+{
+  CudapipeElement *element = &self->parent;
   GstBuffer *out = cudapipe_worker_new_buffer (
       element->worker, CUDAPIPE_POOL_OUTPUT, &element->out, TRUE, error);
-  GstVideoInfo out_info = element->out.info;
 
   if (!out)
     return NULL;
-  out_info.width = element->out.width;
-  out_info.height = element->out.height;
   gst_buffer_copy_into (out, job->in, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
-  cudapipe_process_copy_metas (out, job->in, &job->request.placement, &job->layout.info, &out_info);
+  if (!keeps_blank (self, &job->request))
+    GST_BUFFER_FLAG_UNSET (out, GST_BUFFER_FLAG_GAP);
+  carry_metas (self, job, out);
   if (job->request.out.is_tensor)
     cudapipe_add_letterbox_meta (
         out, &job->request.placement, job->layout.width, job->layout.height);
@@ -214,7 +307,7 @@ convert (CudapipeProcess *self, Job *job, GstBuffer **out, GError **error)
   const CudapipeProgram *program = prepare_program (self, job, error);
   if (!program || !secure_input (element, job, program->plan.exposes_input, error))
     return GST_FLOW_ERROR;
-  g_autoptr (GstBuffer) made = new_output (element, job, error);
+  g_autoptr (GstBuffer) made = new_output (self, job, error);
   if (!made || !run_program (self, job, made, error))
     return GST_FLOW_ERROR;
 
@@ -232,12 +325,13 @@ cudapipe_process_frame (CudapipeElement *element, GstBuffer *in, GstBuffer **out
   g_auto (Job) job = { in, gst_buffer_is_writable (in) && gst_buffer_is_all_memory_writable (in) };
 
   job.from = cudapipe_element_open_input (element, in, &job.layout, error);
-  if (!job.from || !cudapipe_process_make_request (self, in, &job.layout, &job.request, error))
+  if (!job.from || !describe_job (self, &job, error))
     return GST_FLOW_ERROR;
   self->frame_index++;
 
   GST_OBJECT_LOCK (self);
   self->last_request = job.request;
+  self->last_placement = job.placement;
   self->has_last_request = TRUE;
   GST_OBJECT_UNLOCK (self);
 

@@ -1,10 +1,13 @@
 library_sources += files(
+  'analytics.c',
   'caps.c',
+  'changes.c',
   'fixate-color.c',
   'fixate-format.c',
   'fixate-shape.c',
   'frame.c',
   'metas.c',
   'settings.c',
+  'orientation.c',
   'process.c',
 )

@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Carries metas and navigation events across a conversion, and reads a buffer's regions. */
 #include "elements/process/metas.h"
 
 #include "effects/kernel-abi.h"
+#include "elements/process/analytics.h"
 
 /* The properties of a frame that a meta can depend on, and that a conversion can change. */
 typedef enum {
   ASPECT_SIZE = 1 << 0,
   ASPECT_ORIENTATION = 1 << 1,
   ASPECT_COLOR = 1 << 2,
-  ASPECT_OTHER = 1 << 3, /* the memory, or something that we cannot vouch for */
+  ASPECT_MEMORY = 1 << 3,
+  ASPECT_OTHER = 1 << 4, /* something that we cannot vouch for */
 } Aspect;
 
 typedef struct {
@@ -34,7 +37,7 @@ static Aspect
 changed_aspects (const Conversion *conversion)
 {
   const GstVideoInfo *in = conversion->in_info, *out = conversion->out_info;
-  Aspect changed = ASPECT_OTHER;
+  Aspect changed = ASPECT_MEMORY | ASPECT_OTHER;
 
   if (!is_plain_stretch (conversion) || in->width != out->width || in->height != out->height)
     changed |= ASPECT_SIZE;
@@ -62,6 +65,9 @@ aspects_of (GType api)
       aspects |= ASPECT_ORIENTATION;
     else if (g_str_equal (*tag, GST_META_TAG_VIDEO_COLORSPACE_STR))
       aspects |= ASPECT_COLOR;
+    else if (g_str_equal (*tag, GST_META_TAG_MEMORY_STR) ||
+        g_str_equal (*tag, GST_META_TAG_MEMORY_REFERENCE_STR))
+      aspects |= ASPECT_MEMORY;
     else if (!g_str_equal (*tag, GST_META_TAG_VIDEO_STR))
       aspects |= ASPECT_OTHER;
   }
@@ -75,12 +81,12 @@ transform (const Conversion *conversion, GstMeta *meta, GQuark type, gpointer da
       meta->info->transform_func (conversion->out, meta, conversion->in, type, data);
 }
 
-static void
+static gboolean
 copy_meta (const Conversion *conversion, GstMeta *meta)
 {
   GstMetaTransformCopy whole = { FALSE, 0, (gsize) -1 };
 
-  transform (conversion, meta, _gst_meta_transform_copy, &whole);
+  return transform (conversion, meta, _gst_meta_transform_copy, &whole);
 }
 
 static gboolean
@@ -109,33 +115,53 @@ move_by_matrix (const Conversion *conversion, GstMeta *meta)
 }
 
 /* The scale transform knows only the two frame sizes, so it is wrong for any other change. */
-static void
+static gboolean
 move_meta (const Conversion *conversion, GstMeta *meta)
 {
   GstVideoInfo in_info = *conversion->in_info, out_info = *conversion->out_info;
   GstVideoMetaTransform scale = { &in_info, &out_info };
 
-  if (!move_by_matrix (conversion, meta) && is_plain_stretch (conversion) &&
-      conversion->placement->direction == GST_VIDEO_ORIENTATION_IDENTITY)
-    transform (conversion, meta, gst_video_meta_transform_scale_get_quark (), &scale);
+  return move_by_matrix (conversion, meta) ||
+      (is_plain_stretch (conversion) &&
+          conversion->placement->direction == GST_VIDEO_ORIENTATION_IDENTITY &&
+          transform (conversion, meta, gst_video_meta_transform_scale_get_quark (), &scale));
 }
 
+/* Has the meta carry itself over, and says whether it could. */
 static gboolean
-place_region (const GstVideoRegionOfInterestMeta *region, const CudapipePlacement *placement,
-    GstVideoRectangle *placed)
+carry_meta (const Conversion *conversion, GstMeta *meta, Aspect affected)
+{
+  if (affected & ~(ASPECT_SIZE | ASPECT_ORIENTATION))
+    return FALSE;
+  return affected ? move_meta (conversion, meta) : copy_meta (conversion, meta);
+}
+
+static void
+move_analytics (const Conversion *conversion, GstMeta *meta, Aspect affected, GPtrArray *lost)
+{
+  g_autoptr (GstBuffer) self_moved = gst_buffer_new ();
+  Conversion aside = *conversion;
+
+  aside.out = self_moved;
+  carry_meta (&aside, meta, affected);
+  cudapipe_analytics_move (
+      conversion->out, conversion->in, self_moved, conversion->placement, lost);
+}
+
+static GstVideoRectangle
+box_of (const GstVideoRegionOfInterestMeta *region)
 {
   /* Detectors store a corner left of or above the frame as a wrapped negative number. */
-  *placed = (GstVideoRectangle){ (int) region->x, (int) region->y, (int) MIN (region->w, G_MAXINT),
+  return (GstVideoRectangle){ (int) region->x, (int) region->y, (int) MIN (region->w, G_MAXINT),
     (int) MIN (region->h, G_MAXINT) };
-  return cudapipe_placement_rectangle_to_output (placement, placed);
 }
 
 static void
 move_region (const Conversion *conversion, const GstVideoRegionOfInterestMeta *region)
 {
-  GstVideoRectangle placed;
+  GstVideoRectangle placed = box_of (region);
 
-  if (!place_region (region, conversion->placement, &placed))
+  if (!cudapipe_placement_rectangle_to_output (conversion->placement, &placed))
     return;
 
   GstVideoRegionOfInterestMeta *moved = gst_buffer_add_video_region_of_interest_meta_id (
@@ -146,27 +172,30 @@ move_region (const Conversion *conversion, const GstVideoRegionOfInterestMeta *r
     gst_video_region_of_interest_meta_add_param (moved, gst_structure_copy (param->data));
 }
 
-void
+GPtrArray *
 cudapipe_process_copy_metas (GstBuffer *out, GstBuffer *in, const CudapipePlacement *placement,
     const GstVideoInfo *in_info, const GstVideoInfo *out_info)
 {
   const Conversion conversion = { out, in, placement, in_info, out_info };
   Aspect changed = changed_aspects (&conversion);
+  GPtrArray *lost = g_ptr_array_new ();
   gpointer state = NULL;
 
   for (GstMeta *meta; (meta = gst_buffer_iterate_meta (in, &state));) {
     GType api = meta->info->api;
     Aspect affected = aspects_of (api) & changed;
 
-    if (api == GST_VIDEO_CROP_META_API_TYPE)
+    if (api == GST_VIDEO_CROP_META_API_TYPE || (affected & ASPECT_MEMORY))
       continue;
     if (api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)
       move_region (&conversion, (GstVideoRegionOfInterestMeta *) meta);
-    else if (!affected)
-      copy_meta (&conversion, meta);
-    else if (!(affected & (ASPECT_COLOR | ASPECT_OTHER)))
-      move_meta (&conversion, meta);
+    else if (affected && cudapipe_analytics_can_read (api))
+      move_analytics (&conversion, meta, affected, lost);
+    else if (!carry_meta (&conversion, meta, affected) &&
+        !GST_META_FLAG_IS_SET (meta, GST_META_FLAG_POOLED))
+      g_ptr_array_add (lost, (gpointer) g_type_name (meta->info->type));
   }
+  return lost;
 }
 
 GstEvent *
@@ -184,20 +213,40 @@ cudapipe_process_map_navigation (GstEvent *event, const CudapipePlacement *place
 }
 
 GArray *
-cudapipe_process_regions (GstBuffer *in, const CudapipePlacement *placement)
+cudapipe_process_read_regions (GstBuffer *in)
 {
-  GArray *boxes = g_array_new (FALSE, FALSE, sizeof (CudapipeBox));
+  GArray *regions = g_array_new (FALSE, FALSE, sizeof (CudapipeRegion));
   GType api = GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE;
   gpointer state = NULL;
 
   for (GstMeta *meta; (meta = gst_buffer_iterate_meta_filtered (in, &state, api));) {
-    GstVideoRectangle placed;
+    const GstVideoRegionOfInterestMeta *interest = (GstVideoRegionOfInterestMeta *) meta;
+    CudapipeRegion region = { box_of (interest), interest->roi_type };
 
-    if (place_region ((GstVideoRegionOfInterestMeta *) meta, placement, &placed)) {
-      CudapipeBox box = { placed.x - placement->target.x, placed.y - placement->target.y, placed.w,
-        placed.h };
-      g_array_append_val (boxes, box);
+    g_array_append_val (regions, region);
+  }
+  cudapipe_analytics_read_regions (in, regions);
+  return regions;
+}
+
+GArray *
+cudapipe_process_place_regions (
+    const GArray *regions, const CudapipePlacement *placement, gboolean in_field)
+{
+  GArray *boxes = g_array_new (FALSE, FALSE, sizeof (CudapipeBox));
+
+  for (guint i = 0; i < regions->len; i++) {
+    GstVideoRectangle placed = g_array_index (regions, CudapipeRegion, i).box;
+
+    if (!cudapipe_placement_rectangle_to_output (placement, &placed))
+      continue;
+    CudapipeBox box = { placed.x - placement->target.x, placed.y - placement->target.y, placed.w,
+      placed.h };
+    if (in_field) {
+      box.height = (box.y + box.height + 1) / 2 - box.y / 2;
+      box.y /= 2;
     }
+    g_array_append_val (boxes, box);
   }
   return boxes;
 }

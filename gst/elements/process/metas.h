@@ -4,13 +4,24 @@
 
 #include "video/placement.h"
 
+typedef struct {
+  GstVideoRectangle box;
+  GQuark label; /* the object's class, or 0 */
+} CudapipeRegion;
+
 /* Gives `out` those metas of `in` that are still true, moved with the picture. The caller copies
- * flags and timestamps, and `out` has its own GstVideoMeta. */
-void cudapipe_process_copy_metas (GstBuffer *out, GstBuffer *in, const CudapipePlacement *placement,
-    const GstVideoInfo *in_info, const GstVideoInfo *out_info);
+ * flags and timestamps, and `out` has its own GstVideoMeta. Returns the static names of the kinds
+ * that are lost, other than those that only describe the input's memory. */
+GPtrArray *cudapipe_process_copy_metas (GstBuffer *out, GstBuffer *in,
+    const CudapipePlacement *placement, const GstVideoInfo *in_info, const GstVideoInfo *out_info);
 
 /* Takes the event, and returns it with the output's coordinates turned into the input's. */
 GstEvent *cudapipe_process_map_navigation (GstEvent *event, const CudapipePlacement *placement);
 
-/* The regions of interest that remain visible, as CudapipeBox relative to the target's corner. */
-GArray *cudapipe_process_regions (GstBuffer *in, const CudapipePlacement *placement);
+/* A CudapipeRegion for each of the buffer's regions of interest and detected objects. */
+GArray *cudapipe_process_read_regions (GstBuffer *in);
+
+/* The regions that remain visible, as CudapipeBox relative to the target's corner. `placement` is a
+ * frame's, and with `in_field` the boxes count the lines of one field. */
+GArray *cudapipe_process_place_regions (
+    const GArray *regions, const CudapipePlacement *placement, gboolean in_field);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* cudaprocess as a GStreamer element: its class, its negotiation, its events and its states. */
 #include "elements/process/process.h"
 
 #include "cuda/debug.h"
@@ -24,93 +25,11 @@ G_DEFINE_TYPE_WITH_CODE (CudapipeProcess, cudapipe_process, CUDAPIPE_TYPE_ELEMEN
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (cudapipe_process_parent_class)
 #define PROCESS(object) ((CudapipeProcess *) (object))
 
-static gboolean
-makes_alpha (const CudapipeChain *chain)
-{
-  for (guint i = 0; chain && i < chain->n_links; i++) {
-    if (chain->links[i].kernel->makes_alpha)
-      return TRUE;
-  }
-  return FALSE;
-}
-
-static CudapipeFixation
-fixation_of (const CudapipeProcess *self)
-{
-  const CudapipeSettings *settings = &self->settings;
-  const CudapipeFraming *framing = &settings->framing;
-
-  return (CudapipeFixation){ framing->crop_left, framing->crop_right, framing->crop_top,
-    framing->crop_bottom, cudapipe_turn_of_direction (framing->direction).transposed,
-    settings->options.tone_map != CUDAPIPE_TONE_MAP_NONE,
-    settings->options.gamma_mode == GST_VIDEO_GAMMA_MODE_REMAP,
-    settings->options.primaries_mode != GST_VIDEO_PRIMARIES_MODE_NONE, makes_alpha (self->chain) };
-}
-
-/* Properties take effect only here, before negotiation, so that no frame has new settings with caps
- * that were chosen for the old ones. Gives whether the caps may have to change. */
-static gboolean
-adopt_settings (CudapipeProcess *self)
-{
-  CudapipeFixation before = fixation_of (self);
-  GstVideoOrientationMethod *direction = &self->settings.framing.direction;
-
-  GST_OBJECT_LOCK (self);
-  self->settings = self->wanted;
-  GST_OBJECT_UNLOCK (self);
-  if (*direction == GST_VIDEO_ORIENTATION_AUTO)
-    *direction = self->tagged_direction;
-  else if (*direction == GST_VIDEO_ORIENTATION_CUSTOM)
-    *direction = GST_VIDEO_ORIENTATION_IDENTITY;
-  cudapipe_chain_unref (self->chain);
-  self->chain = cudapipe_chain_editor_get_chain (self->editor);
-
-  CudapipeFixation after = fixation_of (self);
-  return memcmp (&before, &after, sizeof before) != 0;
-}
-
-static gboolean
-follows_tags (CudapipeProcess *self)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
-  return self->wanted.framing.direction == GST_VIDEO_ORIENTATION_AUTO;
-}
-
-/* A picture that has been turned upright must not be turned again downstream. */
-static GstEvent *
-read_orientation (CudapipeProcess *self, GstEvent *event)
-{
-  GstTagList *tags = NULL;
-
-  gst_event_parse_tag (event, &tags);
-  if (!gst_video_orientation_from_tag (tags, &self->tagged_direction) || !self->tag_is_applied)
-    return event;
-
-  GstTagList *upright = gst_tag_list_copy (tags);
-  gst_tag_list_add (upright, GST_TAG_MERGE_REPLACE, GST_TAG_IMAGE_ORIENTATION, "rotate-0", NULL);
-  GstEvent *replacement = gst_event_new_tag (upright);
-  gst_event_set_seqnum (replacement, gst_event_get_seqnum (event));
-  gst_event_unref (event);
-  return replacement;
-}
-
-/* Corrects the tags that have gone downstream, if `auto` has been turned on or off since. */
-static void
-update_tags (CudapipeProcess *self)
-{
-  GstBaseTransform *transform = GST_BASE_TRANSFORM (self);
-  GstEvent *event;
-
-  if (follows_tags (self) == self->tag_is_applied)
-    return;
-  self->tag_is_applied = !self->tag_is_applied;
-  for (guint i = 0; (event = gst_pad_get_sticky_event (transform->sinkpad, GST_EVENT_TAG, i)); i++)
-    gst_pad_push_event (transform->srcpad, read_orientation (self, event));
-}
-
 static GstFlowReturn
 submit_input_buffer (GstBaseTransform *transform, gboolean is_discont, GstBuffer *buffer)
 {
+  CudapipeProcess *self = PROCESS (transform);
+
   if (transform->segment.format == GST_FORMAT_TIME &&
       gst_object_has_active_control_bindings (GST_OBJECT (transform))) {
     GstClockTime time =
@@ -118,9 +37,10 @@ submit_input_buffer (GstBaseTransform *transform, gboolean is_discont, GstBuffer
     if (GST_CLOCK_TIME_IS_VALID (time))
       gst_object_sync_values (GST_OBJECT (transform), time);
   }
-  update_tags (PROCESS (transform));
-  if (adopt_settings (PROCESS (transform)))
+  if (cudapipe_process_adopt_for_buffer (self, buffer))
     gst_pad_mark_reconfigure (transform->srcpad);
+  cudapipe_orientation_set_followed (&self->orientation, transform,
+      self->settings.framing.direction == GST_VIDEO_ORIENTATION_AUTO);
   return PARENT_CLASS->submit_input_buffer (transform, is_discont, buffer);
 }
 
@@ -135,8 +55,15 @@ static GstCaps *
 fixate_caps (
     GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps, GstCaps *candidates)
 {
-  CudapipeFixation how = fixation_of (PROCESS (transform));
-  return cudapipe_process_fixate_caps (caps, candidates, &how);
+  CudapipeProcess *self = PROCESS (transform);
+
+  GST_DEBUG_OBJECT (self, "Downstream allows %" GST_PTR_FORMAT, candidates);
+  gst_caps_replace (&self->offered_caps, candidates);
+  GstCaps *chosen = cudapipe_process_fixate_caps (caps, candidates, &self->fixation);
+  if (gst_caps_is_empty (chosen))
+    GST_WARNING_OBJECT (self, "%" GST_PTR_FORMAT " cannot become any of %" GST_PTR_FORMAT, caps,
+        self->offered_caps);
+  return chosen;
 }
 
 static gboolean
@@ -147,14 +74,6 @@ handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *
   if (direction == GST_PAD_SINK && GST_QUERY_TYPE (query) == GST_QUERY_CAPS)
     cudapipe_process_withhold_labels (query);
   return TRUE;
-}
-
-static gboolean
-must_use_generic_kernels (CudapipeProcess *self)
-{
-  CudapipeTarget target = cudapipe_target_of_context (self->parent.worker->context);
-  return g_strcmp0 (g_getenv ("CUDAPIPE_GENERIC_KERNELS"), "1") == 0 ||
-      !cudapipe_compiler_is_available (&target, NULL);
 }
 
 static gboolean
@@ -173,10 +92,13 @@ set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
   if (self->runner)
     cudapipe_runner_forget_history (self->runner);
 
-  self->request.generic = must_use_generic_kernels (self);
   if (cudapipe_request_set_caps (&self->request, &element->in, in, &element->out, out, &error) &&
-      cudapipe_process_make_request (self, NULL, &element->in, &trial, &error))
+      cudapipe_process_make_request (self, &self->settings, NULL, &element->in, &trial, &error)) {
+    GST_INFO_OBJECT (self, "Negotiated %" GST_PTR_FORMAT " to %" GST_PTR_FORMAT, in, out);
     return TRUE;
+  }
+  GST_WARNING_OBJECT (
+      self, "Refused %" GST_PTR_FORMAT " to %" GST_PTR_FORMAT ": %s", in, out, error->message);
   cudapipe_element_fail (element, error);
   return FALSE;
 }
@@ -190,17 +112,27 @@ propose_allocation (GstBaseTransform *transform, GstQuery *decided, GstQuery *qu
 }
 
 static gboolean
+wants_to_follow_tags (CudapipeProcess *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
+  return self->wanted.framing.direction == GST_VIDEO_ORIENTATION_AUTO;
+}
+
+static gboolean
 handle_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   CudapipeProcess *self = PROCESS (transform);
 
   if (GST_EVENT_TYPE (event) == GST_EVENT_TAG) {
-    update_tags (self);
-    event = read_orientation (self, event);
+    cudapipe_orientation_set_followed (&self->orientation, transform, wants_to_follow_tags (self));
+    event = cudapipe_orientation_read_tags (&self->orientation, event);
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS) {
-    adopt_settings (self);
+    GstCaps *caps = NULL;
+
+    gst_event_parse_caps (event, &caps);
+    cudapipe_process_adopt_for_caps (self, caps);
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_STREAM_START) {
-    self->tagged_direction = GST_VIDEO_ORIENTATION_IDENTITY;
+    self->orientation = (CudapipeOrientation){ .is_followed = self->orientation.is_followed };
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP && self->runner) {
     cudapipe_runner_forget_history (self->runner);
   }
@@ -208,11 +140,13 @@ handle_sink_event (GstBaseTransform *transform, GstEvent *event)
 }
 
 static gboolean
-get_last_request (CudapipeProcess *self, CudapipeRequest *request)
+get_last_request (CudapipeProcess *self, CudapipeRequest *request, CudapipePlacement *placement)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
 
   *request = self->last_request;
+  if (placement)
+    *placement = self->last_placement;
   return self->has_last_request;
 }
 
@@ -220,10 +154,11 @@ static gboolean
 handle_source_event (GstBaseTransform *transform, GstEvent *event)
 {
   CudapipeRequest request;
+  CudapipePlacement placement;
 
   if (GST_EVENT_TYPE (event) == GST_EVENT_NAVIGATION &&
-      get_last_request (PROCESS (transform), &request))
-    event = cudapipe_process_map_navigation (event, &request.placement);
+      get_last_request (PROCESS (transform), &request, &placement))
+    event = cudapipe_process_map_navigation (event, &placement);
   return PARENT_CLASS->src_event (transform, event);
 }
 
@@ -237,7 +172,7 @@ prepare_chain (GstElement *element, CudapipeChain *chain, GError **error)
 
   if (!context || !cudapipe_check_chain (context, chain, error))
     return FALSE;
-  if (!get_last_request (PROCESS (element), &request) ||
+  if (!get_last_request (PROCESS (element), &request, NULL) ||
       (chain->n_links == 0 && cudapipe_request_changes_nothing (&request)))
     return TRUE;
   g_autoptr (CudapipeProgram) program = cudapipe_program_new (context, &request, chain, error);
@@ -251,7 +186,8 @@ start (GstBaseTransform *transform)
   g_autoptr (GError) error = NULL;
 
   self->frame_index = 0;
-  self->tagged_direction = GST_VIDEO_ORIENTATION_IDENTITY;
+  self->orientation = (CudapipeOrientation){ 0 };
+  g_hash_table_remove_all (self->warnings);
   if (!PARENT_CLASS->start (transform))
     return FALSE;
   if (cudapipe_chain_editor_start (self->editor, &error))
@@ -271,6 +207,7 @@ stop (GstBaseTransform *transform)
   g_clear_pointer (&self->chain, cudapipe_chain_unref);
   gst_clear_caps (&self->in_caps);
   gst_clear_caps (&self->out_caps);
+  gst_clear_caps (&self->offered_caps);
   GST_OBJECT_LOCK (self);
   self->has_last_request = FALSE;
   GST_OBJECT_UNLOCK (self);
@@ -309,6 +246,7 @@ static void
 cudapipe_process_finalize (GObject *object)
 {
   cudapipe_chain_editor_free (PROCESS (object)->editor);
+  g_hash_table_unref (PROCESS (object)->warnings);
   G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
 }
 
@@ -359,5 +297,6 @@ static void
 cudapipe_process_init (CudapipeProcess *self)
 {
   cudapipe_settings_init (&self->wanted);
+  self->warnings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->editor = cudapipe_chain_editor_new (GST_ELEMENT (self), prepare_chain);
 }

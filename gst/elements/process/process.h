@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* cudaprocess. process.c is its GStreamer side, and frame.c what it does with each frame.
- */
+/* The state of cudaprocess, which three files share. process.c is its GStreamer side, changes.c
+ * takes in new property values, and frame.c is what it does with each frame. */
 #pragma once
 
 #include "render/runner.h"
 #include "stage/chain-editor.h"
 #include "stage/element.h"
+#include "elements/process/caps.h"
+#include "elements/process/orientation.h"
 #include "elements/process/settings.h"
 
 typedef struct {
@@ -15,25 +17,39 @@ typedef struct {
   /* Under the object lock. */
   CudapipeSettings wanted;
   CudapipeRequest last_request;
+  CudapipePlacement last_placement; /* in the lines of a frame, even if the request is a field's */
   gboolean has_last_request;
 
   /* The streaming thread's. */
-  CudapipeSettings settings; /* as negotiated, with the direction resolved */
+  CudapipeSettings settings;
+  CudapipeFixation fixation; /* what the settings, the chain and the tags ask of the caps */
   CudapipeChain *chain;
-  GstVideoOrientationMethod tagged_direction;
-  gboolean tag_is_applied;
+  CudapipeOrientation orientation;
   GstCaps *in_caps, *out_caps;
-  CudapipeRequest request; /* what the caps decide */
+  GstCaps *offered_caps;      /* the outputs that downstream allowed in the last negotiation */
+  CudapipeRequest request;    /* what the caps decide */
+  guint64 compiler_stream_id; /* the stream for whose GPU `request.generic` was decided */
   CudapipeRunner *runner;
   guint64 runner_stream_id;
   guint frame_index;
+  GHashTable *warnings; /* the texts of those about metas, each of which is posted once */
 } CudapipeProcess;
 
 extern guint cudapipe_process_signal;
 
-/* The request for a buffer, or for a plain one of the negotiated caps if that is NULL. */
-gboolean cudapipe_process_make_request (CudapipeProcess *self, GstBuffer *buffer,
-    const CudapipeLayout *layout, CudapipeRequest *request, GError **error);
+/* Makes the properties' values those of the frames that follow these caps. */
+void cudapipe_process_adopt_for_caps (CudapipeProcess *self, GstCaps *caps);
+/* Makes them those of this buffer, and says whether the output's caps must change for it. */
+gboolean cudapipe_process_adopt_for_buffer (CudapipeProcess *self, GstBuffer *buffer);
+
+/* The framing that the settings ask for, with the direction resolved. */
+CudapipeFraming cudapipe_process_get_framing (
+    const CudapipeProcess *self, const CudapipeSettings *settings);
+
+/* The request for a buffer's whole frame, or for a plain one of this layout if `buffer` is NULL. */
+gboolean cudapipe_process_make_request (const CudapipeProcess *self,
+    const CudapipeSettings *settings, GstBuffer *buffer, const CudapipeLayout *layout,
+    CudapipeRequest *request, GError **error);
 
 GstFlowReturn cudapipe_process_frame (
     CudapipeElement *element, GstBuffer *in, GstBuffer **out, GError **error);

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Declares cudaprocess's own properties, and stores their values in a plain struct. */
 #include "elements/process/settings.h"
 
 #include "cuda/fail.h"
+
+#include <math.h>
 
 #define LIVE (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING)
 #define CONTROLLABLE (LIVE | GST_PARAM_CONTROLLABLE)
@@ -52,6 +55,8 @@ static const gsize offsets[] = {
   [PROP_ALPHA_MODE] = offsetof (CudapipeSettings, options.alpha_mode),
   [PROP_POST_MESSAGES] = offsetof (CudapipeSettings, post_messages),
 };
+
+static GParamSpec *installed_specs[N_PROPERTIES + 1];
 
 static const GEnumValue methods[] = {
   { CUDAPIPE_METHOD_NEAREST, "The pixel under the centre", "nearest" },
@@ -180,10 +185,15 @@ cudapipe_settings_install_properties (GObjectClass *element_class)
         LIVE),
   };
 
-  for (guint id = 1; id < N_PROPERTIES; id++) {
-    g_object_class_install_property (element_class, id, specs[id]);
-  }
+  memcpy ((void *) installed_specs, (void *) specs, sizeof specs);
+  g_object_class_install_properties (element_class, N_PROPERTIES, installed_specs);
   return N_PROPERTIES;
+}
+
+GParamSpec *const *
+cudapipe_settings_get_specs (void)
+{
+  return installed_specs;
 }
 
 static guint
@@ -241,6 +251,28 @@ cudapipe_settings_get_property (const CudapipeSettings *settings, guint id, GVal
     g_value_set_uint (value, G_STRUCT_MEMBER (guint, settings, offsets[id]));
 }
 
+static gboolean
+copy_bytes (void *to, const void *from, gsize size)
+{
+  gboolean differ = memcmp (to, from, size) != 0;
+
+  memcpy (to, from, size);
+  return differ;
+}
+
+gboolean
+cudapipe_settings_copy_property (CudapipeSettings *to, const CudapipeSettings *from, guint id)
+{
+  if (id == PROP_MEAN)
+    return copy_bytes (to->options.mean, from->options.mean, sizeof to->options.mean) |
+        copy_bytes (&to->n_means, &from->n_means, sizeof to->n_means);
+  if (id == PROP_STD)
+    return copy_bytes (to->options.std, from->options.std, sizeof to->options.std) |
+        copy_bytes (&to->n_stds, &from->n_stds, sizeof to->n_stds);
+  return copy_bytes (
+      G_STRUCT_MEMBER_P (to, offsets[id]), G_STRUCT_MEMBER_P (from, offsets[id]), sizeof (gint32));
+}
+
 gboolean
 cudapipe_settings_check_for_tensor (const CudapipeSettings *settings, GError **error)
 {
@@ -253,5 +285,11 @@ cudapipe_settings_check_for_tensor (const CudapipeSettings *settings, GError **e
         settings->n_stds);
   if (std[0] == 0 || std[1] == 0 || std[2] == 0)
     return CUDAPIPE_FAIL (error, MISUSE, "std divides, so it cannot be 0.");
+  for (int c = 0; c < 3; c++) {
+    if (!isfinite (1 / std[c]) || !isfinite (settings->options.mean[c] / std[c]))
+      return CUDAPIPE_FAIL (error, MISUSE,
+          "A mean of %g and a std of %g give values that no tensor can hold.",
+          settings->options.mean[c], std[c]);
+  }
   return TRUE;
 }

@@ -19,4 +19,10 @@ guint cudapipe_settings_install_properties (GObjectClass *element_class);
 void cudapipe_settings_set_property (CudapipeSettings *settings, guint id, const GValue *value);
 void cudapipe_settings_get_property (const CudapipeSettings *settings, guint id, GValue *value);
 
+/* Copies one property's value, and says whether that has changed `to`. */
+gboolean cudapipe_settings_copy_property (
+    CudapipeSettings *to, const CudapipeSettings *from, guint id);
+/* The specs of all of them, by id, with NULL before the first and after the last. */
+GParamSpec *const *cudapipe_settings_get_specs (void);
+
 gboolean cudapipe_settings_check_for_tensor (const CudapipeSettings *settings, GError **error);
