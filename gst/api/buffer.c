@@ -5,13 +5,28 @@
 
 #include <cudapipe/buffer.h>
 
-#define MAX_WAITING_THREADS 64
-
 typedef struct {
   GstBuffer *buffer;
   CudapipeReadyFunc callback;
   gpointer user_data;
+  guint n_ready; /* of its memories */
 } ReadyRequest;
+
+/* The end of what is queued for a memory of the stock elements. NULL with no error for memory that
+ * is not on a GPU. */
+static CudapipeMark *
+mark_foreign (GstMemory *memory, GError **error)
+{
+  g_autoptr (CudapipeContext) context = gst_is_cuda_memory (memory)
+      ? cudapipe_context_adopt (GST_CUDA_MEMORY_CAST (memory)->context, error)
+      : NULL;
+
+  if (!context)
+    return NULL;
+  CUDAPIPE_GUARD_OR_RETURN (context, error, NULL);
+  CudapipeStream stream = { context, cudapipe_compat_memory_get_stream (memory) };
+  return cudapipe_stream_mark (&stream, error);
+}
 
 static gboolean
 wait_for_memory (GstMemory *memory, GError **error)
@@ -20,17 +35,9 @@ wait_for_memory (GstMemory *memory, GError **error)
 
   if (block)
     return cudapipe_fence_wait_on_host (&block->fence, GST_MAP_READ, error);
-  if (!gst_is_cuda_memory (memory))
-    return TRUE;
 
-  g_autoptr (CudapipeContext) context =
-      cudapipe_context_adopt (GST_CUDA_MEMORY_CAST (memory)->context, error);
-  if (!context)
-    return FALSE;
-  CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
-  CudapipeStream stream = { context, cudapipe_compat_memory_get_stream (memory) };
-  g_autoptr (CudapipeMark) mark = cudapipe_stream_mark (&stream, error);
-  return mark && cudapipe_mark_wait (mark, error);
+  g_autoptr (CudapipeMark) mark = mark_foreign (memory, error);
+  return mark ? cudapipe_mark_wait (mark, error) : !gst_is_cuda_memory (memory);
 }
 
 gboolean
@@ -45,8 +52,9 @@ cudapipe_buffer_wait (GstBuffer *buffer, GError **error)
   return TRUE;
 }
 
+/* The marks have passed, so this wait only collects their errors. */
 static void
-wait_and_call (gpointer data, gpointer unused)
+call_back (gpointer data)
 {
   g_autofree ReadyRequest *request = data;
   g_autoptr (GstBuffer) buffer = request->buffer;
@@ -56,17 +64,34 @@ wait_and_call (gpointer data, gpointer unused)
   request->callback (buffer, error, request->user_data);
 }
 
+static void
+call_back_when_ready (gpointer data)
+{
+  ReadyRequest *request = data;
+
+  while (request->n_ready < gst_buffer_n_memory (request->buffer) &&
+      !cudapipe_driver_is_lost_to_fork ()) {
+    GstMemory *memory = gst_buffer_peek_memory (request->buffer, request->n_ready++);
+    CudapipeBlock *block = cudapipe_memory_get_block (memory);
+    g_autoptr (CudapipeMark) pending = block
+        ? cudapipe_fence_find_pending (&block->fence, GST_MAP_READ)
+        : mark_foreign (memory, NULL);
+
+    if (pending) {
+      cudapipe_defer (pending, call_back_when_ready, request);
+      return;
+    }
+  }
+  cudapipe_run_in_background (call_back, request);
+}
+
 void
 cudapipe_buffer_when_ready (GstBuffer *buffer, CudapipeReadyFunc callback, gpointer user_data)
 {
-  static GThreadPool *waiters;
-
   g_return_if_fail (GST_IS_BUFFER (buffer) && callback);
-  if (g_once_init_enter (&waiters))
-    g_once_init_leave (
-        &waiters, g_thread_pool_new (wait_and_call, NULL, MAX_WAITING_THREADS, FALSE, NULL));
+
   ReadyRequest request = { gst_buffer_ref (buffer), callback, user_data };
-  g_thread_pool_push (waiters, g_memdup2 (&request, sizeof request), NULL);
+  call_back_when_ready (g_memdup2 (&request, sizeof request));
 }
 
 /* The last row needs no padding, so a view into a larger image can be wrapped. */

@@ -14,6 +14,8 @@ enum {
   DL_FLOAT
 };
 
+#define DL_FLAG_READ_ONLY 1
+
 typedef struct {
   guint8 code, bits;
   guint16 lanes;

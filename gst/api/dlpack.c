@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "api/array.h"
 #include "api/frame.h"
-#include "cuda/janitor.h"
+#include "cuda/cleanup.h"
 
 #include <cudapipe/dlpack.h>
 
@@ -13,6 +13,7 @@ typedef struct {
   CudapipeArray array;
   CudapipeAccess *access;
   CudapipeStream stream; /* zeroed for system memory */
+  gboolean shared;
   CudapipeReleaseFunc release;
   gpointer user_data;
 } Export;
@@ -27,21 +28,21 @@ end_export (gpointer data)
   if (export->stream.context) {
     cudapipe_guard_enter_to_clean (&guard, export->stream.context);
     if (cudapipe_stream_is_capturing (&export->stream)) {
-      cudapipe_janitor_postpone (end_export, export);
+      cudapipe_postpone (end_export, export);
       return;
     }
     mark = cudapipe_stream_mark (&export->stream, NULL);
   }
-  cudapipe_access_close_at (export->access, mark, cudapipe_watcher_get_shared ());
+  cudapipe_access_close_at (export->access, mark, NULL);
   if (export->release)
-    cudapipe_janitor_add (export->release, export->user_data);
+    cudapipe_defer (NULL, export->release, export->user_data);
   g_free (export);
 }
 
 static void
 end_with_postponed (Export *export)
 {
-  cudapipe_janitor_retry ();
+  cudapipe_retry_postponed ();
   end_export (export);
 }
 
@@ -127,8 +128,11 @@ manage (Export *export, int plane, gboolean versioned)
   };
 
   if (versioned)
-    export->managed.versioned =
-        (DlVersioned){ .major = 1, .owner = export, .deleter = delete_versioned, .tensor = tensor };
+    export->managed.versioned = (DlVersioned){ .major = 1,
+      .owner = export,
+      .deleter = delete_versioned,
+      .flags = export->shared ? DL_FLAG_READ_ONLY : 0,
+      .tensor = tensor };
   else
     export->managed.plain = (DlManaged){ tensor, export, delete_plain };
   return &export->managed;
@@ -145,7 +149,10 @@ cudapipe_buffer_to_dlpack (GstBuffer *buffer, GstCaps *caps, int plane, gpointer
       !cudapipe_layout_for_buffer (&layout, &of_caps, buffer, error))
     return NULL;
 
-  Export export = { .release = release, .user_data = user_data };
+  Export export = { .shared = !gst_buffer_is_writable (buffer) ||
+        !gst_buffer_is_all_memory_writable (buffer),
+    .release = release,
+    .user_data = user_data };
   int first = MAX (plane, 0);
   g_autoptr (CudapipeAccess) access = cudapipe_access_open (buffer, &layout, GST_MAP_READ, error);
   if (!access || !check_plane (&access->planes, &layout, plane, error) ||

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "api/frame.h"
 
-#include "cuda/janitor.h"
+#include "cuda/cleanup.h"
 
 struct _CudapipeFrame {
   CudapipeContext *context;
@@ -95,7 +95,7 @@ cudapipe_frame_begin (
 {
   g_return_val_if_fail (GST_IS_BUFFER (buffer), NULL);
 
-  cudapipe_janitor_retry ();
+  cudapipe_retry_postponed ();
 
   g_autoptr (CudapipeContext) context = cudapipe_context_get_for_buffer (buffer, error);
   CudapipeLayout of_caps, layout;
@@ -144,7 +144,7 @@ cudapipe_frame_end (CudapipeFrame *frame, GError **error)
     return CUDAPIPE_FAIL (error, MISUSE,
         "A frame cannot end while its stream captures a graph. End it after the capture.");
   g_autoptr (CudapipeMark) mark = cudapipe_stream_mark (&stream, error);
-  cudapipe_access_close_at (g_steal_pointer (&frame->access), mark, cudapipe_watcher_get_shared ());
+  cudapipe_access_close_at (g_steal_pointer (&frame->access), mark, NULL);
   frame->ended = TRUE;
   return mark != NULL;
 }
@@ -163,7 +163,7 @@ frame_clear (gpointer data)
   if (frame->access)
     cudapipe_frame_end (frame, NULL);
   if (frame->access) {
-    cudapipe_janitor_postpone (
+    cudapipe_postpone (
         (GDestroyNotify) cudapipe_frame_unref, g_atomic_rc_box_dup (sizeof *frame, frame));
     return;
   }

@@ -34,8 +34,10 @@ G_DEFINE_TYPE (CudapipeContext, cudapipe_context, G_TYPE_OBJECT)
 static void
 record_free (gpointer data)
 {
-  g_autofree Record *record = data;
+  Record *record = data;
 
+  if (cudapipe_driver_is_lost_to_fork ())
+    return;
   g_rec_mutex_lock (&records_lock);
   records = g_slist_remove (records, record);
   g_rec_mutex_unlock (&records_lock);
@@ -49,6 +51,7 @@ record_free (gpointer data)
   g_slist_free_full (record->releases, g_free);
   g_weak_ref_clear (&record->wire);
   g_weak_ref_clear (&record->context);
+  g_free (record);
 }
 
 static Record *
@@ -105,6 +108,9 @@ context_new (GstCudaContext *wire, GError **error)
 CudapipeContext *
 cudapipe_context_adopt (GstCudaContext *wire, GError **error)
 {
+  if (!cudapipe_driver_check_not_forked (error))
+    return NULL;
+
   g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&records_lock);
   Record *record = record_of (wire);
   CudapipeContext *self = g_weak_ref_get (&record->context);
@@ -207,6 +213,12 @@ cudapipe_context_get_device_id (CudapipeContext *context)
 }
 
 gboolean
+cudapipe_context_has_live_streams (CudapipeContext *context)
+{
+  return g_atomic_int_get (&context->n_live_streams) > 0;
+}
+
+gboolean
 cudapipe_context_get_map_stream (CudapipeContext *context, CUstream *stream, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&context->lock);
@@ -225,6 +237,8 @@ cudapipe_context_dispose (GObject *object)
   CudapipeContext *self = CUDAPIPE_CONTEXT (object);
   g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
 
+  if (cudapipe_driver_is_lost_to_fork ())
+    return;
   cudapipe_guard_enter_to_clean (&guard, self);
   cudapipe_module_unload_all (self);
   for (guint i = 0; i < G_N_ELEMENTS (self->spare_events); i++) {
@@ -246,7 +260,9 @@ cudapipe_context_finalize (GObject *object)
     g_ptr_array_unref (self->spare_events[i]);
   g_ptr_array_unref (self->modules);
   g_mutex_clear (&self->lock);
-  gst_object_unref (self->wire);
+  /* GStreamer's finalizer calls the driver. */
+  if (!cudapipe_driver_is_lost_to_fork ())
+    gst_object_unref (self->wire);
 
   G_OBJECT_CLASS (cudapipe_context_parent_class)->finalize (object);
 }

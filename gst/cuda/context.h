@@ -14,6 +14,8 @@ struct _CudapipeContext {
   int device_id;
   CudapipeDevice device;
 
+  int n_streams, n_live_streams; /* of ours, that are open; atomic */
+
   GMutex lock;
   GPtrArray *spare_events[2]; /* those that raise an interrupt, and those that do not */
   CUstream map_stream;        /* for copies that a host thread waits for; made on first use */
@@ -22,6 +24,10 @@ struct _CudapipeContext {
 
 /* The one object for this GstCudaContext. */
 CudapipeContext *cudapipe_context_adopt (GstCudaContext *wire, GError **error);
+
+/* Whether a live source feeds any of our elements in this context. Loading a module would then make
+ * frames late. Any thread may call. */
+gboolean cudapipe_context_has_live_streams (CudapipeContext *context);
 
 /* Under a guard. */
 gboolean cudapipe_context_get_map_stream (

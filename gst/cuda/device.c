@@ -2,6 +2,8 @@
 #include "cuda/device.h"
 
 #define UUID_PREFIX "GPU-"
+/* nvidia-smi prints this before the UUID of a partition of a GPU. */
+#define PARTITION_PREFIX "MIG-"
 
 gboolean
 cudapipe_device_count (int *count, GError **error)
@@ -72,6 +74,9 @@ gboolean
 cudapipe_device_find_uuid (const char *uuid, int *id, GError **error)
 {
   int count = 0;
+  gsize prefix = strlen (UUID_PREFIX);
+  gboolean has_prefix = g_ascii_strncasecmp (uuid, UUID_PREFIX, prefix) == 0 ||
+      g_ascii_strncasecmp (uuid, PARTITION_PREFIX, prefix) == 0;
 
   if (!cudapipe_device_count (&count, error))
     return FALSE;
@@ -79,8 +84,7 @@ cudapipe_device_find_uuid (const char *uuid, int *id, GError **error)
     CudapipeDevice device;
     if (!describe (*id, &device, error))
       return FALSE;
-    if (g_ascii_strcasecmp (uuid, device.uuid) == 0 ||
-        g_ascii_strcasecmp (uuid, device.uuid + strlen (UUID_PREFIX)) == 0)
+    if (g_ascii_strcasecmp (has_prefix ? uuid + prefix : uuid, device.uuid + prefix) == 0)
       return TRUE;
   }
   return fail_listing_devices (uuid, count, error);

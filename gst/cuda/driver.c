@@ -5,9 +5,13 @@
 
 #include <dlfcn.h>
 #include <gst/cuda/gstcudaloader.h>
+#include <pthread.h>
 
 #define DRIVER_LIBRARY "libcuda.so.1"
 #define WITHOUT_A_GPU "To run with no GPU, start the command through cudapipe-emulate."
+#define AFTER_A_FORK \
+  "CUDA does not survive fork. Fork before the first pipeline, or exec in the child. In Python, " \
+  "use the start method \"spawn\"."
 #define MAX_SUSPECTS 3
 
 CUDAPIPE_DEBUG_CATEGORY ("cudapipe-driver", "CUDA driver calls")
@@ -15,7 +19,7 @@ CUDAPIPE_DEBUG_CATEGORY ("cudapipe-driver", "CUDA driver calls")
 CudapipeDriver cudapipe_driver;
 
 static void *library;
-static gboolean loaded, faulted;
+static int n_loading, loaded, faulted; /* atomic */
 G_LOCK_DEFINE_STATIC (loaded);
 
 static const char *suspects[MAX_SUSPECTS + 1]; /* the most recent first */
@@ -50,7 +54,13 @@ load (GError **error)
   }
 
   g_autoptr (GError) cause = NULL;
-  if (!CUDAPIPE_CALL (&cause, cuInit, 0))
+  CUresult result = cudapipe_driver.cuInit (0);
+  /* The parent started CUDA through some other library. */
+  if (result == CUDA_ERROR_NOT_INITIALIZED)
+    return CUDAPIPE_FAIL (error, UNAVAILABLE,
+        "cuInit failed with CUDA_ERROR_NOT_INITIALIZED, as it does in a process that was forked "
+        "after CUDA had started. " AFTER_A_FORK);
+  if (!cudapipe_driver_check (result, "cuInit", &cause))
     return CUDAPIPE_FAIL (
         error, UNAVAILABLE, "No usable NVIDIA GPU was found: %s. " WITHOUT_A_GPU, cause->message);
   if (!gst_cuda_load_library ())
@@ -60,12 +70,47 @@ load (GError **error)
   return CUDAPIPE_CALL (error, cuDriverGetVersion, &cudapipe_driver.version);
 }
 
+static void
+note_fork (void)
+{
+  cudapipe_driver.lost_to_fork = n_loading || loaded;
+}
+
+static void
+watch_for_forks (void)
+{
+  pthread_atfork (NULL, NULL, note_fork);
+}
+
+gboolean
+cudapipe_driver_check_not_forked (GError **error)
+{
+  return !cudapipe_driver_is_lost_to_fork () ||
+      CUDAPIPE_FAIL (error, UNAVAILABLE,
+          "This process was forked from one that had started CUDA. " AFTER_A_FORK);
+}
+
+gboolean
+cudapipe_driver_is_usable (void)
+{
+  return g_atomic_int_get (&loaded) && !cudapipe_driver_is_lost_to_fork ();
+}
+
 gboolean
 cudapipe_driver_load (GError **error)
 {
+  static pthread_once_t watching = PTHREAD_ONCE_INIT;
+
+  pthread_once (&watching, watch_for_forks);
+  if (!cudapipe_driver_check_not_forked (error))
+    return FALSE;
+
+  g_atomic_int_inc (&n_loading);
   G_LOCK (loaded);
-  gboolean ok = loaded = loaded || load (error);
+  gboolean ok = g_atomic_int_get (&loaded) || load (error);
+  g_atomic_int_set (&loaded, ok);
   G_UNLOCK (loaded);
+  g_atomic_int_add (&n_loading, -1);
   return ok;
 }
 
@@ -128,6 +173,9 @@ explain_fault (GString *message)
 void
 cudapipe_driver_set_error (CUresult result, const char *call, GError **error)
 {
+  if (!cudapipe_driver_check_not_forked (error))
+    return;
+
   const char *name = NULL, *description = NULL;
   g_autoptr (GString) message = g_string_new (NULL);
 

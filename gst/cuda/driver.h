@@ -64,6 +64,7 @@ typedef struct {
   CUDAPIPE_DRIVER_FUNCTIONS (CUDAPIPE_DECLARE_FUNCTION)
 #undef CUDAPIPE_DECLARE_FUNCTION
   int version;
+  gboolean lost_to_fork;
 } CudapipeDriver;
 
 /* Valid once cudapipe_driver_load has succeeded. */
@@ -73,6 +74,18 @@ extern CudapipeDriver cudapipe_driver;
 gboolean cudapipe_driver_load (GError **error);
 /* For functions that only some features need. NULL if the driver lacks it. */
 gpointer cudapipe_driver_find_symbol (const char *symbol);
+
+/* Whether this process was forked from one that had started CUDA. It cannot call the driver, and
+ * has none of the threads that held our locks. So it leaves what it inherited alone. */
+static inline gboolean
+cudapipe_driver_is_lost_to_fork (void)
+{
+  return G_UNLIKELY (cudapipe_driver.lost_to_fork);
+}
+
+gboolean cudapipe_driver_check_not_forked (GError **error);
+/* Whether it has been loaded, and not lost to a fork. */
+gboolean cudapipe_driver_is_usable (void);
 
 void cudapipe_driver_set_error (CUresult result, const char *call, GError **error);
 
@@ -87,7 +100,9 @@ cudapipe_driver_check (CUresult result, const char *call, GError **error)
 
 /* Calls the driver and gives TRUE on success. With no `error`, a failure is only logged. */
 #define CUDAPIPE_CALL(error, name, ...) \
-  cudapipe_driver_check (cudapipe_driver.name (__VA_ARGS__), #name, error)
+  cudapipe_driver_check (cudapipe_driver_is_lost_to_fork () ? CUDA_ERROR_NOT_INITIALIZED \
+                                                            : cudapipe_driver.name (__VA_ARGS__), \
+      #name, error)
 
 /* Notes that a user's kernel is being launched, so that a later fault can name it. `kernel` is an
  * interned string. */

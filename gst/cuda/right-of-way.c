@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/right-of-way.h"
 
+#include "cuda/debug.h"
+
 /* Longer than these calls take when nothing is in their way. */
 #define PATIENCE (100 * G_TIME_SPAN_MILLISECOND)
 /* Enough for queued work to drain. A call that outlasts it is waiting for something else. */
@@ -8,6 +10,8 @@
 
 /* Fewer threads than this leave gaps, so a slow call among them has some other cause. */
 #define CROWD 8
+
+CUDAPIPE_DEBUG_CATEGORY ("cudapipe-right-of-way", "Pauses for a starved driver call")
 
 struct CudapipeClaim {
   GList link;
@@ -19,6 +23,7 @@ static GCond released;
 static GQueue claims = G_QUEUE_INIT; /* the oldest first */
 static int n_claims, n_in_traffic;
 static gint64 last_release_of_oldest;
+static _Thread_local gboolean in_traffic;
 
 CudapipeClaim *
 cudapipe_claim_right_of_way (void)
@@ -49,6 +54,7 @@ cudapipe_claim_release (CudapipeClaim *claim)
 void
 cudapipe_traffic_enter (void)
 {
+  in_traffic = TRUE;
   if (g_atomic_int_add (&n_in_traffic, 1) < CROWD || g_atomic_int_get (&n_claims) == 0)
     return;
 
@@ -56,6 +62,7 @@ cudapipe_traffic_enter (void)
   for (const CudapipeClaim *oldest; (oldest = g_queue_peek_head (&claims));) {
     if (g_get_monotonic_time () < oldest->overdue_at)
       return;
+    GST_INFO ("Giving way, as one of %d busy streams", cudapipe_traffic_count ());
     gint64 end = MAX (oldest->overdue_at, last_release_of_oldest) + LONGEST_PAUSE;
     if (!g_cond_wait_until (&released, &lock, end))
       return;
@@ -65,5 +72,29 @@ cudapipe_traffic_enter (void)
 void
 cudapipe_traffic_leave (void)
 {
+  in_traffic = FALSE;
   g_atomic_int_add (&n_in_traffic, -1);
+}
+
+int
+cudapipe_traffic_count (void)
+{
+  return g_atomic_int_get (&n_in_traffic);
+}
+
+CudapipeTrafficBreak
+cudapipe_traffic_break_begin (void)
+{
+  if (!in_traffic)
+    return FALSE;
+  cudapipe_traffic_leave ();
+  return TRUE;
+}
+
+/* The thread may hold locks here, so it does not give way. */
+void
+cudapipe_traffic_break_end (CudapipeTrafficBreak was_in_traffic)
+{
+  in_traffic = TRUE;
+  g_atomic_int_inc (&n_in_traffic);
 }

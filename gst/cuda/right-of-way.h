@@ -20,3 +20,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudapipeClaim, cudapipe_claim_release)
  * a crowd, for a moment. */
 void cudapipe_traffic_enter (void);
 void cudapipe_traffic_leave (void);
+/* How many threads are between the two, and awake. */
+int cudapipe_traffic_count (void);
+
+typedef gboolean CudapipeTrafficBreak;
+
+CudapipeTrafficBreak cudapipe_traffic_break_begin (void);
+void cudapipe_traffic_break_end (CudapipeTrafficBreak was_in_traffic);
+
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC (CudapipeTrafficBreak, cudapipe_traffic_break_end, FALSE)
+
+/* For a scope that sleeps, since a sleeping thread is in nobody's way. */
+#define CUDAPIPE_OUT_OF_TRAFFIC \
+  g_auto (CudapipeTrafficBreak) traffic_break = cudapipe_traffic_break_begin ()

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/stream.h"
 
+#include "cuda/allocation.h"
 #include "cuda/right-of-way.h"
 
 #include <stdatomic.h>
@@ -14,6 +15,7 @@ struct CudapipeMark {
   CudapipeContext *context;
   CUevent event;
   guint64 stream_id;
+  gconstpointer stream_key;
   guint nap;
   /* CUDA_ERROR_NOT_READY until someone has seen the end, which saves everyone else the call. */
   _Atomic CUresult outcome;
@@ -31,6 +33,7 @@ cudapipe_stream_open (CudapipeStream *stream, CudapipeContext *context, GError *
     return FALSE;
   stream->context = g_object_ref (context);
   stream->id = ++last_id;
+  g_atomic_int_inc (&context->n_streams);
   return TRUE;
 }
 
@@ -39,10 +42,23 @@ cudapipe_stream_close (CudapipeStream *stream)
 {
   g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
 
-  CUDAPIPE_RIGHT_OF_WAY;
-  if (stream->context && cudapipe_guard_enter_to_clean (&guard, stream->context))
+  if (!stream->context)
+    return;
+  if (cudapipe_guard_enter_to_clean (&guard, stream->context)) {
+    CUDAPIPE_RIGHT_OF_WAY;
     CUDAPIPE_CALL (NULL, cuStreamDestroy, stream->handle);
+  }
+  cudapipe_stream_set_live (stream, FALSE);
+  if (g_atomic_int_dec_and_test (&stream->context->n_streams))
+    cudapipe_allocations_evict (stream->context, CUDAPIPE_ALLOCATION_ANY);
   g_clear_object (&stream->context);
+}
+
+void
+cudapipe_stream_set_live (CudapipeStream *stream, gboolean live)
+{
+  g_atomic_int_add (&stream->context->n_live_streams, !!live - stream->live);
+  stream->live = !!live;
 }
 
 static GPtrArray *
@@ -73,7 +89,7 @@ mark_clear (gpointer data)
 {
   CudapipeMark *mark = data;
 
-  if (mark->event) {
+  if (mark->event && !cudapipe_driver_is_lost_to_fork ()) {
     g_mutex_lock (&mark->context->lock);
     g_ptr_array_add (spare_events_for (mark), mark->event);
     g_mutex_unlock (&mark->context->lock);
@@ -91,13 +107,27 @@ outlast_all_work (CudapipeContext *context)
     cudapipe_driver_check (cudapipe_driver.cuCtxSynchronize (), "cuCtxSynchronize", NULL);
 }
 
+/* The handles of the default streams mean a different stream in each context or thread. */
+static gconstpointer
+key_of (const CudapipeStream *stream)
+{
+  if (stream->handle == CU_STREAM_PER_THREAD)
+    return g_thread_self ();
+  return stream->handle && stream->handle != CU_STREAM_LEGACY ? (gpointer) stream->handle
+                                                              : stream->context;
+}
+
 CudapipeMark *
 cudapipe_stream_mark (const CudapipeStream *stream, GError **error)
 {
+  if (!cudapipe_driver_check_not_forked (error))
+    return NULL;
+
   g_autoptr (CudapipeMark) mark = g_atomic_rc_box_new0 (CudapipeMark);
 
   mark->context = g_object_ref (stream->context);
   mark->stream_id = stream->id;
+  mark->stream_key = key_of (stream);
   mark->nap = stream->nap;
   mark->outcome = CUDA_ERROR_NOT_READY;
   if (take_event (mark, error) && CUDAPIPE_CALL (error, cuEventRecord, mark->event, stream->handle))
@@ -118,6 +148,9 @@ gboolean
 cudapipe_stream_is_capturing (const CudapipeStream *stream)
 {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+
+  if (cudapipe_driver_is_lost_to_fork ())
+    return FALSE;
   CUresult result = cudapipe_driver.cuStreamIsCapturing (stream->handle, &status);
 
   return result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || status != CU_STREAM_CAPTURE_STATUS_NONE;
@@ -129,7 +162,8 @@ observe (CudapipeMark *mark, CUresult (*function) (CUevent), const char *name)
   g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
 
   cudapipe_guard_enter_to_clean (&guard, mark->context);
-  CUresult result = function (mark->event);
+  CUresult result =
+      cudapipe_driver_is_lost_to_fork () ? CUDA_ERROR_NOT_INITIALIZED : function (mark->event);
   if (result == CUDA_ERROR_NOT_READY)
     return;
   if (result != CUDA_SUCCESS) {
@@ -156,10 +190,13 @@ nap_until_passed (CudapipeMark *mark)
 gboolean
 cudapipe_mark_wait (CudapipeMark *mark, GError **error)
 {
-  if (mark->nap)
-    nap_until_passed (mark);
-  else if (!cudapipe_mark_was_seen (mark))
-    observe (mark, cudapipe_driver.cuEventSynchronize, "cuEventSynchronize");
+  if (!cudapipe_mark_was_seen (mark)) {
+    CUDAPIPE_OUT_OF_TRAFFIC;
+    if (mark->nap)
+      nap_until_passed (mark);
+    else
+      observe (mark, cudapipe_driver.cuEventSynchronize, "cuEventSynchronize");
+  }
   CUresult outcome = mark->outcome;
   return cudapipe_driver_check (outcome, mark->failed_call, error);
 }
@@ -182,6 +219,12 @@ gboolean
 cudapipe_mark_supersedes (const CudapipeMark *later, const CudapipeMark *earlier)
 {
   return later->stream_id && later->stream_id == earlier->stream_id;
+}
+
+gconstpointer
+cudapipe_mark_get_stream_key (const CudapipeMark *mark)
+{
+  return mark->stream_key;
 }
 
 CudapipeMark *

@@ -12,6 +12,7 @@ typedef struct {
   /* If not 0, new marks raise no interrupt, and a wait looks at one after naps of about this many
    * microseconds. */
   guint nap;
+  gboolean live;
 } CudapipeStream;
 
 /* A point in a stream. Any thread may use it. */
@@ -21,6 +22,9 @@ typedef struct CudapipeMark CudapipeMark;
 gboolean cudapipe_stream_open (CudapipeStream *stream, CudapipeContext *context, GError **error);
 /* Queued work still finishes. Accepts a zeroed stream. */
 void cudapipe_stream_close (CudapipeStream *stream);
+
+/* Says whether a live source feeds this open stream. */
+void cudapipe_stream_set_live (CudapipeStream *stream, gboolean live);
 
 /* Both under a guard of the stream's context. If marking fails, the queued work has ended. */
 CudapipeMark *cudapipe_stream_mark (const CudapipeStream *stream, GError **error);
@@ -37,6 +41,9 @@ gboolean cudapipe_mark_is_passed (CudapipeMark *mark);
 gboolean cudapipe_mark_was_seen (const CudapipeMark *mark);
 /* Whether reaching `later` is known to imply `earlier`, which was made before it. */
 gboolean cudapipe_mark_supersedes (const CudapipeMark *later, const CudapipeMark *earlier);
+
+/* The same for the marks of one stream, and different for those of two that both exist. */
+gconstpointer cudapipe_mark_get_stream_key (const CudapipeMark *mark);
 
 CudapipeMark *cudapipe_mark_ref (CudapipeMark *mark);
 void cudapipe_mark_unref (CudapipeMark *mark);

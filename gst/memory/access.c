@@ -183,6 +183,12 @@ cudapipe_access_is_fenced (const CudapipeAccess *access)
 }
 
 gboolean
+cudapipe_access_is_pageable (const CudapipeAccess *access)
+{
+  return access->n_parts > 0 && cudapipe_pinned_memory_is_pageable (access->parts[0].memory);
+}
+
+gboolean
 cudapipe_access_pin (CudapipeAccess *access, const CudapipeStream *stream)
 {
   gboolean pinned = access->n_parts > 0;
@@ -276,12 +282,6 @@ cudapipe_access_close (CudapipeAccess *access)
   g_free (access);
 }
 
-static void
-close_when_passed (gpointer access, const GError *error)
-{
-  cudapipe_access_close (access);
-}
-
 /* The next user of a stock memory looks only at its stream, and needs it unmapped. */
 static void
 publish_foreign_write (CudapipeAccess *access, CudapipeAccessPart *part, CudapipeMark *mark)
@@ -296,7 +296,7 @@ publish_foreign_write (CudapipeAccess *access, CudapipeAccessPart *part, Cudapip
 }
 
 void
-cudapipe_access_close_at (CudapipeAccess *access, CudapipeMark *mark, CudapipeWatcher *watcher)
+cudapipe_access_close_at (CudapipeAccess *access, CudapipeMark *mark, CudapipeWorkQueue *queue)
 {
   for (guint i = 0; mark && i < access->n_parts; i++) {
     CudapipeAccessPart *part = &access->parts[i];
@@ -308,5 +308,5 @@ cudapipe_access_close_at (CudapipeAccess *access, CudapipeMark *mark, CudapipeWa
   if (!mark || cudapipe_access_is_fenced (access))
     cudapipe_access_close (access);
   else
-    cudapipe_watcher_add (watcher, mark, close_when_passed, access);
+    cudapipe_work_queue_add (queue, mark, (GDestroyNotify) cudapipe_access_close, access);
 }

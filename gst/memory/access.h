@@ -5,7 +5,7 @@
 
 #include "memory/fence.h"
 #include "video/layout.h"
-#include "cuda/watcher.h"
+#include "cuda/deferred.h"
 
 typedef struct {
   guint8 *data[GST_VIDEO_MAX_PLANES];
@@ -38,6 +38,8 @@ CudapipeAccess *cudapipe_access_open (
 gboolean cudapipe_access_is_fenced (const CudapipeAccess *access);
 /* Whether it came from one of our pools, so that its maker does not look at it again. */
 gboolean cudapipe_access_is_pooled (const CudapipeAccess *access);
+/* Whether it is our own host memory, but could not be pinned. */
+gboolean cudapipe_access_is_pageable (const CudapipeAccess *access);
 /* Whether `stream` can copy straight from these host planes, which this may pin. */
 gboolean cudapipe_access_pin (CudapipeAccess *access, const CudapipeStream *stream);
 
@@ -47,9 +49,9 @@ gboolean cudapipe_access_wait_on_gpu (
 gboolean cudapipe_access_wait_on_host (CudapipeAccess *access, GError **error);
 
 /* Ends an access whose queued work lasts until `mark`. Memory that has no fence stays held and
- * mapped until `watcher` sees the mark. */
+ * mapped until `queue` sees the mark; with no queue, that is deferred work. */
 void cudapipe_access_close_at (
-    CudapipeAccess *access, CudapipeMark *mark, CudapipeWatcher *watcher);
+    CudapipeAccess *access, CudapipeMark *mark, CudapipeWorkQueue *queue);
 /* Ends an access that has no work queued. */
 void cudapipe_access_close (CudapipeAccess *access);
 

@@ -2,6 +2,7 @@
 /* What our device memory and our pinned memory have in common. */
 #pragma once
 
+#include "cuda/allocation.h"
 #include "memory/fence.h"
 
 typedef struct CudapipeRecycler CudapipeRecycler;
@@ -9,6 +10,8 @@ typedef struct CudapipeRecycler CudapipeRecycler;
 typedef struct {
   CudapipeFence fence;
   gsize size;
+  CudapipeAllocation
+      *allocation;            /* NULL in wrapped memory, and in host memory that is not pinned */
   CudapipeRecycler *recycler; /* where it returns to; set only while it is handed out */
 } CudapipeBlock;
 

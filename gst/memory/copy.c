@@ -178,20 +178,20 @@ host_copy_clear (gpointer data)
 }
 
 static void
-help (gpointer copy, gpointer unused)
+help (gpointer copy)
 {
   copy_shares (copy);
   g_atomic_rc_box_release_full (copy, host_copy_clear);
 }
 
-static GThreadPool *
+static CudapipeWorkQueue *
 helpers (void)
 {
-  static GThreadPool *pool;
+  static CudapipeWorkQueue *queue;
 
-  if (g_once_init_enter (&pool))
-    g_once_init_leave (&pool, g_thread_pool_new (help, NULL, MAX_COPY_THREADS - 1, FALSE, NULL));
-  return pool;
+  if (g_once_init_enter (&queue))
+    g_once_init_leave (&queue, cudapipe_work_queue_new ("cudapipe-copy", MAX_COPY_THREADS - 1));
+  return queue;
 }
 
 void
@@ -207,7 +207,7 @@ cudapipe_copy_on_host (
   copy->n_slabs = find_slabs (to, from, layout, copy->slabs);
   copy->n_shares = n_shares;
   for (gsize i = 1; i < MIN (n_threads, n_shares); i++)
-    g_thread_pool_push (helpers (), g_atomic_rc_box_acquire (copy), NULL);
+    cudapipe_work_queue_add (helpers (), NULL, help, g_atomic_rc_box_acquire (copy));
   copy_shares (copy);
 
   g_mutex_lock (&copy->lock);

@@ -4,8 +4,8 @@
 
 #include "memory/access.h"
 
-/* Queues the copy, under the stream's guard. At least one side is on a device, and a host side is
- * pinned. */
+/* Queues the copy, under the stream's guard. At least one side is on a device, and a host side
+ * that is not pinned makes the call block. */
 gboolean cudapipe_copy_async (const CudapipePlanes *to, const CudapipePlanes *from,
     const CudapipeLayout *layout, const CudapipeStream *stream, GError **error);
 

@@ -3,10 +3,8 @@
 
 #include "memory/compat.h"
 #include "cuda/debug.h"
-#include "cuda/janitor.h"
 #include "memory/pinned-memory.h"
 #include "memory/recycler.h"
-#include "cuda/right-of-way.h"
 
 CUDAPIPE_DEBUG_CATEGORY ("cudapipe-memory", "Fenced device memory")
 
@@ -20,8 +18,7 @@ typedef struct {
   CudapipeBlock block;
   CUdeviceptr pointer;
 
-  gboolean wrapped;
-  GDestroyNotify release;
+  GDestroyNotify release; /* of wrapped memory */
   gpointer user_data;
 
   GMutex mirror_lock;
@@ -72,37 +69,39 @@ cudapipe_memory_get_block (GstMemory *memory)
   return block ? block : cudapipe_pinned_memory_get_block (memory);
 }
 
-static CUresult
-allocate (CUdeviceptr *pointer, gsize size)
-{
-  CUDAPIPE_RIGHT_OF_WAY;
-  return cudapipe_driver.cuMemAlloc (pointer, size);
-}
-
-void
-cudapipe_device_free (CUdeviceptr pointer)
-{
-  CUDAPIPE_RIGHT_OF_WAY;
-  CUDAPIPE_CALL (NULL, cuMemFree, pointer);
-}
+/* What cudapipe_device_allocate has handed out, by address. */
+static GHashTable *bare_allocations;
+G_LOCK_DEFINE_STATIC (bare_allocations);
 
 gboolean
 cudapipe_device_allocate (
     CudapipeContext *context, gsize size, CUdeviceptr *pointer, GError **error)
 {
-  CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
-  CUresult result = allocate (pointer, size);
+  CudapipeAllocation *allocation =
+      cudapipe_allocation_new (context, CUDAPIPE_ALLOCATION_DEVICE, size, error);
 
-  /* Memory that was dropped a moment ago may be all that is missing. */
-  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-    cudapipe_wait_for_cleanup ();
-    result = allocate (pointer, size);
-  }
-  if (cudapipe_driver_check (result, "cuMemAlloc", error))
-    return TRUE;
-  g_prefix_error (
-      error, "Cannot allocate %" G_GSIZE_FORMAT " bytes on GPU %d: ", size, context->device_id);
-  return FALSE;
+  if (!allocation)
+    return FALSE;
+  G_LOCK (bare_allocations);
+  if (!bare_allocations)
+    bare_allocations = g_hash_table_new (NULL, NULL);
+  g_hash_table_insert (bare_allocations, allocation->data, allocation);
+  G_UNLOCK (bare_allocations);
+  *pointer = (CUdeviceptr) allocation->data;
+  return TRUE;
+}
+
+void
+cudapipe_device_free (CUdeviceptr pointer)
+{
+  gpointer allocation = NULL;
+
+  if (cudapipe_driver_is_lost_to_fork ())
+    return;
+  G_LOCK (bare_allocations);
+  g_hash_table_steal_extended (bare_allocations, (gpointer) pointer, NULL, &allocation);
+  G_UNLOCK (bare_allocations);
+  cudapipe_allocation_release (allocation);
 }
 
 static GstMemory *
@@ -121,8 +120,11 @@ cudapipe_device_memory_new (CudapipeContext *context, const GstVideoInfo *info, 
 {
   State state = { 0 };
 
-  if (!cudapipe_device_allocate (context, info->size, &state.pointer, error))
+  state.block.allocation =
+      cudapipe_allocation_new (context, CUDAPIPE_ALLOCATION_DEVICE, info->size, error);
+  if (!state.block.allocation)
     return NULL;
+  state.pointer = (CUdeviceptr) state.block.allocation->data;
   return memory_new (context, info, &state);
 }
 
@@ -130,8 +132,8 @@ GstMemory *
 cudapipe_device_memory_wrap (CudapipeContext *context, const GstVideoInfo *info,
     CUdeviceptr pointer, GDestroyNotify release, gpointer user_data)
 {
-  return memory_new (context, info,
-      &(State){ .pointer = pointer, .wrapped = TRUE, .release = release, .user_data = user_data });
+  return memory_new (
+      context, info, &(State){ .pointer = pointer, .release = release, .user_data = user_data });
 }
 
 static void
@@ -140,12 +142,11 @@ free_state (gpointer data)
   g_autofree State *state = data;
   g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
 
-  cudapipe_guard_enter_to_clean (&guard, state->block.fence.context);
-  cudapipe_fence_clear (&state->block.fence);
-  if (!state->wrapped)
-    cudapipe_device_free (state->pointer);
-  if (state->release)
+  g_clear_pointer (&state->block.allocation, cudapipe_allocation_release);
+  if (state->release) {
+    cudapipe_guard_enter_to_clean (&guard, state->block.fence.context);
     state->release (state->user_data);
+  }
   g_clear_pointer (&state->mirror, gst_memory_unref);
   g_mutex_clear (&state->mirror_lock);
 }
@@ -156,7 +157,7 @@ free_memory (GstAllocator *allocator, GstMemory *memory)
   State *state = state_of (memory);
 
   cudapipe_compat_memory_free (allocator, memory);
-  cudapipe_janitor_add (free_state, state);
+  cudapipe_fence_retire (&state->block.fence, free_state, state);
 }
 
 /* Copies between any two addresses of this context and sleeps until that is done. Exactly one of

@@ -10,7 +10,7 @@
 /* Bare device memory. The error gives the size. */
 gboolean cudapipe_device_allocate (
     CudapipeContext *context, gsize size, CUdeviceptr *pointer, GError **error);
-/* Under a guard. It may wait for all work in the context. */
+/* Only once the GPU has finished with it: it goes to the context's cache. Never blocks. */
 void cudapipe_device_free (CUdeviceptr pointer);
 
 /* `info` gives the size, offsets and strides. */

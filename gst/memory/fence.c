@@ -1,6 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "memory/fence.h"
 
+#include "cuda/deferred.h"
+
+typedef struct {
+  CudapipeFence *fence;
+  GDestroyNotify function;
+  gpointer data;
+} Retirement;
+
 void
 cudapipe_fence_init (CudapipeFence *fence, CudapipeContext *context)
 {
@@ -11,14 +19,39 @@ cudapipe_fence_init (CudapipeFence *fence, CudapipeContext *context)
   g_mutex_init (&fence->lock);
 }
 
-void
-cudapipe_fence_clear (CudapipeFence *fence)
+static void retire_if_idle (gpointer data);
+
+static void
+look_again (gpointer retirement)
 {
-  cudapipe_fence_wait_on_host (fence, GST_MAP_WRITE, NULL);
+  cudapipe_defer (NULL, retire_if_idle, retirement);
+}
+
+static void
+retire_if_idle (gpointer data)
+{
+  Retirement *retirement = data;
+  CudapipeFence *fence = retirement->fence;
+  g_autoptr (CudapipeMark) pending = cudapipe_fence_find_pending (fence, GST_MAP_WRITE);
+
+  if (pending) {
+    cudapipe_defer (pending, look_again, retirement);
+    return;
+  }
+  /* The function may free the fence, and may need the context. */
+  g_autoptr (CudapipeContext) context = fence->context;
   cudapipe_mark_replace (&fence->write, NULL);
   g_ptr_array_unref (fence->reads);
   g_mutex_clear (&fence->lock);
-  g_object_unref (fence->context);
+  retirement->function (retirement->data);
+  g_free (retirement);
+}
+
+void
+cudapipe_fence_retire (CudapipeFence *fence, GDestroyNotify function, gpointer data)
+{
+  if (!cudapipe_driver_is_lost_to_fork ())
+    look_again (g_memdup2 (&(Retirement){ fence, function, data }, sizeof (Retirement)));
 }
 
 /* Keeps the list as short as the number of streams that are still reading. */
@@ -78,6 +111,9 @@ cudapipe_fence_wait_on_gpu (
 gboolean
 cudapipe_fence_wait_on_host (CudapipeFence *fence, GstMapFlags access, GError **error)
 {
+  if (!cudapipe_driver_check_not_forked (error))
+    return FALSE;
+
   g_autoptr (GPtrArray) reads =
       g_ptr_array_new_with_free_func ((GDestroyNotify) cudapipe_mark_unref);
 
@@ -92,6 +128,21 @@ cudapipe_fence_wait_on_host (CudapipeFence *fence, GstMapFlags access, GError **
   for (guint i = 0; i < reads->len; i++)
     cudapipe_mark_wait (reads->pdata[i], NULL);
   return (!write || cudapipe_mark_wait (write, ok ? error : NULL)) && ok;
+}
+
+CudapipeMark *
+cudapipe_fence_find_pending (CudapipeFence *fence, GstMapFlags access)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&fence->lock);
+
+  /* If no mark can be made, the work has ended. */
+  mark_foreign (fence, access, NULL);
+  for (guint i = 0; i < count_conflicting_reads (fence, access); i++) {
+    if (!cudapipe_mark_is_passed (fence->reads->pdata[i]))
+      return cudapipe_mark_ref (fence->reads->pdata[i]);
+  }
+  return fence->write && !cudapipe_mark_is_passed (fence->write) ? cudapipe_mark_ref (fence->write)
+                                                                 : NULL;
 }
 
 gboolean

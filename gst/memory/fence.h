@@ -14,13 +14,16 @@ typedef struct {
 } CudapipeFence;
 
 void cudapipe_fence_init (CudapipeFence *fence, CudapipeContext *context);
-/* Waits on the host until the memory is unused, and then lets go of the context. */
-void cudapipe_fence_clear (CudapipeFence *fence);
+/* For memory that nobody holds any more. Once the GPU has finished with it, clears the fence and
+ * calls `function`, as deferred work with no mark. */
+void cudapipe_fence_retire (CudapipeFence *fence, GDestroyNotify function, gpointer data);
 
 /* `access` is what the caller is about to do: GST_MAP_READ, GST_MAP_WRITE or both. */
 gboolean cudapipe_fence_wait_on_gpu (
     CudapipeFence *fence, GstMapFlags access, const CudapipeStream *stream, GError **error);
 gboolean cudapipe_fence_wait_on_host (CudapipeFence *fence, GstMapFlags access, GError **error);
+/* A new reference to a mark that `access` would have to wait for, or NULL if there is none. */
+CudapipeMark *cudapipe_fence_find_pending (CudapipeFence *fence, GstMapFlags access);
 /* Whether a write would not have to wait. */
 gboolean cudapipe_fence_is_idle (CudapipeFence *fence);
 

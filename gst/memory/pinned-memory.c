@@ -2,18 +2,19 @@
 #include "memory/pinned-memory.h"
 
 #include "cuda/debug.h"
-#include "cuda/janitor.h"
-#include "cuda/right-of-way.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
-#define BUDGET_VARIABLE "CUDAPIPE_PINNED_LIMIT_MB"
+/* After this, memory that could not be pinned is replaced, in case there is room now. */
+#define UNPINNED_LIFETIME G_TIME_SPAN_SECOND
 
 CUDAPIPE_DEBUG_CATEGORY ("cudapipe-pinned", "Page-locked host memory")
 
 typedef struct {
   GstMemory memory;
   guint8 *data;
+  gint64 made_at;
   CudapipeBlock block; /* unused in a part, which has a parent */
 } PinnedMemory;
 
@@ -25,63 +26,6 @@ struct _CudapipePinnedAllocator {
 };
 
 G_DEFINE_TYPE (CudapipePinnedAllocator, cudapipe_pinned_allocator, GST_TYPE_ALLOCATOR)
-
-static guint64 budget_used;
-G_LOCK_DEFINE_STATIC (budget_used);
-
-static gboolean
-read_budget (guint64 *bytes, GError **error)
-{
-  const char *text = g_getenv (BUDGET_VARIABLE);
-  guint64 megabytes = 0;
-
-  if (text && !g_ascii_string_to_unsigned (text, 10, 0, G_MAXUINT32, &megabytes, NULL))
-    return CUDAPIPE_FAIL (error, MISUSE, BUDGET_VARIABLE "=%s is not a whole number.", text);
-  *bytes = text ? megabytes << 20 : (guint64) sysconf (_SC_PHYS_PAGES) * sysconf (_SC_PAGESIZE) / 2;
-  return TRUE;
-}
-
-static gboolean
-take_below (guint64 limit, gsize size, guint64 *used)
-{
-  G_LOCK (budget_used);
-  *used = budget_used;
-  if (*used + size <= limit)
-    budget_used += size;
-  G_UNLOCK (budget_used);
-  return *used + size <= limit;
-}
-
-gboolean
-cudapipe_pinned_budget_take_spare (gsize size)
-{
-  guint64 budget = 0, used = 0;
-
-  return read_budget (&budget, NULL) && take_below (budget / 2, size, &used);
-}
-
-static gboolean
-take_from_budget (gsize size, GError **error)
-{
-  guint64 budget = 0, used = 0;
-
-  if (!read_budget (&budget, error))
-    return FALSE;
-  return take_below (budget, size, &used) ||
-      CUDAPIPE_FAIL (error, NO_MEMORY,
-          "Cannot pin %" G_GSIZE_FORMAT " more bytes of host memory: %" G_GUINT64_FORMAT
-          " MiB are pinned, and the limit is %" G_GUINT64_FORMAT " MiB. " BUDGET_VARIABLE
-          " sets it.",
-          size, used >> 20, budget >> 20);
-}
-
-void
-cudapipe_pinned_budget_return (gsize size)
-{
-  G_LOCK (budget_used);
-  budget_used -= size;
-  G_UNLOCK (budget_used);
-}
 
 static GstAllocator *
 the_allocator (void)
@@ -114,41 +58,42 @@ cudapipe_pinned_memory_get_data (GstMemory *memory)
   return memory->allocator == the_allocator () ? whole_of (memory)->data + memory->offset : NULL;
 }
 
-static gboolean
-allocate (CudapipeContext *context, gsize size, void **data, GError **error)
+gboolean
+cudapipe_pinned_memory_is_pageable (GstMemory *memory)
 {
-  CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
-  if (!take_from_budget (size, error))
-    return FALSE;
-  CUDAPIPE_RIGHT_OF_WAY;
-  if (CUDAPIPE_CALL (error, cuMemHostAlloc, data, size, CU_MEMHOSTALLOC_PORTABLE))
-    return TRUE;
-  g_prefix_error (error, "Cannot allocate %" G_GSIZE_FORMAT " bytes of pinned memory: ", size);
-  cudapipe_pinned_budget_return (size);
-  return FALSE;
+  return memory->allocator == the_allocator () && !whole_of (memory)->block.allocation;
+}
+
+gboolean
+cudapipe_pinned_memory_has_expired (GstMemory *memory)
+{
+  return cudapipe_pinned_memory_is_pageable (memory) &&
+      g_get_monotonic_time () - whole_of (memory)->made_at > UNPINNED_LIFETIME;
 }
 
 GstMemory *
 cudapipe_pinned_memory_new (CudapipeContext *context, gsize size, GError **error)
 {
   g_autoptr (GError) cause = NULL;
-  void *data = NULL;
+  CudapipeAllocation *allocation =
+      cudapipe_allocation_new (context, CUDAPIPE_ALLOCATION_PINNED, size, &cause);
+  gpointer data = allocation ? allocation->data : NULL;
 
-  /* Memory that was dropped a moment ago may be all that is missing. */
-  if (!allocate (context, size, &data, &cause)) {
-    if (cause->code != CUDAPIPE_ERROR_NO_MEMORY) {
+  if (!allocation) {
+    if (cause->code != CUDAPIPE_ERROR_NO_MEMORY ||
+        posix_memalign (&data, getpagesize (), size) != 0) {
       g_propagate_error (error, g_steal_pointer (&cause));
       return NULL;
     }
-    cudapipe_wait_for_cleanup ();
-    if (!allocate (context, size, &data, error))
-      return NULL;
+    GST_WARNING ("Using ordinary memory, which is slower. %s", cause->message);
   }
 
   PinnedMemory *pinned = g_new0 (PinnedMemory, 1);
   gst_memory_init (&pinned->memory, 0, the_allocator (), NULL, size, 63, 0, size);
   pinned->data = data;
+  pinned->made_at = g_get_monotonic_time ();
   pinned->block.size = size;
+  pinned->block.allocation = allocation;
   cudapipe_fence_init (&pinned->block.fence, context);
   return &pinned->memory;
 }
@@ -157,13 +102,11 @@ static void
 free_whole (gpointer data)
 {
   g_autofree PinnedMemory *pinned = data;
-  g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
 
-  cudapipe_guard_enter_to_clean (&guard, pinned->block.fence.context);
-  cudapipe_fence_clear (&pinned->block.fence);
-  CUDAPIPE_RIGHT_OF_WAY;
-  CUDAPIPE_CALL (NULL, cuMemFreeHost, pinned->data);
-  cudapipe_pinned_budget_return (pinned->block.size);
+  if (pinned->block.allocation)
+    cudapipe_allocation_release (pinned->block.allocation);
+  else
+    free (pinned->data);
 }
 
 static void
@@ -172,7 +115,7 @@ free_memory (GstAllocator *allocator, GstMemory *memory)
   if (memory->parent)
     g_free (memory);
   else
-    cudapipe_janitor_add (free_whole, memory);
+    cudapipe_fence_retire (&whole_of (memory)->block.fence, free_whole, memory);
 }
 
 static gpointer

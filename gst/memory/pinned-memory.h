@@ -5,13 +5,14 @@
 
 #include "memory/block.h"
 
+/* When no more can be pinned, this gives pageable memory that otherwise behaves the same. */
 GstMemory *cudapipe_pinned_memory_new (CudapipeContext *context, gsize size, GError **error);
 
 /* Both NULL unless this is pinned memory or a part of it. Neither waits. */
 CudapipeBlock *cudapipe_pinned_memory_get_block (GstMemory *memory);
 guint8 *cudapipe_pinned_memory_get_data (GstMemory *memory);
 
-/* The process's budget for page-locked memory, whether allocated or registered. Registering can
- * be done without, so it takes only from the first half and leaves the rest to the pools. */
-gboolean cudapipe_pinned_budget_take_spare (gsize size);
-void cudapipe_pinned_budget_return (gsize size);
+/* Whether this is our host memory that could not be pinned. A copy from or to it blocks. */
+gboolean cudapipe_pinned_memory_is_pageable (GstMemory *memory);
+/* Whether it is also old enough that a pool should try to pin new memory in its place. */
+gboolean cudapipe_pinned_memory_has_expired (GstMemory *memory);

@@ -1,8 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "memory/recycler.h"
 
+#include "cuda/debug.h"
 #include "memory/device-memory.h"
 #include "memory/pinned-memory.h"
+
+/* Enough for a stream that keeps the GPU busy, so a pool never shrinks below it. */
+#define USUAL_COUNT (CUDAPIPE_FRAMES_IN_FLIGHT + 1)
+/* Spares that were not needed for this many frames are given up. A large pool waits longer. */
+#define SHORTEST_REVIEW 64
+
+CUDAPIPE_DEBUG_CATEGORY ("cudapipe-recycler", "The growth and shrinking of pools")
 
 struct CudapipeRecycler {
   CudapipeContext *context;
@@ -11,8 +19,10 @@ struct CudapipeRecycler {
 
   GMutex lock;
   GQueue spare; /* the one that came back first is the likeliest to be idle */
-  gboolean closed;
-  guint n_made;
+  gboolean closed, resting;
+  guint count;
+  guint64 bytes;
+  guint n_taken, fewest_spare; /* since the last review */
 };
 
 static CudapipeRecycler *
@@ -48,9 +58,45 @@ recycler_clear (gpointer data)
   g_object_unref (recycler->context);
 }
 
+static gsize
+bytes_of (GstMemory *memory)
+{
+  const CudapipeBlock *block = cudapipe_memory_get_block (memory);
+  return block->allocation ? block->allocation->size : block->size;
+}
+
+/* Both under the lock. Freeing a memory only defers work. */
+static void
+forget (CudapipeRecycler *recycler, GstMemory *memory)
+{
+  recycler->count--;
+  recycler->bytes -= bytes_of (memory);
+}
+
+static void
+shrink (CudapipeRecycler *recycler, guint n_unneeded)
+{
+  for (; n_unneeded && recycler->count > USUAL_COUNT; n_unneeded--) {
+    g_autoptr (GstMemory) memory = g_queue_pop_tail (&recycler->spare);
+    forget (recycler, memory);
+    GST_DEBUG ("Pool %p shrinks to %u frames", (gpointer) recycler, recycler->count);
+  }
+}
+
+void
+cudapipe_recycler_rest (CudapipeRecycler *recycler)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recycler->lock);
+
+  recycler->resting = TRUE;
+  shrink (recycler, recycler->spare.length);
+}
+
 void
 cudapipe_recycler_close (CudapipeRecycler *recycler)
 {
+  if (cudapipe_driver_is_lost_to_fork ())
+    return;
   g_mutex_lock (&recycler->lock);
   GQueue spare = recycler->spare;
   g_queue_init (&recycler->spare);
@@ -69,14 +115,33 @@ come_back (GstMiniObject *object)
   CudapipeRecycler *recycler = g_steal_pointer (&cudapipe_memory_get_block (memory)->recycler);
 
   object->dispose = NULL;
+  if (cudapipe_driver_is_lost_to_fork ())
+    return TRUE;
   g_mutex_lock (&recycler->lock);
-  gboolean closed = recycler->closed;
-  if (!closed)
+  gboolean unwanted = recycler->closed || (recycler->resting && recycler->count > USUAL_COUNT) ||
+      cudapipe_pinned_memory_has_expired (memory);
+  if (unwanted)
+    forget (recycler, memory);
+  else
     g_queue_push_tail (&recycler->spare, gst_memory_ref (memory));
   g_mutex_unlock (&recycler->lock);
 
   g_atomic_rc_box_release_full (recycler, recycler_clear);
-  return closed;
+  return unwanted;
+}
+
+/* Under the lock, before each frame. */
+static void
+review (CudapipeRecycler *recycler)
+{
+  recycler->resting = FALSE;
+  recycler->fewest_spare = MIN (recycler->fewest_spare, recycler->spare.length);
+  if (++recycler->n_taken < MAX (SHORTEST_REVIEW, 2 * recycler->count))
+    return;
+  if (recycler->fewest_spare > CUDAPIPE_FRAMES_IN_FLIGHT)
+    shrink (recycler, recycler->fewest_spare - CUDAPIPE_FRAMES_IN_FLIGHT);
+  recycler->n_taken = 0;
+  recycler->fewest_spare = G_MAXUINT;
 }
 
 /* Reusing a busy device memory makes the next write wait on the GPU. That costs nothing once enough
@@ -85,8 +150,9 @@ static GstMemory *
 take_spare (CudapipeRecycler *recycler)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recycler->lock);
-  GstMemory *oldest = g_queue_peek_head (&recycler->spare);
 
+  review (recycler);
+  GstMemory *oldest = g_queue_peek_head (&recycler->spare);
   if (recycler->on_device && recycler->spare.length >= CUDAPIPE_FRAMES_IN_FLIGHT)
     return g_queue_pop_head (&recycler->spare);
   if (oldest && cudapipe_fence_is_idle (&cudapipe_memory_get_block (oldest)->fence))
@@ -101,8 +167,14 @@ make (CudapipeRecycler *recycler, GError **error)
       ? cudapipe_device_memory_new (recycler->context, &recycler->info, error)
       : cudapipe_pinned_memory_new (recycler->context, recycler->info.size, error);
 
-  if (memory)
-    g_atomic_int_inc (&recycler->n_made);
+  if (!memory)
+    return NULL;
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recycler->lock);
+  recycler->count++;
+  recycler->bytes += bytes_of (memory);
+  GST_DEBUG ("Pool %p grows to %u frames of %" G_GSIZE_FORMAT " bytes", (gpointer) recycler,
+      recycler->count, recycler->info.size);
   return memory;
 }
 
@@ -114,7 +186,7 @@ grow (CudapipeRecycler *recycler, GError **error)
   g_autoptr (GstMemory) needed = make (recycler, error);
   g_autoptr (GError) cause = NULL;
 
-  if (!needed || cudapipe_recycler_count (recycler) != CUDAPIPE_FRAMES_IN_FLIGHT)
+  if (!needed || cudapipe_recycler_measure (recycler, NULL) != CUDAPIPE_FRAMES_IN_FLIGHT)
     return g_steal_pointer (&needed);
 
   g_autoptr (GstMemory) extra = make (recycler, &cause);
@@ -131,8 +203,10 @@ grow (CudapipeRecycler *recycler, GError **error)
 GstMemory *
 cudapipe_recycler_take (CudapipeRecycler *recycler, GError **error)
 {
-  GstMemory *memory = take_spare (recycler);
+  if (!cudapipe_driver_check_not_forked (error))
+    return NULL;
 
+  GstMemory *memory = take_spare (recycler);
   if (!memory && !(memory = grow (recycler, error)))
     return NULL;
   if (recycler->on_device)
@@ -152,7 +226,11 @@ cudapipe_recycler_get_memory_size (const CudapipeRecycler *recycler)
 }
 
 guint
-cudapipe_recycler_count (CudapipeRecycler *recycler)
+cudapipe_recycler_measure (CudapipeRecycler *recycler, guint64 *bytes)
 {
-  return g_atomic_int_get (&recycler->n_made);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recycler->lock);
+
+  if (bytes)
+    *bytes += recycler->bytes;
+  return recycler->count;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Hands out memories of one kind and size, which come back by themselves when their last reference
- * goes. It never waits and has no maximum. Any thread may call. */
+ * goes. It never waits and has no maximum, and shrinks again after a burst. Any thread may call. */
 #pragma once
 
 #include "memory/block.h"
@@ -17,8 +17,12 @@ CudapipeRecycler *cudapipe_recycler_new_pinned (CudapipeContext *context, gsize 
 /* Frees the spare memories now, and the others when they come back. */
 void cudapipe_recycler_close (CudapipeRecycler *recycler);
 
+/* For a stream that has ended: keeps only a few memories, until the next is taken. */
+void cudapipe_recycler_rest (CudapipeRecycler *recycler);
+
 GstMemory *cudapipe_recycler_take (CudapipeRecycler *recycler, GError **error);
 
 gsize cudapipe_recycler_get_memory_size (const CudapipeRecycler *recycler);
-/* How many memories it has made. */
-guint cudapipe_recycler_count (CudapipeRecycler *recycler);
+/* How many memories it has, handed out or spare. Adds what they take to `bytes`, unless NULL. */
+guint cudapipe_recycler_measure (CudapipeRecycler *recycler, guint64 *bytes);
+#define cudapipe_recycler_count(recycler) cudapipe_recycler_measure (recycler, NULL)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "stage/element.h"
 
+#include "cuda/cleanup.h"
 #include "cuda/debug.h"
 #include "cuda/right-of-way.h"
 #include "stage/discovery.h"
@@ -70,6 +71,7 @@ follow (CudapipeElement *self, CudapipeContext *context, GError **error)
       context->device_id);
   for (int i = 0; i < CUDAPIPE_FRAMES_IN_FLIGHT; i++)
     worker->in_flight[i] = g_steal_pointer (&self->worker->in_flight[i]);
+  cudapipe_stream_set_live (&worker->stream, self->worker->stream.live);
   cudapipe_worker_free (self->worker);
   self->worker = worker;
   replace_context (self, context);
@@ -201,17 +203,36 @@ finish_frames (CudapipeElement *self)
 }
 
 static gboolean
+is_live (GstPad *pad)
+{
+  g_autoptr (GstQuery) query = gst_query_new_latency ();
+  gboolean live = FALSE;
+
+  if (gst_pad_peer_query (pad, query))
+    gst_query_parse_latency (query, &live, NULL, NULL);
+  return live;
+}
+
+static gboolean
 handle_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   CudapipeElement *self = CUDAPIPE_ELEMENT (transform);
 
   if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_START) {
-    cudapipe_watcher_set_interrupted (self->watcher, TRUE);
+    cudapipe_work_queue_set_interrupted (self->watcher, TRUE);
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
-    cudapipe_watcher_set_interrupted (self->watcher, FALSE);
+    cudapipe_work_queue_set_interrupted (self->watcher, FALSE);
     cudapipe_element_forget_failure (self);
   } else if (GST_EVENT_TYPE (event) == GST_EVENT_EOS) {
     finish_frames (self);
+    cudapipe_stream_set_live (&self->worker->stream, FALSE);
+    for (int i = 0; i < CUDAPIPE_N_POOLS; i++) {
+      if (self->worker->pools[i].recycler)
+        cudapipe_recycler_rest (self->worker->pools[i].recycler);
+    }
+  } else if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS ||
+      GST_EVENT_TYPE (event) == GST_EVENT_SEGMENT) {
+    cudapipe_stream_set_live (&self->worker->stream, is_live (transform->sinkpad));
   }
   return PARENT_CLASS->sink_event (transform, event);
 }
@@ -240,7 +261,7 @@ receive_event (GstPad *pad, GstObject *parent, GstEvent *event)
 
   if (GST_BASE_TRANSFORM_GET_CLASS (transform)->sink_event (transform, event))
     return GST_FLOW_OK;
-  if (!cudapipe_watcher_is_interrupted (CUDAPIPE_ELEMENT (parent)->watcher))
+  if (!cudapipe_work_queue_is_interrupted (CUDAPIPE_ELEMENT (parent)->watcher))
     return is_caps ? GST_FLOW_NOT_NEGOTIATED : GST_FLOW_ERROR;
   if (is_caps)
     restore_caps (transform, passthrough);
@@ -298,7 +319,7 @@ start (GstBaseTransform *transform)
   self->stats = (CudapipeStats){ 0 };
   GST_OBJECT_UNLOCK (self);
   self->slow_paths_told = 0;
-  cudapipe_watcher_set_interrupted (self->watcher, FALSE);
+  cudapipe_work_queue_set_interrupted (self->watcher, FALSE);
 
   g_clear_pointer (&self->worker, cudapipe_worker_free);
   self->worker = cudapipe_worker_new (context, self->watcher, &error);
@@ -312,8 +333,8 @@ stop (GstBaseTransform *transform)
 {
   CudapipeElement *self = CUDAPIPE_ELEMENT (transform);
 
-  cudapipe_watcher_set_interrupted (self->watcher, FALSE);
-  cudapipe_watcher_drain (self->watcher);
+  cudapipe_work_queue_set_interrupted (self->watcher, FALSE);
+  cudapipe_work_queue_drain (self->watcher);
   g_clear_pointer (&self->worker, cudapipe_worker_free);
 
   GST_OBJECT_LOCK (self);
@@ -336,7 +357,7 @@ change_state (GstElement *element, GstStateChange transition)
     return GST_STATE_CHANGE_FAILURE;
   }
   if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
-    cudapipe_watcher_set_interrupted (self->watcher, TRUE);
+    cudapipe_work_queue_set_interrupted (self->watcher, TRUE);
 
   /* The sink pad opens before start is called, and upstream may be running already. */
   g_autoptr (GRecMutexLocker) locker = transition == GST_STATE_CHANGE_READY_TO_PAUSED
@@ -347,7 +368,8 @@ change_state (GstElement *element, GstStateChange transition)
   if (transition == GST_STATE_CHANGE_READY_TO_NULL) {
     /* A start that failed further up leaves a worker behind. */
     g_clear_pointer (&self->worker, cudapipe_worker_free);
-    cudapipe_wait_for_cleanup ();
+    cudapipe_retry_postponed ();
+    cudapipe_wait_for_deferred ();
     replace_context (self, NULL);
   }
   return result;
@@ -389,7 +411,7 @@ cudapipe_element_finalize (GObject *object)
 {
   CudapipeElement *self = CUDAPIPE_ELEMENT (object);
 
-  cudapipe_watcher_free (self->watcher);
+  cudapipe_work_queue_free (self->watcher);
   g_clear_object (&self->context);
   g_free (self->device_uuid);
   G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
@@ -436,9 +458,8 @@ cudapipe_element_class_init (CudapipeElementClass *klass)
           NULL, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS));
   g_object_class_install_property (object_class, PROP_STATS,
       g_param_spec_boxed ("stats", "Statistics",
-          "Since the element started: frames, slow-frames, bytes, launches, gpu-time (in ns, from "
-          "a "
-          "sample of frames), pool-frames (of its largest pool) and pool-bytes",
+          "Since the element started: frames, slow-frames, bytes, launches, compiles and gpu-time "
+          "(in ns, from a sample of frames). Now: pool-frames (of its largest pool) and pool-bytes",
           GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
   gst_type_mark_as_plugin_api (CUDAPIPE_TYPE_ELEMENT, 0);
 }
@@ -447,6 +468,6 @@ static void
 cudapipe_element_init (CudapipeElement *self)
 {
   self->device_id = -1;
-  self->watcher = cudapipe_watcher_new ();
+  self->watcher = cudapipe_work_queue_new ("cudapipe-stage", 1);
   gst_pad_set_event_full_function (GST_BASE_TRANSFORM_SINK_PAD (self), receive_event);
 }

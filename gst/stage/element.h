@@ -7,7 +7,7 @@
 #include <gst/base/gstbasetransform.h>
 
 typedef struct {
-  guint64 frames, bytes, launches, slow_frames;
+  guint64 frames, bytes, launches, compiles, slow_frames;
   guint64 gpu_frames, timed_frames;
   GstClockTime timed_time;
   guint pool_frames;
@@ -31,7 +31,7 @@ typedef struct {
   guint slow_paths_told;
   gboolean frame_was_slow;
 
-  CudapipeWatcher *watcher;
+  CudapipeWorkQueue *watcher;
   int failed;
 } CudapipeElement;
 

@@ -2,6 +2,7 @@
 #include "stage/move.h"
 
 #include "memory/copy.h"
+#include "memory/pinned-memory.h"
 
 /* Takes `from`. Gives the end of the copy. */
 static CudapipeMark *
@@ -11,7 +12,8 @@ copy_on_gpu (CudapipeWorker *worker, const CudapipeStream *stream, CudapipeStopw
   g_autoptr (CudapipeAccess) from = taken;
   g_autoptr (CudapipeAccess) to = cudapipe_access_open (target, layout, GST_MAP_WRITE, error);
 
-  if (!to)
+  /* A copy to pageable memory blocks, and the driver would spin until the frame is written. */
+  if (!to || (cudapipe_access_is_pageable (to) && !cudapipe_access_wait_on_host (from, error)))
     return NULL;
   CUDAPIPE_GUARD_OR_RETURN (stream->context, error, NULL);
   gboolean queued = cudapipe_access_wait_on_gpu (from, stream, error) &&
@@ -117,6 +119,8 @@ fill (CudapipeWorker *worker, GstBuffer *target, CudapipeAccess *taken,
     return move->end != NULL;
   }
 
+  if (cudapipe_access_is_pageable (from))
+    move->slow_path = CUDAPIPE_SLOW_PINNED_LIMIT;
   CudapipeStopwatch *watch = move->pool == CUDAPIPE_POOL_OUTPUT ? &worker->stopwatch : NULL;
   move->end =
       copy_on_gpu (worker, &worker->stream, watch, target, g_steal_pointer (&from), layout, error);
@@ -134,6 +138,8 @@ cudapipe_move_frame (CudapipeWorker *worker, CudapipeAccess *from, const Cudapip
     cudapipe_access_close (from);
     return NULL;
   }
+  if (cudapipe_pinned_memory_is_pageable (gst_buffer_peek_memory (target, 0)))
+    move->slow_path = CUDAPIPE_SLOW_PINNED_LIMIT;
   /* DEEP leaves out the metas that refer to the old memory. */
   gst_buffer_copy_into (
       target, from->buffer, GST_BUFFER_COPY_METADATA | GST_BUFFER_COPY_DEEP, 0, -1);

@@ -30,9 +30,8 @@ cudapipe_stats_count_frame (CudapipeElement *self)
 
   for (int i = 0; i < CUDAPIPE_N_POOLS; i++) {
     CudapipeRecycler *recycler = self->worker->pools[i].recycler;
-    guint count = recycler ? cudapipe_recycler_count (recycler) : 0;
+    guint count = recycler ? cudapipe_recycler_measure (recycler, &pool_bytes) : 0;
     pool_frames = MAX (pool_frames, count);
-    pool_bytes += count * self->worker->pools[i].placed.size;
   }
   cudapipe_stats_read_stopwatch (self);
 
@@ -56,12 +55,22 @@ cudapipe_stats_count_work (CudapipeElement *self, gsize bytes, guint launches)
 }
 
 void
+cudapipe_stats_count_compiles (CudapipeElement *self, guint compiles)
+{
+  GST_OBJECT_LOCK (self);
+  self->stats.compiles += compiles;
+  GST_OBJECT_UNLOCK (self);
+}
+
+void
 cudapipe_stats_note_slow_path (CudapipeElement *self, CudapipeSlowPath path)
 {
   static const char *const explanations[] = {
     [CUDAPIPE_SLOW_STAGED] =
         "Frames arrive in memory that cannot be pinned, so the CPU copies each "
         "one first. Using the offered pool, or reusing memory, is faster.",
+    [CUDAPIPE_SLOW_PINNED_LIMIT] = "No more host memory can be pinned, so frames cross in ordinary "
+                                   "memory. Hold fewer frames, or raise CUDAPIPE_PINNED_LIMIT_MB.",
     [CUDAPIPE_SLOW_NO_PEER] =
         "The two GPUs have no peer access, so frames cross through pinned host memory.",
     [CUDAPIPE_SLOW_NOT_ON_GPU] = "Frames arrive in system memory although the caps say "
@@ -102,7 +111,7 @@ cudapipe_stats_to_structure (CudapipeElement *self)
 
   return gst_structure_new ("cudapipe-stats", "frames", G_TYPE_UINT64, stats.frames, "slow-frames",
       G_TYPE_UINT64, stats.slow_frames, "bytes", G_TYPE_UINT64, stats.bytes, "launches",
-      G_TYPE_UINT64, stats.launches, "gpu-time", G_TYPE_UINT64, gpu_time, "pool-frames",
-      G_TYPE_UINT, MAX (stats.pool_frames, offered_frames), "pool-bytes", G_TYPE_UINT64,
-      stats.pool_bytes + offered_bytes, NULL);
+      G_TYPE_UINT64, stats.launches, "compiles", G_TYPE_UINT64, stats.compiles, "gpu-time",
+      G_TYPE_UINT64, gpu_time, "pool-frames", G_TYPE_UINT, MAX (stats.pool_frames, offered_frames),
+      "pool-bytes", G_TYPE_UINT64, stats.pool_bytes + offered_bytes, NULL);
 }

@@ -9,6 +9,9 @@ void cudapipe_stats_count_frame (CudapipeElement *self);
 void cudapipe_stats_count_work (CudapipeElement *self, gsize bytes, guint launches);
 void cudapipe_stats_read_stopwatch (CudapipeElement *self);
 
+/* Any thread may call. */
+void cudapipe_stats_count_compiles (CudapipeElement *self, guint compiles);
+
 /* Counts the current frame as slow, and tells the application once for each kind. */
 void cudapipe_stats_note_slow_path (CudapipeElement *self, CudapipeSlowPath path);
 

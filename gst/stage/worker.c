@@ -4,7 +4,7 @@
 #define NEWEST (CUDAPIPE_FRAMES_IN_FLIGHT - 1)
 
 CudapipeWorker *
-cudapipe_worker_new (CudapipeContext *context, CudapipeWatcher *watcher, GError **error)
+cudapipe_worker_new (CudapipeContext *context, CudapipeWorkQueue *watcher, GError **error)
 {
   CudapipeStream stream = { 0 };
 
@@ -73,7 +73,7 @@ cudapipe_worker_last_frame (const CudapipeWorker *worker)
 static GstFlowReturn
 wait_for_frame (CudapipeWorker *worker, CudapipeMark *mark, GError **error)
 {
-  if (mark && !cudapipe_watcher_wait (worker->watcher, mark))
+  if (mark && !cudapipe_work_queue_wait_for_mark (worker->watcher, mark))
     return GST_FLOW_FLUSHING;
   return !mark || cudapipe_mark_wait (mark, error) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
@@ -95,5 +95,6 @@ cudapipe_worker_finish (CudapipeWorker *worker, GError **error)
 
   for (int i = 0; flow == GST_FLOW_OK && i < CUDAPIPE_FRAMES_IN_FLIGHT; i++)
     flow = wait_for_frame (worker, worker->in_flight[i], error);
-  return flow != GST_FLOW_OK || cudapipe_watcher_drain (worker->watcher) ? flow : GST_FLOW_FLUSHING;
+  return flow != GST_FLOW_OK || cudapipe_work_queue_drain (worker->watcher) ? flow
+                                                                            : GST_FLOW_FLUSHING;
 }

@@ -17,19 +17,20 @@ typedef enum {
 
 typedef enum {
   CUDAPIPE_SLOW_NONE,
-  CUDAPIPE_SLOW_STAGED,      /* pageable memory, which the CPU copied first */
-  CUDAPIPE_SLOW_NO_PEER,     /* from another GPU through the host */
-  CUDAPIPE_SLOW_NOT_ON_GPU,  /* system memory under CUDA caps */
-  CUDAPIPE_SLOW_REALIGNED,   /* device memory that kernels cannot read in place */
-  CUDAPIPE_SLOW_NO_COMPILER, /* the generic kernels */
+  CUDAPIPE_SLOW_STAGED,       /* pageable memory, which the CPU copied first */
+  CUDAPIPE_SLOW_PINNED_LIMIT, /* our own host memory, which could not be pinned */
+  CUDAPIPE_SLOW_NO_PEER,      /* from another GPU through the host */
+  CUDAPIPE_SLOW_NOT_ON_GPU,   /* system memory under CUDA caps */
+  CUDAPIPE_SLOW_REALIGNED,    /* device memory that kernels cannot read in place */
+  CUDAPIPE_SLOW_NO_COMPILER,  /* the generic kernels */
   CUDAPIPE_SLOW_GL_THROUGH_HOST,
 } CudapipeSlowPath;
 
 typedef struct {
   CudapipeContext *context;
   CudapipeStream stream;
-  CudapipeStream far_stream; /* in the context that frames come from, when that is another */
-  CudapipeWatcher *watcher;  /* the element's */
+  CudapipeStream far_stream;  /* in the context that frames come from, when that is another */
+  CudapipeWorkQueue *watcher; /* the element's */
   CudapipeStopwatch stopwatch;
   CudapipePace pace;
 
@@ -43,7 +44,7 @@ typedef struct {
 } CudapipeWorker;
 
 CudapipeWorker *cudapipe_worker_new (
-    CudapipeContext *context, CudapipeWatcher *watcher, GError **error);
+    CudapipeContext *context, CudapipeWorkQueue *watcher, GError **error);
 /* Does not wait: memories that are still in use have fences. */
 void cudapipe_worker_free (CudapipeWorker *worker);
 

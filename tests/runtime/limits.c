@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The limits on frame size and pinned memory: what lies below them works, the rest is refused. */
+/* The limits on frame size and pinned memory: what lies below them works, and the rest is refused
+ * or takes a slower way. */
 #include "support/rig.h"
 
 #define LIMIT_VARIABLE "CUDAPIPE_PINNED_LIMIT_MB"
@@ -73,36 +74,86 @@ a_16k_frame_goes_through_a_kernel (void)
   check_through_a_kernel (test_length (15360, 32768), test_length (8640, 20000));
 }
 
-static char *
-fail_with_limit (const char *limit, const char *memory)
+static Playback *
+new_with_limit (const char *limit, const char *memory)
 {
   g_setenv (LIMIT_VARIABLE, limit, TRUE);
-  g_autoptr (Playback) playback = playback_new (
-      "numberedsrc memory=%s ! video/x-raw,format=GRAY8,width=1024,height=1024 ! " UP_AND_DOWN
-      " ! numberedsink hold=100",
+  return playback_new ("numberedsrc memory=%s num-buffers=70 ! "
+                       "video/x-raw,format=GRAY8,width=1024,height=1024 ! " UP_AND_DOWN
+                       " ! numberedsink name=sink hold=60",
       memory);
-  return playback_fail (playback);
 }
 
 static void
-going_past_the_pinned_limit_is_an_error (void)
+count_limit_note (GstBus *bus, GstMessage *message, gpointer count)
+{
+  g_autofree char *text = NULL;
+
+  gst_message_parse_info (message, NULL, &text);
+  if (g_str_equal (GST_MESSAGE_SRC_NAME (message), "down") && strstr (text, LIMIT_VARIABLE))
+    g_atomic_int_inc ((int *) count);
+}
+
+/* Gives the download's slow frames. */
+static guint64
+play_with_limit (int megabytes, const char *memory)
+{
+  g_autofree char *limit = g_strdup_printf ("%d", megabytes);
+  g_autoptr (Playback) playback = new_with_limit (limit, memory);
+  int n_notes = 0;
+
+  gst_bus_enable_sync_message_emission (GST_ELEMENT_BUS (playback));
+  g_signal_connect (
+      GST_ELEMENT_BUS (playback), "sync-message::info", G_CALLBACK (count_limit_note), &n_notes);
+  playback_finish (playback);
+  assert_equals_uint64 (frames_checked (playback, "sink"), 70);
+  assert_equals_int (g_atomic_int_get (&n_notes), 1);
+  assert_counted (COUNT (PINNED_BYTES) + COUNT (REGISTERED_BYTES) <= megabytes << 20);
+  if (megabytes == 0)
+    assert_equals_uint64 (stat_of_child (playback, "up", "slow-frames"), 70);
+  return stat_of_child (playback, "down", "slow-frames");
+}
+
+static void
+past_the_pinned_limit_frames_cross_in_ordinary_memory (void)
 {
   static const char *const memories[] = { "offered", "own", "fresh" };
 
   shared_context ();
   for (guint i = 0; i < G_N_ELEMENTS (memories); i++) {
-    g_autofree char *at_once = fail_with_limit ("0", memories[i]);
-    g_autofree char *later = fail_with_limit ("20", memories[i]);
+    assert_equals_uint64 (play_with_limit (0, memories[i]), 70);
+    guint64 slow = play_with_limit (36, memories[i]);
+    fail_unless (slow >= 60 - 36 && slow < 70, "%" G_GUINT64_FORMAT " frames were slow", slow);
+  }
+}
 
-    assert_contains (at_once, "Cannot pin 1048576 more bytes");
-    assert_contains (later, "MiB are pinned, and the limit is 20 MiB. " LIMIT_VARIABLE);
+static void
+a_driver_that_pins_no_more_only_slows_the_stream (void)
+{
+  require_emulator ();
+  g_autoptr (Rig) rig = rig_new (UP_AND_DOWN, numbered_caps ("GRAY8", 1024, 1024));
+
+  CUDAPIPE_EMULATOR (set_setting) (CUDAPIPE_EMULATOR_PINNABLE_BYTES, 0);
+  rig_push_numbered (rig, 0, 3);
+  rig_expect_numbered (rig, 0, 3);
+  assert_equals_uint64 (stat_of_child (rig->bin, "down", "slow-frames"), 3);
+
+  /* The pools come back to pinned memory by themselves. */
+  CUDAPIPE_EMULATOR (set_setting) (CUDAPIPE_EMULATOR_PINNABLE_BYTES, 1 << 30);
+  for (guint64 n = 3, slow = 0; slow != stat_of_child (rig->bin, "down", "slow-frames"); n++) {
+    fail_if (n == 200, "every frame is still slow");
+    slow = stat_of_child (rig->bin, "down", "slow-frames");
+    g_usleep (100000);
+    rig_push_numbered (rig, n, n + 1);
+    rig_expect_numbered (rig, n, n + 1);
   }
 }
 
 static void
 a_pinned_limit_that_is_no_number_is_an_error (void)
 {
-  g_autofree char *error = fail_with_limit ("2G", "offered");
+  g_autoptr (Playback) playback = new_with_limit ("2G", "offered");
+  g_autofree char *error = playback_fail (playback);
 
   assert_contains (error, LIMIT_VARIABLE "=2G is not a whole number");
 }
@@ -129,6 +180,7 @@ registering_leaves_room_for_the_pools (void)
 TEST_MAIN (TEST (frames_past_the_size_limit_are_refused),
     TEST (tensors_past_the_size_limit_are_refused), TEST (the_longest_rows_and_columns_work),
     TEST (a_16k_frame_comes_back), TEST (a_16k_frame_goes_through_a_kernel),
-    TEST (going_past_the_pinned_limit_is_an_error),
+    TEST (past_the_pinned_limit_frames_cross_in_ordinary_memory),
+    TEST (a_driver_that_pins_no_more_only_slows_the_stream),
     TEST (a_pinned_limit_that_is_no_number_is_an_error),
     TEST (registering_leaves_room_for_the_pools))

@@ -1,4 +1,5 @@
 black_box_tests += files(
+  'allocation-cache.c',
   'contexts.c',
   'failures.c',
   'limits.c',
@@ -8,3 +9,4 @@ black_box_tests += files(
   'stress.c',
   'threads.c',
 )
+unit_tests += files('deferred.c')

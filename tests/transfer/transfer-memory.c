@@ -135,6 +135,7 @@ memory_that_comes_back_is_registered (void)
   drain (rig);
   gst_buffer_unref (reused[0]);
   gst_buffer_unref (reused[1]);
+  cudapipe_wait_for_cleanup ();
   assert_counted (COUNT (REGISTRATIONS) == 0 && COUNT (BYTES_PAGEABLE) == 0);
 }
 

@@ -68,6 +68,7 @@ typedef enum {
   CUDAPIPE_EMULATOR_NVRTC_VERSION,  /* 13000 */
   CUDAPIPE_EMULATOR_DEVICE_ARCH,    /* 90, which is compute capability 9.0 */
   CUDAPIPE_EMULATOR_NVRTC_MAX_ARCH, /* 121: the newest architecture that NVRTC knows */
+  CUDAPIPE_EMULATOR_PINNABLE_BYTES, /* 16 GiB, pinned and registered together */
   CUDAPIPE_EMULATOR_N_SETTINGS
 } CudapipeEmulatorSetting;
 

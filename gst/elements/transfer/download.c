@@ -193,7 +193,7 @@ change_state (GstElement *element, GstStateChange transition)
   gboolean stopping = transition == GST_STATE_CHANGE_PAUSED_TO_READY;
 
   if (stopping) {
-    cudapipe_watcher_set_interrupted (CUDAPIPE_ELEMENT (element)->watcher, TRUE);
+    cudapipe_work_queue_set_interrupted (CUDAPIPE_ELEMENT (element)->watcher, TRUE);
     cudapipe_outbox_stop (outbox_of (element));
   }
 

@@ -104,12 +104,6 @@ copy_metadata (GstBuffer *to, GstBuffer *from)
   gst_buffer_copy_into (to, from, GST_BUFFER_COPY_METADATA | GST_BUFFER_COPY_DEEP, 0, -1);
 }
 
-static void
-release_input (gpointer buffer, const GError *error)
-{
-  gst_buffer_unref (buffer);
-}
-
 /* OK with no `out` if the frame has to go through the host after all. */
 static GstFlowReturn
 upload_on_gpu (CudapipeElement *self, GstBuffer *in, const CudapipeLayout *layout, GstBuffer **out,
@@ -134,7 +128,8 @@ upload_on_gpu (CudapipeElement *self, GstBuffer *in, const CudapipeLayout *layou
   if (!end)
     return *error ? GST_FLOW_ERROR : GST_FLOW_OK;
   /* A producer in another GL context would not wait for our read before it drew again. */
-  cudapipe_watcher_add (worker->watcher, end, release_input, gst_buffer_ref (in));
+  cudapipe_work_queue_add (
+      worker->watcher, end, (GDestroyNotify) gst_buffer_unref, gst_buffer_ref (in));
   note_crossing (self, end, layout);
   *out = g_steal_pointer (&target);
   return GST_FLOW_OK;

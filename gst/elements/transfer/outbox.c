@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "elements/transfer/outbox.h"
 
+#include "cuda/right-of-way.h"
+
 #define MAX_QUEUED_EVENTS 256
 
 /* A rush is a run of small frames that come faster than a thread can be woken for each. They are
@@ -221,8 +223,10 @@ cudapipe_outbox_wait_for_room (CudapipeOutbox *outbox)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&outbox->lock);
 
-  while (outbox->n_frames >= CUDAPIPE_FRAMES_IN_FLIGHT + (is_in_a_rush (outbox) ? 1U : 0))
+  while (outbox->n_frames >= CUDAPIPE_FRAMES_IN_FLIGHT + (is_in_a_rush (outbox) ? 1U : 0)) {
+    CUDAPIPE_OUT_OF_TRAFFIC;
     g_cond_wait (&outbox->progress, &outbox->lock);
+  }
   return is_interrupted (outbox) || is_refusal (outbox->flow) ? tell_flow (outbox) : GST_FLOW_OK;
 }
 

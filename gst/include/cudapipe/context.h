@@ -158,9 +158,11 @@ CUDAPIPE_API gboolean cudapipe_context_pop (CudapipeContext *context, GError **e
 /**
  * cudapipe_wait_for_cleanup:
  *
- * Freeing CUDA memory can wait for the whole GPU, so it happens on a thread of the library's own.
- * This blocks until everything dropped so far has been freed, and its release callback has
- * returned. It is needed only to measure memory, or before tearing down what a callback uses.
+ * Freeing CUDA memory stalls every stream in its context. So dropped memory is kept for reuse while
+ * elements are running there, and is otherwise freed on a thread of the library's own. This blocks
+ * until everything dropped so far has been freed, what was kept included, and its release callback
+ * has returned. It is needed only to measure memory, to hand memory to another library, or before
+ * tearing down what a callback uses. Called from a release callback, it does not wait.
  */
 CUDAPIPE_API void cudapipe_wait_for_cleanup (void);
 

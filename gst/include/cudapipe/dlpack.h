@@ -29,6 +29,8 @@ G_BEGIN_DECLS
  * any thread may call it, and it does not block. If @stream is capturing a graph then, it must last
  * until @release is called, which a cudapipe_wait_for_cleanup() after the capture brings about.
  *
+ * A versioned tensor is marked read-only if anything else holds @buffer or its memory.
+ *
  * A tensor has its caps' dimensions, slowest first. A plane is (rows, columns), or (rows, columns,
  * channels) if it interleaves several. A whole frame of like planes is (planes, rows, columns), and
  * one such as NV12 has its planes' rows one after another.

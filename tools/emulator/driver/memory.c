@@ -10,8 +10,6 @@
 #define PINNED CUDAPIPE_EMULATOR_PINNED_ALLOCATIONS
 #define REGISTERED CUDAPIPE_EMULATOR_REGISTRATIONS
 
-#define MAX_PINNED_BYTES (16L << 30)
-
 /* Ranges that overlap compare as equal, so a lookup finds whatever holds any part of the key. */
 static int
 compare_ranges (gconstpointer first, gconstpointer second)
@@ -145,6 +143,17 @@ get_free_bytes (CUdevice device)
   return MAX (EMU_SETTING (MEMORY_BYTES) - used, 0);
 }
 
+static gboolean
+can_pin (gsize size)
+{
+  gint64 used =
+      cudapipe_emulator_get_count (CUDAPIPE_EMULATOR_PINNED_BYTES, CUDAPIPE_EMULATOR_ALL_DEVICES) +
+      cudapipe_emulator_get_count (
+          CUDAPIPE_EMULATOR_REGISTERED_BYTES, CUDAPIPE_EMULATOR_ALL_DEVICES);
+
+  return size <= (gsize) MAX (EMU_SETTING (PINNABLE_BYTES) - used, 0);
+}
+
 /* Filling a large block takes a while, and other threads need not wait for that. */
 static guint8 *
 new_pages_unlocked (gsize size, gsize alignment, gboolean on_device)
@@ -176,7 +185,7 @@ static CUresult
 allocate_pinned (void **pointer, gsize size, gboolean portable, EmuContext *context)
 {
   EMU_REQUIRE (pointer && size > 0);
-  guint8 *block = size > MAX_PINNED_BYTES ? NULL : new_pages_unlocked (size, getpagesize (), FALSE);
+  guint8 *block = can_pin (size) ? new_pages_unlocked (size, getpagesize (), FALSE) : NULL;
   if (!block)
     return CUDA_ERROR_OUT_OF_MEMORY;
   add (PINNED, context, block, size, portable);
@@ -236,7 +245,9 @@ CUresult
 cuMemHostRegister (void *pointer, size_t size, unsigned flags)
 {
   EMU_BEGIN (EMU_NEEDS_CONTEXT);
-  EMU_REQUIRE (pointer && size > 0 && size <= MAX_PINNED_BYTES);
+  EMU_REQUIRE (pointer && size > 0);
+  if (!can_pin (size))
+    return CUDA_ERROR_OUT_OF_MEMORY;
   const EmuRange *other = find_overlap (pointer, size);
   if (other)
     return other->object.kind == REGISTERED ? CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED
