@@ -104,12 +104,10 @@ def list_typelib(build: Build) -> Iterator[str]:
                     continue
                 keys = ("direction", "transfer-ownership", "nullable", "scope")
                 values = [
-                    " ".join(
-                        [value.find(GIR + "type").get("name"), *filter(None, map(value.get, keys))]
-                    )
+                    " ".join(filter(None, [kind.get("name"), *map(value.get, keys)]))
                     for value in function.iter()
                     if value.tag in (GIR + "return-value", GIR + "parameter")
-                    and value.find(GIR + "type") is not None
+                    for kind in value.findall(GIR + "type")
                 ]
                 yield f"typelib {owner.get('name')}.{function.get('name')}: {', '.join(values)}"
 
