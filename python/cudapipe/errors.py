@@ -1,4 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
+"""The one exception of this package."""
+
+
 class Error(RuntimeError):
     """A failure in a pipeline or in the library.
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """A frame or tensor from appsink, as a DLPack producer."""
 
+import math
 import sys
 from collections.abc import Callable
 from functools import cached_property
@@ -17,6 +18,7 @@ from .library import (
     GstVideo,
     to_capsule,
 )
+from .waiting import interruptibly
 
 Result = int | float | list[int | float]
 
@@ -110,16 +112,46 @@ def _read_fields(structure: Gst.Structure) -> dict[str, Any]:
     return fields
 
 
+def picture_size(caps: Gst.Caps) -> tuple[int, int] | tuple[None, None]:
+    """The width and height. A tensor has them if it is one picture of three channels."""
+    structure = caps.get_structure(0)
+    if structure.has_field("width") and structure.has_field("height"):
+        return structure.get_int("width")[1], structure.get_int("height")[1]
+    match [int(length) for length in (structure.get_string("dimensions") or "0").split(":")]:
+        case [3, width, height, *rest] | [width, height, 3, *rest] if math.prod(rest) == 1:
+            return width, height
+    return None, None
+
+
 class Frame(Plane):
     """A sample from any appsink. Any thread may use it, also after its pipeline has gone."""
 
     def __init__(self, sample: Gst.Sample) -> None:
         super().__init__(sample.get_buffer(), sample.get_caps(), Cudapipe.WHOLE_FRAME)
+        self._segment = sample.get_segment()
 
     @property
     def pts(self) -> int | None:
         """The timestamp in nanoseconds."""
         return None if self.buffer.pts == Gst.CLOCK_TIME_NONE else int(self.buffer.pts)
+
+    @property
+    def stream_time(self) -> int | None:
+        """Its place in the clip in nanoseconds, as `Pipeline.seek` counts. `pts` may be offset."""
+        if self._segment.format != Gst.Format.TIME:
+            return None
+        time = self._segment.to_stream_time(Gst.Format.TIME, self.buffer.pts)
+        return None if time == Gst.CLOCK_TIME_NONE else int(time)
+
+    @property
+    def width(self) -> int | None:
+        """In pixels, or None for a tensor that is not a picture."""
+        return picture_size(self.caps)[0]
+
+    @property
+    def height(self) -> int | None:
+        """In pixels, or None for a tensor that is not a picture."""
+        return picture_size(self.caps)[1]
 
     @property
     def format(self) -> str:
@@ -144,13 +176,13 @@ class Frame(Plane):
     def results(self) -> dict[str, dict[str, Result]]:
         """The `//!result` values by effect and name. Sleeps until the GPU has produced them."""
         try:
-            return _read_fields(Cudapipe.buffer_get_results(self.buffer))
+            return _read_fields(interruptibly(Cudapipe.buffer_get_results, self.buffer))
         except GLib.Error as error:
             raise Error(error.message) from None
 
     def wait(self) -> None:
         """Sleeps until the GPU has written the frame. A DLPack consumer need not call it."""
         try:
-            Cudapipe.buffer_wait(self.buffer)
+            interruptibly(Cudapipe.buffer_wait, self.buffer)
         except GLib.Error as error:
             raise Error(error.message) from None

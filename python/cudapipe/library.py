@@ -4,6 +4,8 @@
 import atexit
 import ctypes
 
+from .waiting import interruptibly
+
 try:
     import gi
 
@@ -39,7 +41,7 @@ if _plugin is None:
     Cudapipe.register_elements(None)
 
 # The library's thread must not be in a release callback when the interpreter stops.
-atexit.register(Cudapipe.wait_for_cleanup)
+atexit.register(interruptibly, Cudapipe.wait_for_cleanup)
 
 to_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_int)(
     ("cudapipe_dlpack_to_capsule", _library)

@@ -2,11 +2,12 @@
 """A CUDA array from another library, as a sample for appsrc."""
 
 import ctypes
+import math
 from typing import Any
 
 from .errors import Error
-from .frame import Frame
-from .library import CUDA_DEVICE, DEFAULT_STREAM, Cudapipe, GLib, Gst
+from .frame import Frame, picture_size
+from .library import CUDA_DEVICE, DEFAULT_STREAM, Cudapipe, GLib, Gst, GstVideo
 
 _get_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -50,12 +51,39 @@ def _share(array: Any, caps: Gst.Caps) -> Gst.Buffer:
         raise Error(error.message) from None
 
 
-def wrap(array: Any, caps: Gst.Caps | str | None = None, *, pts: int | None = None) -> Gst.Sample:
+def _add_regions(buffer: Gst.Buffer, caps: Gst.Caps, regions: Any) -> None:
+    """Rounds outwards, so that an effect that hides a region leaves none of it."""
+    # One call, where reading a GPU's array number by number would wait for it each time.
+    for region in regions.tolist() if hasattr(regions, "tolist") else regions:
+        try:
+            left, top, right, bottom = map(float, region)
+        except (TypeError, ValueError):
+            raise Error(f"A region is four numbers, x1, y1, x2, y2, not {region!r}.") from None
+        if not (left <= right and top <= bottom):
+            raise Error(f"The region {region!r} is not x1, y1, x2, y2 with x1 <= x2 and y1 <= y2.")
+        width, height = picture_size(caps)
+        if width is None or height is None:
+            raise Error("Only a picture can have regions.")
+        left, right = (min(max(x, 0), width) for x in (left, right))
+        top, bottom = (min(max(y, 0), height) for y in (top, bottom))
+        if left < right and top < bottom:
+            x, y = math.floor(left), math.floor(top)
+            GstVideo.buffer_add_video_region_of_interest_meta(
+                buffer, "region", x, y, math.ceil(right) - x, math.ceil(bottom) - y
+            )
+
+
+def wrap(
+    array: Any, caps: Gst.Caps | str | None = None, *, pts: int | None = None, regions: Any = ()
+) -> Gst.Sample:
     """Makes a sample for appsrc that shares the memory of a Frame or of a CUDA array.
 
     Work that the array's library has queued on its current stream is waited for, on the GPU. Do not
     write to the array afterwards. With no `caps`, it must be uint8 and (H, W) grey, (H, W, 3) RGB,
     (H, W, 4) RGBA or (3, H, W) planar RGB. A Frame keeps its own caps. `pts` is in nanoseconds.
+
+    `regions` has a row of x1, y1, x2, y2 in pixels for each region of interest to add. They go on
+    the sample's own buffer, so a Frame that is given stays as it is.
     """
     if isinstance(array, Frame):
         caps = array.caps
@@ -71,4 +99,5 @@ def wrap(array: Any, caps: Gst.Caps | str | None = None, *, pts: int | None = No
         buffer = _share(array, caps)
     if pts is not None:
         buffer.pts = pts
+    _add_regions(buffer, caps, regions)
     return Gst.Sample.new(buffer, caps, None, None)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The real PyTorch and CuPy, on a GPU."""
+"""The real PyTorch and CuPy, on a GPU, and NumPy."""
 
 import contextlib
 import ctypes
@@ -13,6 +13,7 @@ import weakref
 from unittest import SkipTest
 
 import arrays
+import playback
 import tap
 from streams import ON_GPU, noise, one_frame, play, video
 from tap import raises
@@ -212,14 +213,27 @@ def test_a_cupy_array_can_be_pushed():
         assert [numpy.from_dlpack(frame).tobytes() for frame in pipeline] == [noise(SIZE)]
 
 
+def test_numpy_reads_a_shared_frame():
+    if not importlib.util.find_spec("numpy"):
+        raise SkipTest("needs numpy")
+    frame = one_frame(noise(SIZE), RGBA, f"cudapipeupload ! {ON_GPU} ! cudapipedownload")
+    other_holder = cudapipe.wrap(frame)
+    array = importlib.import_module("numpy").from_dlpack(frame)
+    assert array.tobytes() == other_holder.get_buffer().extract_dup(0, SIZE) == noise(SIZE)
+    assert not array.flags.writeable
+
+
 def test_the_manuals_python():
     require("torch")
     text = (tap.SOURCE_DIR / "docs/embedding.md").read_text()
-    names = {}
+    playback.write_clips()
+    names = {"uri": playback.GOOD.as_uri()}
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         exec("".join(re.findall(r"```python\n(.*?)```", text, re.S)), names)
     assert printed.getvalue().count("cuda:0") == 30
     assert names["torch"].from_dlpack(names["frame"]).min() == 255
+    assert names["torch"].from_dlpack(names["hidden"]).min() == 255
+    assert playback.numbers([names["middle"]]) == [5]
 
 
 def decode(then):
