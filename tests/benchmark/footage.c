@@ -16,7 +16,7 @@ caps_from_shorthand (const char *text)
 {
   g_auto (GStrv) parts = g_regex_split_simple ("^(\\w+):(\\d+)x(\\d+)(|,.*)$", text, 0, 0);
 
-  if (strchr (text, '/'))
+  if (g_strv_length (parts) < 5 && strchr (text, '/'))
     return g_strdup (text);
   if (g_strv_length (parts) < 5)
     fail_row ("\"%s\" is neither caps nor FORMAT:WIDTHxHEIGHT", text);

@@ -79,6 +79,13 @@ gpu_new_foreign_context (void)
   return foreign;
 }
 
+gboolean
+gpu_is_emulated (void)
+{
+  gpointer driver = dlopen ("libcuda.so.1", RTLD_NOW);
+  return driver && dlsym (driver, "cudapipe_emulator_get_count");
+}
+
 void
 gpu_wait (void)
 {
@@ -109,8 +116,7 @@ stock_has (const char *factory)
   g_autoptr (GstElementFactory) found = gst_element_factory_find (factory);
 
   /* The stock converter reads textures, which the emulator does not have. */
-  if (g_str_equal (factory, "cudaconvertscale") &&
-      dlsym (dlopen ("libcuda.so.1", RTLD_NOW), "cudapipe_emulator_get_count"))
+  if (g_str_equal (factory, "cudaconvertscale") && gpu_is_emulated ())
     return FALSE;
   return plugin && found &&
       !g_strcmp0 (gst_plugin_feature_get_plugin_name (GST_PLUGIN_FEATURE (found)), "nvcodec");

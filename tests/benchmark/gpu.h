@@ -24,6 +24,7 @@ void gpu_open (void);
 CudapipeContext *gpu_context (void);
 /* A context such as an application would create, with the default, spinning, flags. */
 CudapipeContext *gpu_new_foreign_context (void);
+gboolean gpu_is_emulated (void);
 /* Until all the work in the current context is done. */
 void gpu_wait (void);
 gsize gpu_used_bytes (void);

@@ -99,7 +99,6 @@ run_on_all_cores (GFunc function, gpointer *jobs, guint n_jobs)
   g_thread_pool_free (threads, FALSE, TRUE);
 }
 
-/* A job that cannot run is left to fail in its own row. */
 static void
 compile (gpointer data, gpointer unused)
 {
@@ -113,6 +112,12 @@ compile (gpointer data, gpointer unused)
 }
 
 void
+jobs_compile (GPtrArray *jobs)
+{
+  run_on_all_cores (compile, jobs->pdata, jobs->len);
+}
+
+void
 run_warm_up (gconstpointer data)
 {
   const GArray *rows = data;
@@ -123,7 +128,7 @@ run_warm_up (gconstpointer data)
     if (row->list_jobs)
       row->list_jobs (row->data, jobs);
   }
-  run_on_all_cores (compile, jobs->pdata, jobs->len);
+  jobs_compile (jobs);
   report_note ("compiled", "%u jobs in %.1f s, with the seed %d", jobs->len, now_seconds () - start,
       options.seed);
 }

@@ -25,6 +25,9 @@ void job_free (Job *job);
 /* An array that owns its jobs. */
 GPtrArray *job_array_new (void);
 
+/* Fills the caches, on all cores. A job that cannot run is left to fail when it is measured. */
+void jobs_compile (GPtrArray *jobs);
+
 /* Prepares several at a time, and times each while the GPU has nothing else to do. */
 void jobs_measure (GPtrArray *jobs, gboolean with_stock);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-//!about Changes nothing, but one of its threads takes 25 ms on a GPU.
+//!about Changes nothing, but one of its threads takes a long time on a GPU.
+//!param int milliseconds = 25 [0, 100] How long.
 
 __device__ float4
 pixel (float4 color, Position at, Params p)
@@ -10,7 +11,7 @@ pixel (float4 color, Position at, Params p)
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
     do
       asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-    while (now - start < 25000000);
+    while (now - start < p.milliseconds * 1000000ull);
   }
 #endif
   return color;

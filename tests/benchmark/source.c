@@ -20,6 +20,7 @@ struct _BenchSource {
 G_DEFINE_TYPE (BenchSource, bench_source, GST_TYPE_PUSH_SRC)
 
 static GQuark filled_with; /* on a memory: 1 + the index of the frame in it */
+static GQuark filled_from; /* and that frame's footage */
 
 guint
 frames_to_defeat_cache (gsize frame_bytes)
@@ -33,10 +34,12 @@ is_on_device (Supply supply)
   return supply == SUPPLY_CUDA_MEMORY || supply == SUPPLY_ONE_CUDA_FRAME;
 }
 
-void
-bench_source_configure (BenchSource *self, const SourceSettings *settings)
+static void
+update_caps (BenchSource *self)
 {
-  self->settings = *settings;
+  const SourceSettings *settings = &self->settings;
+
+  gst_clear_caps (&self->caps);
   self->caps = gst_caps_copy (settings->footage->caps);
   gst_caps_set_simple (self->caps, "framerate", GST_TYPE_FRACTION,
       settings->live_rate ? settings->live_rate : 60, 1, NULL);
@@ -44,6 +47,13 @@ bench_source_configure (BenchSource *self, const SourceSettings *settings)
     gst_caps_set_features_simple (self->caps, gst_caps_features_from_string ("memory:CUDAMemory"));
   if (settings->supply == SUPPLY_GL_MEMORY)
     gst_caps_set_features_simple (self->caps, gst_caps_features_from_string ("memory:GLMemory"));
+}
+
+void
+bench_source_configure (BenchSource *self, const SourceSettings *settings)
+{
+  self->settings = *settings;
+  update_caps (self);
   gst_base_src_set_live (GST_BASE_SRC (self), settings->live_rate > 0);
 }
 
@@ -133,11 +143,12 @@ take_from_pool (BenchSource *self)
     return NULL;
   GstMiniObject *memory = GST_MINI_OBJECT_CAST (gst_buffer_peek_memory (buffer, 0));
   guint number = GPOINTER_TO_UINT (gst_mini_object_get_qdata (memory, filled_with));
-  if (!number) {
+  if (!number || gst_mini_object_get_qdata (memory, filled_from) != footage) {
     number = 1 + self->n_filled++ % footage->n_frames;
     fill_on_host (footage, buffer, number - 1);
     touch_frame (footage, buffer, GST_MAP_READ | kind); /* which uploads a texture */
     gst_mini_object_set_qdata (memory, filled_with, GUINT_TO_POINTER (number), NULL);
+    gst_mini_object_set_qdata (memory, filled_from, (gpointer) footage, NULL);
   }
   touch_frame (footage, buffer, GST_MAP_WRITE | kind);
   GST_BUFFER_OFFSET (buffer) = number - 1;
@@ -219,21 +230,42 @@ sleep_until_due (const SourceSettings *settings)
 }
 
 static GstFlowReturn
+follow_director (BenchSource *self, double *due)
+{
+  const Footage *footage =
+      self->settings.director (self->settings.director_data, self->n_pushed, due);
+
+  if (!footage)
+    return GST_FLOW_EOS;
+  if (footage == self->settings.footage)
+    return GST_FLOW_OK;
+  self->settings.footage = footage;
+  update_caps (self);
+  return gst_base_src_negotiate (GST_BASE_SRC (self)) ? GST_FLOW_OK : GST_FLOW_NOT_NEGOTIATED;
+}
+
+static GstFlowReturn
 create (GstPushSrc *source, GstBuffer **out)
 {
   BenchSource *self = BENCH_SOURCE (source);
+  double due = 0;
 
   if (g_atomic_int_get (&self->finished))
     return GST_FLOW_EOS;
-  if (self->settings.live_rate)
+  if (self->settings.director) {
+    GstFlowReturn flow = follow_director (self, &due);
+    if (flow != GST_FLOW_OK)
+      return flow;
+  } else if (self->settings.live_rate) {
     sleep_until_due (&self->settings);
+  }
   *out = next_frame (self);
   if (!*out)
     return GST_FLOW_FLUSHING;
   GST_BUFFER_DURATION (*out) =
       GST_SECOND / (self->settings.live_rate ? self->settings.live_rate : 60);
   GST_BUFFER_PTS (*out) = self->n_pushed++ * GST_BUFFER_DURATION (*out);
-  GST_BUFFER_OFFSET_END (*out) = now_seconds () * GST_SECOND;
+  GST_BUFFER_OFFSET_END (*out) = (due ? due : now_seconds ()) * GST_SECOND;
   return GST_FLOW_OK;
 }
 
@@ -252,6 +284,7 @@ bench_source_class_init (BenchSourceClass *klass)
       GST_STATIC_PAD_TEMPLATE ("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS_ANY);
 
   filled_with = g_quark_from_static_string ("bench-filled-with");
+  filled_from = g_quark_from_static_string ("bench-filled-from");
   G_OBJECT_CLASS (klass)->finalize = bench_source_finalize;
   GST_BASE_SRC_CLASS (klass)->negotiate = negotiate;
   GST_BASE_SRC_CLASS (klass)->decide_allocation = decide_allocation;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A source that costs next to nothing, since its frames are filled beforehand. Each buffer's offset
- * is its index in the footage, and its end offset the moment that it was pushed, in nanoseconds. */
+ * is its index in the footage, and its end offset the moment that it was pushed, or that its
+ * director made it due, in nanoseconds. */
 #pragma once
 
 #include "footage.h"
@@ -19,11 +20,17 @@ typedef enum {
   SUPPLY_GL_MEMORY,      /* the offered pool's textures, each as if just drawn */
 } Supply;
 
+/* Runs on the streaming thread before each frame, and waits until that is due. Gives the footage to
+ * take it from, which may have new caps, or NULL to end the stream. */
+typedef const Footage *(*Director) (gpointer data, guint frame, double *due);
+
 typedef struct {
   const Footage *footage;
   Supply supply;
-  int live_rate; /* frames a second; 0 for as fast as they are taken */
-  double phase;  /* when live frames are due, as a fraction of their interval */
+  int live_rate;     /* frames a second; 0 for as fast as they are taken */
+  double phase;      /* when live frames are due, as a fraction of their interval */
+  Director director; /* or NULL; only for the offered pool */
+  gpointer director_data;
 } SourceSettings;
 
 G_DECLARE_FINAL_TYPE (BenchSource, bench_source, BENCH, SOURCE, GstPushSrc)

@@ -58,6 +58,19 @@ stream_and_startup_rows_run (void)
 }
 
 static void
+rows_with_cold_caches_run (void)
+{
+  g_autofree char *output = run_benchmark ("cold/* --jobs 1", 0);
+
+  assert_contains (output, "ours NV12:1920x1080 to RGBA:1280x720, past that");
+  assert_contains (output, "ours sharpen");
+  assert_contains (output, "time over the specialised kernel's");
+  assert_contains (output, "ours worst frame, bilinear");
+  assert_contains (output, "its output is dragged");
+  fail_if (g_regex_match_simple ("ours .*not measured|takes -?nan", output, 0, 0), "%s", output);
+}
+
+static void
 gl_rows_run (void)
 {
   g_setenv ("GST_GL_PLATFORM", "egl", FALSE);
@@ -128,6 +141,6 @@ wrong_pixels_are_noticed_and_a_failed_row_spares_the_next (void)
 }
 
 TEST_MAIN (TEST (transfer_rows_run_and_can_be_drawn), TEST (stream_and_startup_rows_run),
-    TEST (gl_rows_run), TEST (kernel_rows_run), TEST (sweep_rows_run),
-    TEST (the_seed_alone_chooses_a_job),
+    TEST (rows_with_cold_caches_run), TEST (gl_rows_run), TEST (kernel_rows_run),
+    TEST (sweep_rows_run), TEST (the_seed_alone_chooses_a_job),
     TEST (wrong_pixels_are_noticed_and_a_failed_row_spares_the_next))
