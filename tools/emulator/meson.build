@@ -61,7 +61,16 @@ emulated_nvcuvid = shared_library('nvcuvid', 'nvcuvid.c',
   install: true,
   install_dir: emulator_dir)
 
-emulator_targets = [emulated_driver, emulated_nvrtc, emulated_nvcuvid]
+emulated_nvenc = shared_library('nvidia-encode', 'nvenc.c',
+  soversion: 1,
+  dependencies: [glib_dep, cuda_headers_dep],
+  link_with: emulated_driver,
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: emulator_dir,
+  install_rpath: '$ORIGIN')
+
+emulator_targets = [emulated_driver, emulated_nvrtc, emulated_nvcuvid, emulated_nvenc]
 foreach name : ['libnvrtc.so', 'libnvrtc.so.12', 'libnvrtc.so.13']
   emulator_targets += custom_target(name,
     output: name,
