@@ -1,5 +1,6 @@
 black_box_tests += files(
   'drop-in.c',
   'encoders.c',
+  'other-process.c',
   'stock-elements.c',
 )
