@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The buffer pool that other elements and applications fill. Each buffer is new, and its memory
+ * comes from a recycler. */
 #include "memory/pool.h"
 
 #include "cuda/debug.h"
@@ -8,6 +10,10 @@
 #include <cudapipe/buffer.h>
 
 CUDAPIPE_DEBUG_CATEGORY ("cudapipe-pool", "Buffer pools")
+
+/* Some producers write a little past a frame's end, as pngdec does by 2 bytes. malloc's rounding
+ * hides that, but pinned memory can end exactly where a page does. */
+#define OVERRUN_BYTES 64
 
 G_DECLARE_FINAL_TYPE (CudapipePool, cudapipe_pool, CUDAPIPE, POOL, GstBufferPool)
 
@@ -43,6 +49,7 @@ place_in_host_memory (CudapipePool *self, GstStructure *config)
 {
   self->placed = self->layout.info;
   gst_buffer_pool_config_get_allocator (config, NULL, &self->params);
+  self->params.padding += OVERRUN_BYTES;
   self->add_meta = gst_buffer_pool_config_has_option (config, GST_BUFFER_POOL_OPTION_VIDEO_META);
 
   if (self->add_meta && self->layout.media == CUDAPIPE_MEDIA_VIDEO &&
@@ -81,6 +88,8 @@ set_config (GstBufferPool *pool, GstStructure *config)
     return FALSE;
   }
 
+  GST_DEBUG_OBJECT (self, "Configured for %" G_GSIZE_FORMAT " bytes of %s memory: %" GST_PTR_FORMAT,
+      self->placed.size, self->layout.on_device ? "device" : "pinned", caps);
   gst_buffer_pool_config_set_params (
       config, caps, MIN (self->placed.size, G_MAXUINT), min_buffers, self->max_buffers);
   return GST_BUFFER_POOL_CLASS (cudapipe_pool_parent_class)->set_config (pool, config);
@@ -158,6 +167,14 @@ take_memory (CudapipePool *self)
   return memory;
 }
 
+/* pngdec never writes this sample, which would otherwise be left over from an earlier frame. */
+static void
+make_first_pixel_opaque (CudapipePool *self, GstBuffer *buffer)
+{
+  if (!self->layout.on_device && GST_VIDEO_INFO_FORMAT (&self->placed) == GST_VIDEO_FORMAT_ARGB64)
+    gst_buffer_memset (buffer, self->placed.offset[0], 0xff, sizeof (guint16));
+}
+
 static GstFlowReturn
 acquire_buffer (GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquireParams *params)
 {
@@ -175,6 +192,7 @@ acquire_buffer (GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquirePar
 
   *buffer = gst_buffer_new ();
   gst_buffer_append_memory (*buffer, memory);
+  make_first_pixel_opaque (self, *buffer);
   GST_BUFFER_FLAG_UNSET (*buffer, GST_BUFFER_FLAG_TAG_MEMORY);
   GstVideoMeta *meta =
       self->add_meta ? cudapipe_layout_add_meta (&self->layout, *buffer, &self->placed) : NULL;

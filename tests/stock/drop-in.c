@@ -120,6 +120,17 @@ cudaprocess_says_once_that_ours_are_faster (void)
   check_advice ("cudapipeupload ! cudaprocess name=process ! cudapipedownload", NULL);
 }
 
+static void
+cudaprocess_says_nothing_of_stock_elements_that_only_pass_frames_on (void)
+{
+  require_stock ();
+  check_advice ("cudapipeupload ! cudaupload ! cudaprocess name=process ! cudapipedownload", NULL);
+  check_advice ("cudapipeupload ! cudaprocess name=process ! cudadownload ! " ON_GPU
+                " ! cudapipedownload",
+      NULL);
+  check_advice ("cudaupload ! cudaprocess name=process ! cudapipedownload", "stock cudaupload");
+}
+
 static int n_host_maps;
 
 /* Each allocator keeps its own functions in its qdata, and is watched for good. */
@@ -265,7 +276,8 @@ cudaprocess_feeds_nvjpegenc (void)
 
 TEST_MAIN (TEST (we_have_every_format_and_property_of_the_stock_pair),
     TEST (we_have_every_format_and_property_of_the_stock_converters),
-    TEST (cudaprocess_says_once_that_ours_are_faster), TEST (a_host_copy_would_be_noticed),
-    TEST (cudaprocess_follows_nvh264dec), TEST (cudaprocess_follows_decodebin3),
-    TEST (cudaprocess_follows_decodebin3_and_an_upload), TEST (cudaprocess_feeds_cudacompositor),
-    TEST (cudaprocess_feeds_nvjpegenc))
+    TEST (cudaprocess_says_once_that_ours_are_faster),
+    TEST (cudaprocess_says_nothing_of_stock_elements_that_only_pass_frames_on),
+    TEST (a_host_copy_would_be_noticed), TEST (cudaprocess_follows_nvh264dec),
+    TEST (cudaprocess_follows_decodebin3), TEST (cudaprocess_follows_decodebin3_and_an_upload),
+    TEST (cudaprocess_feeds_cudacompositor), TEST (cudaprocess_feeds_nvjpegenc))

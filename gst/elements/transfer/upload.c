@@ -1,8 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* cudaupload: it queues a copy of each frame to the GPU, passes on those that are there already,
+ * and offers upstream a pool of pinned memory. */
+#include "cuda/debug.h"
 #include "memory/pool.h"
+#include "stage/stock-advice.h"
 #include "elements/elements.h"
 #include "elements/transfer/gl-element.h"
 #include "elements/transfer/transfer-caps.h"
+
+CUDAPIPE_DEBUG_CATEGORY ("cudapipe-upload", "cudaupload")
 
 typedef CudapipeGlElement CudapipeUpload;
 typedef CudapipeGlElementClass CudapipeUploadClass;
@@ -51,6 +57,17 @@ fixate_caps (
       transform, caps, candidates, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY);
 }
 
+static gboolean
+set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
+{
+  if (!PARENT_CLASS->set_caps (transform, in, out))
+    return FALSE;
+  GST_INFO_OBJECT (transform, "From %" GST_PTR_FORMAT " to %" GST_PTR_FORMAT, in, out);
+  cudapipe_advise_on_decoder (
+      transform, GST_VIDEO_INFO_FORMAT (&CUDAPIPE_ELEMENT (transform)->in.info));
+  return TRUE;
+}
+
 static void
 offer_pinned_pool (CudapipeElement *self, GstQuery *query, GstCaps *caps, guint size)
 {
@@ -60,6 +77,7 @@ offer_pinned_pool (CudapipeElement *self, GstQuery *query, GstCaps *caps, guint 
   gst_buffer_pool_config_set_params (config, caps, size, 0, 0);
   gst_buffer_pool_set_config (pool, config);
   gst_query_add_allocation_pool (query, pool, size, 0, 0);
+  GST_DEBUG_OBJECT (self, "Offering upstream %" GST_PTR_FORMAT, pool);
 
   GST_OBJECT_LOCK (self);
   g_autoptr (GstBufferPool) previous = self->offered_pool;
@@ -97,6 +115,7 @@ cudapipe_upload_class_init (CudapipeUploadClass *klass)
   transform_class->passthrough_on_same_caps = TRUE;
   transform_class->transform_caps = transform_caps;
   transform_class->fixate_caps = fixate_caps;
+  transform_class->set_caps = set_caps;
   transform_class->filter_meta = cudapipe_transfer_filter_meta;
   transform_class->propose_allocation = propose_allocation;
 
