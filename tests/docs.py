@@ -19,6 +19,7 @@ look.cube and examples/.
 A comment on the line before a block changes that:
 
     <!-- test: needs a GPU -->          skipped on the emulator
+    <!-- test: on any machine -->       also run on v210 and grey, with the stock short names
     <!-- test: save only -->            a kernel that is built by a later command
     <!-- test: skip, as REASON -->      a fragment, or something that needs other hardware
     <!-- test: output of COMMAND -->    the block must be what that command prints
@@ -58,6 +59,10 @@ gst-launch-1.0 videotestsrc num-buffers=1 foreground-color=0x80ff8000 pattern=ba
   ! video/x-raw,format=RGBA,width=48,height=48 ! pngenc ! filesink location=logo.png
 printf 'LUT_1D_SIZE 2\\n0 0 0.1\\n1 0.9 0.8\\n' >look.cube
 """
+RAW_CLIP = (
+    "gst-launch-1.0 videotestsrc num-buffers=1 ! video/x-raw,format={format},width=96,height=54"
+    " ! {muxer} ! filesink location={format}.clip"
+)
 
 
 class Skip(Exception):
@@ -139,6 +144,17 @@ def run_command(command: str, words: list[str], folder: Path) -> None:
     shell(command, folder, endless=launches and not re.search("num-buffers|filesrc|file:", command))
 
 
+def run_on_raw_clip(command: str, video_format: str, muxer: str, folder: Path) -> None:
+    """Of the plugins that --gst-plugin-load lists, the first has the short names."""
+    details = shell("gst-inspect-1.0 nvcodec || true; gst-inspect-1.0 cudapipe", folder)
+    plugins = ",".join(re.findall(r"^ *Filename +(.*)$", details, re.M))
+    shell(RAW_CLIP.format(format=video_format, muxer=muxer), folder)
+    command = command.replace("clip.mp4", f"{video_format}.clip").replace(
+        "gst-launch-1.0", f"gst-launch-1.0 --gst-plugin-load={shlex.quote(plugins)}"
+    )
+    run_command(command, shlex.split(command), folder)
+
+
 def run_property(name: str, value: str, folder: Path) -> None:
     command = (
         "gst-launch-1.0 videotestsrc num-buffers=3 ! cudapipeupload"
@@ -185,6 +201,9 @@ def list_checks(item: re.Match[str], folder: Path) -> Iterator[Callable[[], None
         for command, words in split_commands(text):
             if next((word for word in words if "=" not in word), None) in PROGRAMS:
                 yield partial(run_command, command, words, folder)
+        if note == "on any machine":
+            yield partial(run_on_raw_clip, text, "v210", "qtmux", folder)
+            yield partial(run_on_raw_clip, text, "GRAY8", "matroskamux", folder)
 
 
 def run_page(page: Path, folder: Path) -> Iterator[str]:
