@@ -2,6 +2,8 @@
 /* Our elements beside those of the stock nvcodec plugin, and after other people's producers. */
 #include "support/samples.h"
 
+#include <gst/base/gstbasetransform.h>
+
 #define CLIP "filesrc location=\"" SOURCE_DIR "/tests/clips/bars.h264\" ! h264parse"
 #define ON_GPU "video/x-raw(memory:CUDAMemory)"
 #define TO_SINK "video/x-raw ! " TO_SAMPLES
@@ -94,6 +96,32 @@ the_two_kinds_can_alternate (void)
 
   playback_finish (playback);
   assert_equals_uint64 (frames_checked (playback, "sink"), 30);
+}
+
+static GstCaps *
+caps_across (GstElement *element, GstPadDirection direction, const char *text)
+{
+  g_autoptr (GstCaps) caps = gst_caps_from_string (text);
+
+  return GST_BASE_TRANSFORM_GET_CLASS (element)->transform_caps (
+      GST_BASE_TRANSFORM (element), direction, caps, NULL);
+}
+
+static void
+transfers_change_no_caps_feature_but_the_memory (void)
+{
+  static const char on_host[] = "video/x-raw(format:Interlaced)";
+  static const char on_gpu[] = "video/x-raw(memory:CUDAMemory, format:Interlaced)";
+  g_autoptr (GstElement) up = gst_element_factory_make ("cudapipeupload", NULL);
+  g_autoptr (GstElement) down = gst_element_factory_make ("cudapipedownload", NULL);
+  g_autoptr (GstCaps) uploaded = caps_across (up, GST_PAD_SINK, on_host);
+  g_autoptr (GstCaps) downloaded = caps_across (down, GST_PAD_SINK, on_gpu);
+  g_autoptr (GstCaps) host = gst_caps_from_string (on_host), gpu = gst_caps_from_string (on_gpu);
+  g_autoptr (GstCaps) frames = gst_caps_from_string ("video/x-raw; " ON_GPU);
+
+  fail_unless (gst_caps_is_subset (gpu, uploaded) && gst_caps_is_subset (host, downloaded));
+  fail_if (
+      gst_caps_can_intersect (uploaded, frames) || gst_caps_can_intersect (downloaded, frames));
 }
 
 static char *
@@ -221,6 +249,6 @@ cudaconvertscale_works_between_every_mix (void)
 
 TEST_MAIN (TEST (the_short_names_are_ours_when_we_load_last),
     TEST (every_mix_of_upload_and_download_gives_the_same_bytes),
-    TEST (the_two_kinds_can_alternate), TEST (avdec_h264_decodes_into_the_pinned_pool),
-    TEST (videotestsrc_draws_into_the_pinned_pool), TEST (nvh264dec_feeds_every_mix),
-    TEST (cudaconvertscale_works_between_every_mix))
+    TEST (transfers_change_no_caps_feature_but_the_memory), TEST (the_two_kinds_can_alternate),
+    TEST (avdec_h264_decodes_into_the_pinned_pool), TEST (videotestsrc_draws_into_the_pinned_pool),
+    TEST (nvh264dec_feeds_every_mix), TEST (cudaconvertscale_works_between_every_mix))

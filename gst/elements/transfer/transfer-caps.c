@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The caps of the transfer elements: the same frame on both sides, in another kind of memory. */
 #include "elements/transfer/transfer-caps.h"
 
 #include "video/layout.h"
@@ -17,14 +18,36 @@ cudapipe_transfer_template_caps (gboolean device_first)
   return gst_caps_merge (gst_caps_merge (host, device), cudapipe_gl_template_caps ());
 }
 
+static gboolean
+is_memory (const char *feature)
+{
+  return g_str_has_prefix (feature, "memory:");
+}
+
+/* Beside another feature, such as format:Interlaced, system memory goes unnamed by convention. */
+static GstCapsFeatures *
+swap_memory (const GstCapsFeatures *features, const char *memory)
+{
+  GstCapsFeatures *swapped = gst_caps_features_from_string (memory);
+
+  for (guint i = 0; i < gst_caps_features_get_size (features); i++) {
+    if (!is_memory (gst_caps_features_get_nth (features, i)))
+      gst_caps_features_add (swapped, gst_caps_features_get_nth (features, i));
+  }
+  if (gst_caps_features_get_size (swapped) > 1)
+    gst_caps_features_remove (swapped, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY);
+  return swapped;
+}
+
 static GstCaps *
-with_feature (const GstCaps *caps, const char *feature)
+in_memory (const GstCaps *caps, const char *memory)
 {
   GstCaps *changed = gst_caps_copy (caps);
 
-  gst_caps_set_features_simple (changed, gst_caps_features_from_string (feature));
-  for (guint i = 0; i < gst_caps_get_size (changed); i++)
+  for (guint i = 0; i < gst_caps_get_size (changed); i++) {
+    gst_caps_set_features (changed, i, swap_memory (gst_caps_get_features (caps, i), memory));
     gst_structure_remove_field (gst_caps_get_structure (changed, i), "texture-target");
+  }
   return changed;
 }
 
@@ -32,14 +55,14 @@ GstCaps *
 cudapipe_transfer_transform_caps (GstCaps *caps, gboolean toward_device, GstCaps *filter)
 {
   g_autoptr (GstCaps) both =
-      gst_caps_merge (with_feature (caps,
+      gst_caps_merge (in_memory (caps,
                           toward_device ? GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY
                                         : GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY),
           gst_caps_ref (caps));
 
   /* The pad's template takes this out again in a build without GL. */
   if (!toward_device)
-    both = gst_caps_merge (both, with_feature (caps, CUDAPIPE_GL_FEATURE));
+    both = gst_caps_merge (both, in_memory (caps, CUDAPIPE_GL_FEATURE));
   return filter ? gst_caps_intersect_full (filter, both, GST_CAPS_INTERSECT_FIRST)
                 : g_steal_pointer (&both);
 }
@@ -49,7 +72,13 @@ names_memory (const GstCaps *caps, guint index, const char *memory)
 {
   const GstCapsFeatures *features = gst_caps_get_features (caps, index);
 
-  return !gst_caps_features_is_any (features) && gst_caps_features_contains (features, memory);
+  if (gst_caps_features_is_any (features))
+    return FALSE;
+  for (guint i = 0; i < gst_caps_features_get_size (features); i++) {
+    if (is_memory (gst_caps_features_get_nth (features, i)))
+      return g_str_equal (gst_caps_features_get_nth (features, i), memory);
+  }
+  return g_str_equal (memory, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY);
 }
 
 /* While the source pad has no peer, as during a relink, the base class offers only passthrough. */
