@@ -5,6 +5,7 @@ unit_tests += files(
 
 black_box_tests += files(
   'process-changes.c',
+  'process-fields.c',
   'process-regions.c',
 )
 test_deps += gst_analytics_dep
