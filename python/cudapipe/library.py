@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Loads GStreamer and libcudapipe, or says what is missing."""
 
-import atexit
 import ctypes
+import weakref
 
 from .waiting import interruptibly
 
@@ -40,8 +40,9 @@ from gi.repository import Cudapipe
 if _plugin is None:
     Cudapipe.register_elements(None)
 
-# The library's thread must not be in a release callback when the interpreter stops.
-atexit.register(interruptibly, Cudapipe.wait_for_cleanup)
+# The library's thread must not be in a release callback when the interpreter stops. At exit,
+# finalizers run newest first, so this one follows those that close the pipelines.
+weakref.finalize(_library, interruptibly, Cudapipe.wait_for_cleanup)
 
 to_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_int)(
     ("cudapipe_dlpack_to_capsule", _library)

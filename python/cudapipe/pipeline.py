@@ -14,7 +14,7 @@ from .bus import BusReader, is_stopped
 from .elements import list_all, list_children
 from .errors import Error
 from .frame import Frame
-from .library import Cudapipe, GLib, Gst, GstApp
+from .library import GLib, Gst, GstApp
 from .waiting import WAKE_SECONDS, Call, interruptibly
 from .wrapping import wrap
 
@@ -69,7 +69,6 @@ def _stop(pipeline: Gst.Pipeline, starts: list[Call]) -> None:
             while not start.wait(WAKE_SECONDS):
                 pass
         pipeline.set_state(Gst.State.NULL)
-        Cudapipe.wait_for_cleanup()
 
     if all(start.wait(_PATIENCE_SECONDS) for start in starts):
         interruptibly(stop)
