@@ -13,7 +13,7 @@ python_env.prepend('GI_TYPELIB_PATH', meson.project_build_root() / 'include')
 python_env.set('PYTHONDONTWRITEBYTECODE', '1')
 python_env.set('CUDAPIPE_EMULATOR_DEVICES', '2')
 
-foreach name : ['dlpack', 'frameworks', 'pipeline', 'playback']
+foreach name : ['dlpack', 'frameworks', 'pipeline', 'playback', 'process_life']
   test('python-' + name.replace('_', '-'), python, args: files(name + '.py'), env: python_env,
     depends: typelib, suite: 'python', protocol: 'tap', timeout: 900)
 endforeach
