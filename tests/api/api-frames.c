@@ -443,7 +443,37 @@ what_cannot_be_wrapped_says_why (void)
   assert_cuda (cuMemFree, memory.pointer);
 }
 
-TEST_MAIN (TEST (a_frame_gives_its_planes_on_the_callers_stream), TEST (a_stock_frame_does_too),
+/* The head of a DLManagedTensorVersioned. */
+typedef struct Versioned {
+  guint32 major, minor;
+  gpointer owner;
+  void (*deleter) (struct Versioned *self);
+  guint64 flags;
+} Versioned;
+
+static void
+a_shared_frame_is_read_only_for_dlpack (void)
+{
+  g_autoptr (GstCaps) caps = device_caps ("GRAY8", 64, 4);
+  g_autoptr (GstBufferPool) pool = cudapipe_buffer_pool_new (shared_context (), caps, NULL);
+  g_autoptr (GstBuffer) buffer = NULL;
+  g_autoptr (GError) error = NULL;
+
+  assert_equals_int (gst_buffer_pool_acquire_buffer (pool, &buffer, NULL), GST_FLOW_OK);
+  for (int i = 0; i < 3; i++) {
+    g_autoptr (GstBuffer) other = i == 0 ? NULL
+        : i == 1                         ? gst_buffer_ref (buffer)
+                                         : gst_buffer_copy (buffer);
+    Versioned *tensor = cudapipe_buffer_to_dlpack (buffer, caps, 0, NULL, TRUE, NULL, NULL, &error);
+
+    assert_ok (tensor);
+    assert_equals_uint64 (tensor->flags, other != NULL);
+    tensor->deleter (tensor);
+  }
+}
+
+TEST_MAIN (TEST (a_shared_frame_is_read_only_for_dlpack),
+    TEST (a_frame_gives_its_planes_on_the_callers_stream), TEST (a_stock_frame_does_too),
     TEST (readers_wait_for_a_writer), TEST (a_writer_waits_for_a_frame_that_was_only_dropped),
     TEST (a_frame_on_a_threads_own_stream_may_end_on_another),
     TEST (a_graph_is_captured_between_begin_and_end),

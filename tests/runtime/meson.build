@@ -5,6 +5,7 @@ black_box_tests += files(
   'limits.c',
   'many-streams.c',
   'no-driver.c',
+  'process-life.c',
   'several-gpus.c',
   'stress.c',
   'threads.c',

@@ -103,9 +103,11 @@ a_device_can_be_chosen_by_uuid (void)
   int device = on_emulator () ? 2 : 0;
   g_autofree char *uuid = uuid_of (device);
   g_autofree char *bare_in_capitals = g_ascii_strup (uuid + strlen ("GPU-"), -1);
+  g_autofree char *of_a_partition = g_strconcat ("MIG-", uuid + strlen ("GPU-"), NULL);
 
   check_all_follow ("up", "cuda-device-uuid", uuid, device);
   check_all_follow ("up", "cuda-device-uuid", bare_in_capitals, device);
+  check_all_follow ("up", "cuda-device-uuid", of_a_partition, device);
 }
 
 static char *

@@ -1,12 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "support/ledger.h"
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#endif
-
 static CudapipeContext *kept_context;
-static gboolean leaks_are_excused;
 
 gint64
 ledger_count (CudapipeEmulatorCounter counter)
@@ -35,33 +30,12 @@ assert_nothing_left (void)
 }
 
 void
-excuse_leaks (void)
-{
-  leaks_are_excused = TRUE;
-}
-
-#ifdef __SANITIZE_ADDRESS__
-int
-__lsan_is_turned_off (void)
-{
-  return leaks_are_excused;
-}
-#endif
-
-static void
-audit (void)
-{
-  if (!leaks_are_excused)
-    assert_nothing_left ();
-}
-
-void
 audit_at_exit (void)
 {
   static gboolean registered;
 
   if (!registered && on_emulator ())
-    atexit (audit);
+    atexit (assert_nothing_left);
   registered = TRUE;
 }
 

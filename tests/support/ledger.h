@@ -18,10 +18,7 @@ gint64 ledger_calls (const char *function);
 void assert_nothing_left (void);
 /* Skips if there is no driver, and has assert_nothing_left run when the test ends. */
 void audit_at_exit (void);
-/* For a process that ends with things in use on purpose: neither the audit nor a sanitizer looks.
- */
-void excuse_leaks (void);
-/* The same as audit_at_exit, and keeps the first GPU's context until then: making one is slow. */
+/* The same, and keeps the first GPU's context until then: making one is slow. */
 CudapipeContext *shared_context (void);
 
 /* `usual`, or `full` with CUDAPIPE_TEST_LONG=1. */
