@@ -1,9 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The disk cache of compiled code: a file for each entry, named after a digest of its key, with a
+ * header that shows any damage. */
 #include "compiler/cache.h"
+
+#include "cuda/debug.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+CUDAPIPE_DEBUG_CATEGORY ("cudapipe-cache", "The disk cache of compiled kernels")
 
 #define MAGIC "CUDAPIPE"
 #define VERSION 1
@@ -64,6 +70,26 @@ make_header (const char *name, const void *contents, gsize size)
   return header;
 }
 
+/* What is wrong with an entry's file, or NULL. */
+static const char *
+find_fault (const char *name, const char *data, gsize size)
+{
+  Header found;
+
+  if (size < sizeof found)
+    return "is cut short";
+  memcpy (&found, data, sizeof found);
+
+  Header expected = make_header (name, data + sizeof found, size - sizeof found);
+  if (memcmp (found.magic, MAGIC, sizeof found.magic) != 0)
+    return "is not a cache entry";
+  if (found.version != VERSION)
+    return "is from another version";
+  if (found.size > expected.size)
+    return "is cut short";
+  return memcmp (&found, &expected, sizeof found) != 0 ? "is damaged" : NULL;
+}
+
 GBytes *
 cudapipe_cache_load (const char *key)
 {
@@ -72,16 +98,23 @@ cudapipe_cache_load (const char *key)
   g_autofree char *path = entry_path (directory, name);
   g_autofree char *data = NULL;
   struct stat status;
-  gsize size;
+  const char *fault;
+  gsize size = 0;
 
-  if (stat (path, &status) != 0 || !S_ISREG (status.st_mode) ||
-      (guint64) status.st_size > size_limit () || !g_file_get_contents (path, &data, &size, NULL) ||
-      size < sizeof (Header))
+  if (stat (path, &status) != 0 || !S_ISREG (status.st_mode))
+    fault = "is not there";
+  else if ((guint64) status.st_size > size_limit ())
+    fault = "is larger than CUDAPIPE_CACHE_MIB allows";
+  else if (!g_file_get_contents (path, &data, &size, NULL))
+    fault = "cannot be read";
+  else
+    fault = find_fault (name, data, size);
+  if (fault) {
+    GST_INFO ("miss: %s %s", path, fault);
     return NULL;
+  }
 
-  Header expected = make_header (name, data + sizeof (Header), size - sizeof (Header));
-  if (memcmp (data, &expected, sizeof (Header)) != 0)
-    return NULL;
+  GST_INFO ("hit: %s", path);
   /* Eviction goes by modification time, since access times are often not kept. */
   (void) utimensat (AT_FDCWD, path, NULL, 0);
   return g_bytes_new (data + sizeof (Header), size - sizeof (Header));
@@ -148,8 +181,10 @@ cudapipe_cache_store (const char *key, GBytes *contents)
   gsize size;
   const guint8 *data = g_bytes_get_data (contents, &size);
 
-  if (sizeof (Header) + size > limit || g_mkdir_with_parents (directory, 0700) != 0)
+  if (sizeof (Header) + size > limit || g_mkdir_with_parents (directory, 0700) != 0) {
+    GST_INFO ("not kept: the cache is off or too small, or %s cannot be made", directory);
     return;
+  }
 
   Header header = make_header (name, data, size);
   g_autoptr (GByteArray) file = g_byte_array_sized_new (sizeof header + size);
@@ -160,4 +195,6 @@ cudapipe_cache_store (const char *key, GBytes *contents)
   if (g_file_set_contents_full (path, (const char *) file->data, file->len,
           G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, NULL))
     shrink_to (directory, limit);
+  else
+    GST_INFO ("not kept: %s cannot be written", path);
 }

@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Chooses an NVRTC and a form of code for a GPU, and compiles through the disk cache. Threads that
+ * want the same code at once share one compile. */
 #include "compiler/compiler.h"
 
 #include "compiler/cache.h"
+#include "compiler/exit-guard.h"
+#include "compiler/headers.h"
+#include "compiler/usings.h"
+#include "cuda/debug.h"
 #include "cuda/fail.h"
-#include "engine-headers.h"
-#include "kernel-headers.h"
 
-#define HEADERS_PATH "/cudapipe/headers/"
+CUDAPIPE_DEBUG_CATEGORY ("cudapipe-compiler", "Compiling kernels")
 
 /* What CUDA 12.0, the oldest driver that is supported, can read. */
 #define OLDEST_PTX_VERSION "8.0"
@@ -91,66 +95,8 @@ cudapipe_compiler_is_available (const CudapipeTarget *target, GError **error)
   return cudapipe_compiler_for_target (target, error) != NULL;
 }
 
-typedef struct {
-  GHashTable *texts; /* by the name that includes them */
-  char *digest;
-} Headers;
-
-static int
-compare_names (const void *a, const void *b)
-{
-  return strcmp (*(char *const *) a, *(char *const *) b);
-}
-
-/* `folder` is relative to kernels/, and is empty or ends in a slash. */
-static void
-add_folder (GHashTable *texts, GChecksum *checksum, GResource *resource, const char *folder)
-{
-  g_autofree char *folder_path = g_strconcat (HEADERS_PATH, folder, NULL);
-  g_auto (GStrv) children = g_resource_enumerate_children (resource, folder_path, 0, NULL);
-
-  qsort (children, g_strv_length (children), sizeof *children, compare_names);
-  for (guint i = 0; children[i]; i++) {
-    g_autofree char *name = g_strconcat (folder, children[i], NULL);
-    g_autofree char *path = g_strconcat (HEADERS_PATH, name, NULL);
-
-    if (g_str_has_suffix (name, "/")) {
-      add_folder (texts, checksum, resource, name);
-      continue;
-    }
-    g_autoptr (GBytes) bytes = g_resource_lookup_data (resource, path, 0, NULL);
-    char *text = g_strndup (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes));
-
-    g_checksum_update (checksum, (const guchar *) path, -1);
-    g_checksum_update (checksum, (const guchar *) text, -1);
-    g_hash_table_insert (texts, g_strconcat ("cudapipe/", name, NULL), text);
-  }
-}
-
-static gpointer
-read_headers (gpointer unused)
-{
-  static Headers headers;
-  g_autoptr (GChecksum) checksum = g_checksum_new (G_CHECKSUM_SHA256);
-
-  headers.texts = g_hash_table_new (g_str_hash, g_str_equal);
-  add_folder (headers.texts, checksum, cudapipe_headers_get_resource (), "");
-  add_folder (headers.texts, checksum, cudapipe_engine_get_resource (), "");
-  /* A second copy under the short name would defeat #pragma once. */
-  g_hash_table_insert (headers.texts, "kernel.cuh", "#include <cudapipe/kernel.cuh>\n");
-  headers.digest = g_strdup (g_checksum_get_string (checksum));
-  return &headers;
-}
-
-static const Headers *
-embedded_headers (void)
-{
-  static GOnce once = G_ONCE_INIT;
-  return g_once (&once, read_headers, NULL);
-}
-
 /* The headers that came with this NVRTC, or else those that the project was built with. */
-static void
+static gboolean
 add_toolkit_includes (GPtrArray *options, const CudapipeNvrtc *nvrtc)
 {
   g_autofree char *library_folder = g_path_get_dirname (nvrtc->path);
@@ -166,13 +112,30 @@ add_toolkit_includes (GPtrArray *options, const CudapipeNvrtc *nvrtc)
     g_ptr_array_add (options, g_strconcat ("--include-path=", folders[i], NULL));
     if (g_file_test (cccl, G_FILE_TEST_IS_DIR))
       g_ptr_array_add (options, g_strconcat ("--include-path=", cccl, NULL));
-    return;
+    return TRUE;
   }
+  return FALSE;
 }
 
+/* All that a compile depends on, but for its source. */
+typedef struct {
+  const CudapipeNvrtc *nvrtc;
+  CudapipeCodeForm form;
+  GPtrArray *options;
+  GHashTable *headers;
+} Setup;
+
+static void
+clear_setup (Setup *setup)
+{
+  g_ptr_array_unref (setup->options);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Setup, clear_setup)
+
 /* No fast maths and no flushing to zero: the conversion kernels rely on denormals. */
-static GPtrArray *
-make_options (const CudapipeNvrtc *nvrtc, CudapipeCodeForm form)
+static Setup
+make_setup (const CudapipeNvrtc *nvrtc, CudapipeCodeForm form)
 {
   GPtrArray *options = g_ptr_array_new_with_free_func (g_free);
 
@@ -183,19 +146,19 @@ make_options (const CudapipeNvrtc *nvrtc, CudapipeCodeForm form)
   g_ptr_array_add (options, g_strdup ("--diag-error=940"));
   g_ptr_array_add (options,
       g_strdup_printf ("--gpu-architecture=%s_%d", form.ptx ? "compute" : "sm", form.architecture));
-  add_toolkit_includes (options, nvrtc);
-  return options;
+  gboolean has_toolkit = add_toolkit_includes (options, nvrtc);
+  return (Setup){ nvrtc, form, options, cudapipe_headers (has_toolkit) };
 }
 
 static char *
-make_key (const CudapipeNvrtc *nvrtc, CudapipeCodeForm form, GPtrArray *options, const char *source)
+make_key (const Setup *setup, const char *source)
 {
   GString *key = g_string_new (NULL);
 
-  g_string_printf (key, "%s\n%s\n%s\n", nvrtc->identity, embedded_headers ()->digest,
-      form.relabel ? OLDEST_PTX_VERSION : "");
-  for (guint i = 0; i < options->len; i++)
-    g_string_append_printf (key, "%s\n", (const char *) options->pdata[i]);
+  g_string_printf (key, "%s\n%s\n%s\n", setup->nvrtc->identity, cudapipe_headers_digest (),
+      setup->form.relabel ? OLDEST_PTX_VERSION : "");
+  for (guint i = 0; i < setup->options->len; i++)
+    g_string_append_printf (key, "%s\n", (const char *) setup->options->pdata[i]);
   g_string_append_printf (key, "\n%s", source);
   return g_string_free (key, FALSE);
 }
@@ -218,6 +181,50 @@ relabel_ptx (GBytes *ptx)
   g_string_insert (changed, number - text, OLDEST_PTX_VERSION);
   g_string_replace (changed, NEWER_PTX_HINT, "// " NEWER_PTX_HINT, 0);
   return g_string_free_to_bytes (changed);
+}
+
+static GBytes *
+run_nvrtc (const Setup *setup, const char *source, GString *warnings, GError **error)
+{
+  return cudapipe_nvrtc_compile (
+      setup->nvrtc, source, setup->headers, setup->options, setup->form.ptx, warnings, error);
+}
+
+static char *
+find_complaint (const char *source, gconstpointer setup)
+{
+  g_autoptr (GString) warnings = g_string_new (NULL);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GBytes) code = run_nvrtc (setup, source, warnings, &error);
+
+  return code ? NULL : g_strdup (error->message);
+}
+
+static GBytes *
+compile (const Setup *setup, const char *source, GString *warnings, GError **error)
+{
+  gint64 start = g_get_monotonic_time ();
+  g_autoptr (GError) cause = NULL;
+  g_autoptr (GBytes) code = run_nvrtc (setup, source, warnings, &cause);
+  g_autofree char *mended = code
+      ? NULL
+      : cudapipe_usings_withdraw (source, cause->message, find_complaint, setup, warnings);
+
+  if (mended) {
+    g_clear_error (&cause);
+    code = run_nvrtc (setup, mended, warnings, &cause);
+  }
+  GST_INFO ("%s %zu bytes of source for %s_%d in %.0f ms", code ? "compiled" : "failed to compile",
+      strlen (source), setup->form.ptx ? "compute" : "sm", setup->form.architecture,
+      (g_get_monotonic_time () - start) / 1000.0);
+  GST_LOG ("the source was:\n%s", source);
+  if (warnings->len)
+    GST_INFO ("%s", warnings->str);
+  if (!code) {
+    g_propagate_error (error, g_steal_pointer (&cause));
+    return NULL;
+  }
+  return setup->form.relabel ? relabel_ptx (code) : g_steal_pointer (&code);
 }
 
 /* One compile, which every thread that wants the same code waits for. */
@@ -254,6 +261,7 @@ claim_or_await (const char *key, Job **job)
     g_hash_table_insert (jobs, (gpointer) key, *job);
     return TRUE;
   }
+  GST_DEBUG ("waiting for another thread, which compiles the same source");
   g_atomic_rc_box_acquire (*job);
   while (!(*job)->done)
     g_cond_wait (&job_done, &jobs_lock);
@@ -271,32 +279,37 @@ finish_job (const char *key, Job *job)
 }
 
 static GBytes *
-load_or_compile (const char *key, const CudapipeNvrtc *nvrtc, CudapipeCodeForm form,
-    GPtrArray *options, const char *source, GError **error)
+load_or_compile (const char *key, const Setup *setup, const char *source, GError **error)
 {
+  g_autoptr (GString) warnings = g_string_new (NULL);
   GBytes *code = cudapipe_cache_load (key);
 
   if (code)
     return code;
-  g_autoptr (GBytes) output =
-      cudapipe_nvrtc_compile (nvrtc, source, embedded_headers ()->texts, options, form.ptx, error);
-  if (!output)
-    return NULL;
-  code = form.relabel ? relabel_ptx (output) : g_bytes_ref (output);
-  cudapipe_cache_store (key, code);
+  code = compile (setup, source, warnings, error);
+  if (code)
+    cudapipe_cache_store (key, code);
   return code;
 }
 
 GBytes *
-cudapipe_compile_with (
+cudapipe_compile_afresh (const CudapipeNvrtc *nvrtc, CudapipeCodeForm form, const char *source,
+    GString *warnings, GError **error)
+{
+  g_auto (Setup) setup = make_setup (nvrtc, form);
+  return compile (&setup, source, warnings, error);
+}
+
+static GBytes *
+share_compile (
     const CudapipeNvrtc *nvrtc, CudapipeCodeForm form, const char *source, GError **error)
 {
-  g_autoptr (GPtrArray) options = make_options (nvrtc, form);
-  g_autofree char *key = make_key (nvrtc, form, options, source);
+  g_auto (Setup) setup = make_setup (nvrtc, form);
+  g_autofree char *key = make_key (&setup, source);
   Job *job;
 
   if (claim_or_await (key, &job)) {
-    job->code = load_or_compile (key, nvrtc, form, options, source, &job->error);
+    job->code = load_or_compile (key, &setup, source, &job->error);
     finish_job (key, job);
   }
 
@@ -305,6 +318,16 @@ cudapipe_compile_with (
     g_propagate_error (error, g_error_copy (job->error));
   g_atomic_rc_box_release_full (job, clear_job);
   return code;
+}
+
+GBytes *
+cudapipe_compile_with (
+    const CudapipeNvrtc *nvrtc, CudapipeCodeForm form, const char *source, GError **error)
+{
+  if (!cudapipe_exit_guard_enter (error))
+    return NULL;
+  g_autoptr (GBytes) code = share_compile (nvrtc, form, source, error);
+  return cudapipe_exit_guard_leave (error) ? g_steal_pointer (&code) : NULL;
 }
 
 GBytes *

@@ -37,3 +37,6 @@ const CudapipeNvrtc *cudapipe_compiler_for_target (const CudapipeTarget *target,
 /* As cudapipe_compile, with those choices made by the caller. */
 GBytes *cudapipe_compile_with (
     const CudapipeNvrtc *nvrtc, CudapipeCodeForm form, const char *source, GError **error);
+/* The same without the cache, which does not keep warnings. They are appended to `warnings`. */
+GBytes *cudapipe_compile_afresh (const CudapipeNvrtc *nvrtc, CudapipeCodeForm form,
+    const char *source, GString *warnings, GError **error);

@@ -1,13 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Finds the copies of NVRTC on this machine, loads one when it is needed, and calls it. */
 #include "compiler/nvrtc-library.h"
 
 #include "compiler/cache.h"
+#include "compiler/exit-guard.h"
+#include "cuda/debug.h"
 #include "cuda/fail.h"
 
 #include <dlfcn.h>
 #include <nvrtc.h>
 #include <stdint.h>
 #include <sys/stat.h>
+
+CUDAPIPE_DEBUG_CATEGORY ("cudapipe-nvrtc", "Finding and loading NVRTC")
 
 #define LIBNAME_VARIABLE "GST_CUDA_NVRTC_LIBNAME"
 #define MAX_LOG_SIZE 8000
@@ -32,6 +37,8 @@ typedef struct {
   gboolean loaded;
 #define DECLARE(name) __typeof__ (name) *(name);
   FUNCTIONS (DECLARE)
+  /* NULL in older releases. */
+  nvrtcResult (*set_flow_callback) (nvrtcProgram, int (*) (void *, void *), void *);
 } Library;
 
 static const char *const usual_names[] = { "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so",
@@ -58,6 +65,7 @@ load_locked (Library *library, GError **error)
   if (library->loaded)
     return TRUE;
 
+  gint64 start = g_get_monotonic_time ();
   void *handle = dlopen (library->public.path, RTLD_LAZY);
   if (!handle)
     return CUDAPIPE_FAIL (error, UNAVAILABLE, "%s", dlerror ());
@@ -75,24 +83,22 @@ load_locked (Library *library, GError **error)
       return CUDAPIPE_FAIL (
           error, UNAVAILABLE, "%s has no %s", library->public.path, symbols[i].name);
   }
+  cudapipe_exit_guard_protect (handle);
+  *(void **) &library->set_flow_callback = dlsym (handle, "nvrtcSetFlowCallback");
   load_builtins (library);
+  GST_INFO (
+      "loaded %s in %.0f ms", library->public.path, (g_get_monotonic_time () - start) / 1000.0);
   library->loaded = TRUE;
   return TRUE;
 }
 
 static gboolean
-learn_abilities (Library *library, const char *file_identity, GError **error)
+ask_abilities (Library *library, GError **error)
 {
   CudapipeNvrtcAbilities *abilities = &library->public.abilities;
-  g_autofree char *key = g_strconcat ("abilities of ", file_identity, NULL);
-  g_autoptr (GBytes) known = cudapipe_cache_load (key);
   const char *failed = NULL;
   int major, minor;
 
-  if (known && g_bytes_get_size (known) == sizeof *abilities) {
-    memcpy (abilities, g_bytes_get_data (known, NULL), sizeof *abilities);
-    return TRUE;
-  }
   if (!load_locked (library, error))
     return FALSE;
   if (library->nvrtcVersion (&major, &minor) != NVRTC_SUCCESS)
@@ -105,6 +111,22 @@ learn_abilities (Library *library, const char *file_identity, GError **error)
   if (failed)
     return CUDAPIPE_FAIL (error, UNAVAILABLE, "%s failed in %s", failed, library->public.path);
   abilities->version = major * 1000 + minor * 10;
+  return TRUE;
+}
+
+static gboolean
+learn_abilities (Library *library, const char *file_identity, GError **error)
+{
+  CudapipeNvrtcAbilities *abilities = &library->public.abilities;
+  g_autofree char *key = g_strconcat ("abilities of ", file_identity, NULL);
+  g_autoptr (GBytes) known = cudapipe_cache_load (key);
+
+  if (known && g_bytes_get_size (known) == sizeof *abilities) {
+    memcpy (abilities, g_bytes_get_data (known, NULL), sizeof *abilities);
+    return TRUE;
+  }
+  if (!ask_abilities (library, error))
+    return FALSE;
 
   g_autoptr (GBytes) learnt = g_bytes_new_static (abilities, sizeof *abilities);
   cudapipe_cache_store (key, learnt);
@@ -228,10 +250,16 @@ cudapipe_nvrtc_find (CudapipeNvrtcFilter accept, gconstpointer data, GError **er
   gboolean is_chosen = chosen[0] && *chosen[0];
   Search search = { is_chosen ? chosen : usual_names, accept, data };
 
+  if (!cudapipe_exit_guard_enter (error))
+    return NULL;
   if (is_chosen && strchr (chosen[0], '/'))
     try_file (&search, chosen[0]);
   else
     try_everywhere (&search);
+  if (!cudapipe_exit_guard_leave (error)) {
+    g_clear_error (&search.problem);
+    return NULL;
+  }
 
   g_autofree char *otherwise = is_chosen
       ? g_strdup_printf (LIBNAME_VARIABLE " names %s, which was not found", chosen[0])
@@ -284,15 +312,28 @@ read_log (const Library *library, nvrtcProgram program)
   return g_strstrip (g_utf8_make_valid (log, MIN (strlen (log), MAX_LOG_SIZE)));
 }
 
-static gboolean
-run_compiler (const Library *library, nvrtcProgram program, GPtrArray *options, GError **error)
+static int
+should_cancel (void *unused, void *reserved)
 {
+  return cudapipe_exit_guard_is_waiting ();
+}
+
+static gboolean
+run_compiler (const Library *library, nvrtcProgram program, GPtrArray *options, GString *warnings,
+    GError **error)
+{
+  /* It refuses a NULL payload. */
+  if (library->set_flow_callback)
+    library->set_flow_callback (program, should_cancel, program);
+
   nvrtcResult result =
       library->nvrtcCompileProgram (program, options->len, (const char *const *) options->pdata);
-
-  if (result == NVRTC_SUCCESS)
-    return TRUE;
   g_autofree char *log = read_log (library, program);
+
+  if (result == NVRTC_SUCCESS) {
+    g_string_append_printf (warnings, "%s%s", log, *log ? "\n" : "");
+    return TRUE;
+  }
   if (result == NVRTC_ERROR_COMPILATION && *log)
     return CUDAPIPE_FAIL (error, EFFECT, "%s", log);
   return CUDAPIPE_FAIL (error, DRIVER, "nvrtcCompileProgram failed: %s%s%s",
@@ -314,12 +355,10 @@ read_output (const Library *library, nvrtcProgram program, gboolean ptx, GError 
   return g_bytes_new_take (g_steal_pointer (&output), size);
 }
 
-GBytes *
-cudapipe_nvrtc_compile (const CudapipeNvrtc *nvrtc, const char *source, GHashTable *headers,
-    GPtrArray *options, gboolean ptx, GError **error)
+static GBytes *
+load_and_compile (Library *library, const char *source, GHashTable *headers, GPtrArray *options,
+    gboolean ptx, GString *warnings, GError **error)
 {
-  Library *library = (Library *) nvrtc;
-
   g_mutex_lock (&lock);
   gboolean loaded = load_locked (library, error);
   g_mutex_unlock (&lock);
@@ -337,9 +376,20 @@ cudapipe_nvrtc_compile (const CudapipeNvrtc *nvrtc, const char *source, GHashTab
   if (!CALL (library, error, nvrtcCreateProgram, &program, source, "cudapipe.cu", n_headers, texts,
           names))
     return NULL;
-  GBytes *output = run_compiler (library, program, options, error)
+  GBytes *output = run_compiler (library, program, options, warnings, error)
       ? read_output (library, program, ptx, error)
       : NULL;
   library->nvrtcDestroyProgram (&program);
   return output;
+}
+
+GBytes *
+cudapipe_nvrtc_compile (const CudapipeNvrtc *nvrtc, const char *source, GHashTable *headers,
+    GPtrArray *options, gboolean ptx, GString *warnings, GError **error)
+{
+  if (!cudapipe_exit_guard_enter (error))
+    return NULL;
+  g_autoptr (GBytes) output =
+      load_and_compile ((Library *) nvrtc, source, headers, options, ptx, warnings, error);
+  return cudapipe_exit_guard_leave (error) ? g_steal_pointer (&output) : NULL;
 }

@@ -33,6 +33,7 @@ char *cudapipe_nvrtc_describe_search (void);
 /* The copy in one toolkit, whatever the environment says. */
 const CudapipeNvrtc *cudapipe_nvrtc_of_toolkit (const char *toolkit, GError **error);
 
-/* Compiles to NUL-terminated PTX or to a cubin. `headers` maps names to their text. */
+/* Compiles to NUL-terminated PTX or to a cubin. `headers` maps names to their text. The
+ * process may exit or fork meanwhile, on any thread. */
 GBytes *cudapipe_nvrtc_compile (const CudapipeNvrtc *nvrtc, const char *source, GHashTable *headers,
-    GPtrArray *options, gboolean ptx, GError **error);
+    GPtrArray *options, gboolean ptx, GString *warnings, GError **error);

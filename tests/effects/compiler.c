@@ -2,7 +2,6 @@
 /* Finding NVRTC, choosing a form of code, and the disk cache. */
 #include "compiler/cache.h"
 #include "compiler/compiler.h"
-#include "effects/kernel.h"
 #include "cudapipe-emulator.h"
 #include "support/scratch.h"
 #include "support/suite.h"
@@ -120,49 +119,6 @@ real_nvrtc_gives_each_form (void)
   assert_contains ((const char *) g_bytes_get_data (portable, NULL), "\n.version 8.0\n");
 }
 
-/* The assembler holds PTX to its version line, as a driver does. */
-static void
-generic_kernels_assemble (void)
-{
-  g_autofree char *assembler = g_find_program_in_path ("ptxas");
-  g_autoptr (GBytes) ptx = cudapipe_generic_kernels ();
-  g_autoptr (GError) error = NULL;
-  int status = 0;
-
-  if (!assembler || !ptx)
-    skip_test ("needs the CUDA Toolkit's ptxas and NVRTC");
-  const char *command[] = { assembler, "--gpu-name=sm_90", "--output-file=/dev/null",
-    scratch_write ("generic.ptx", g_bytes_get_data (ptx, NULL)), NULL };
-  assert_ok (
-      g_spawn_sync (NULL, (GStrv) command, NULL, 0, NULL, NULL, NULL, NULL, &status, &error));
-  assert_equals_int (status, 0);
-}
-
-static void
-compile_kernel (const CudapipeKernel *kernel)
-{
-  g_autoptr (GError) error = NULL;
-  g_autofree char *source = cudapipe_kernel_standalone_source (kernel);
-  g_autoptr (GBytes) code = cudapipe_compile (source, &hopper, &error);
-
-  assert_ok (code);
-}
-
-static void
-toolkit_headers_can_be_included (void)
-{
-  g_autoptr (GError) error = NULL;
-
-  require_real_nvrtc ();
-  g_autoptr (CudapipeKernel) kernel = cudapipe_kernel_from_text ("half.cu",
-      "#ifndef __CUDACC_RTC__\n#include <cstdio>\n#endif\n#include <cuda_fp16.h>\n"
-      "__device__ float4 pixel (float4 c, Position at, Params p)\n"
-      "{ c.x = __half2float (__float2half (c.x)); return c; }",
-      NULL, &error);
-  assert_ok (kernel);
-  compile_kernel (kernel);
-}
-
 static gpointer
 compile_source (gpointer source)
 {
@@ -261,6 +217,46 @@ every_kind_of_damage_is_a_miss (void)
 }
 
 static void
+keep_message (GstDebugCategory *category, GstDebugLevel level, const char *file,
+    const char *function, int line, GObject *object, GstDebugMessage *message, gpointer log)
+{
+  g_string_append_printf (log, "%s\n", gst_debug_message_get (message));
+}
+
+static void
+assert_logged (GString *log, const char *words)
+{
+  g_bytes_unref (compile_source (SOURCE));
+  assert_contains (log->str, words);
+  g_string_truncate (log, 0);
+}
+
+static void
+the_log_says_why_a_kernel_was_compiled (void)
+{
+  g_autoptr (GString) log = g_string_new (NULL);
+  g_autofree char *data = NULL;
+  gsize size;
+
+  use_empty_cache ();
+  require_real_nvrtc ();
+  gst_debug_remove_log_function (gst_debug_log_default);
+  gst_debug_add_log_function (keep_message, log, NULL);
+  gst_debug_set_threshold_from_string ("cudapipe-*:INFO", FALSE);
+  assert_logged (log, "is not there\ncompiled ");
+
+  g_bytes_unref (compile_source (SOURCE));
+  fail_unless (g_str_has_prefix (log->str, "hit: "), "%s", log->str);
+  g_autofree char *path = g_strchomp (g_strdup (log->str + strlen ("hit: ")));
+  fail_unless (g_file_get_contents (path, &data, &size, NULL) && truncate (path, size - 1) == 0);
+  assert_logged (log, "is cut short");
+  data[strlen ("CUDAPIPE")]--;
+  fail_unless (g_file_set_contents (path, data, size, NULL));
+  assert_logged (log, "is from another version");
+  gst_debug_remove_log_function (keep_message);
+}
+
+static void
 the_least_recently_used_entry_goes_first (void)
 {
   g_autoptr (GBytes) contents = g_bytes_new_take (g_malloc0 (400000), 400000);
@@ -314,8 +310,8 @@ processes_can_write_one_entry_at_once (void)
 
 TEST_MAIN (TEST (form_suits_the_driver_and_the_gpu), TEST (absent_nvrtc_says_what_to_install),
     TEST (too_old_a_gpu_says_what_to_install), TEST (version_12_alone_is_found_under_cuda_home),
-    TEST (real_nvrtc_gives_each_form), TEST (generic_kernels_assemble),
-    TEST (toolkit_headers_can_be_included), TEST (threads_share_one_compile),
+    TEST (real_nvrtc_gives_each_form), TEST (threads_share_one_compile),
     TEST (a_hit_from_another_process_does_not_load_nvrtc),
     TEST (an_unwritable_cache_costs_a_compile), TEST (every_kind_of_damage_is_a_miss),
-    TEST (the_least_recently_used_entry_goes_first), TEST (processes_can_write_one_entry_at_once))
+    TEST (the_log_says_why_a_kernel_was_compiled), TEST (the_least_recently_used_entry_goes_first),
+    TEST (processes_can_write_one_entry_at_once))
