@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Packs a host shared object as the text that the emulated NVRTC gives out, and unpacks it. */
 #include "image.h"
 
 #include "prelude/abi.h"

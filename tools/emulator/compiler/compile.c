@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Compiles a CUDA C++ program into a host shared object. It writes the sources and the prelude to a
+ * temporary folder, and runs the host's compiler there, before and after rewriting. */
 #include "compile.h"
 
 #include "image.h"
@@ -10,6 +12,7 @@
 #include <string.h>
 
 #define PRELUDE_RESOURCE "/cudapipe-emulator/prelude/"
+#define INCLUDE_FOLDER "include/"
 
 static const char *const common_flags[] = { "-w", "-nostdinc", "-fsigned-char", "-fno-exceptions",
   "-fno-rtti", "-fdiagnostics-color=never", "-fno-show-column", NULL };
@@ -31,19 +34,41 @@ write_file (const char *folder, const char *name, const char *text, GError **err
 }
 
 static gboolean
-write_prelude (const char *folder, GError **error)
+write_resources (const char *folder, const char *subfolder, GError **error)
 {
   GResource *resource = emu_prelude_get_resource ();
-  g_auto (GStrv) names = g_resource_enumerate_children (resource, PRELUDE_RESOURCE, 0, NULL);
+  g_autofree char *parent = g_strconcat (PRELUDE_RESOURCE, subfolder, NULL);
+  g_auto (GStrv) names = g_resource_enumerate_children (resource, parent, 0, NULL);
 
-  for (char **name = names; *name; name++) {
-    g_autofree char *path = g_strconcat (PRELUDE_RESOURCE, *name, NULL);
+  for (char **child = names; *child; child++) {
+    g_autofree char *name = g_strconcat (subfolder, *child, NULL);
+    g_autofree char *path = g_strconcat (PRELUDE_RESOURCE, name, NULL);
     g_autoptr (GBytes) text = g_resource_lookup_data (resource, path, 0, NULL);
 
-    if (!write_file (folder, *name, g_bytes_get_data (text, NULL), error))
+    if (text && !write_file (folder, name, g_bytes_get_data (text, NULL), error))
       return FALSE;
   }
   return TRUE;
+}
+
+/* The toolkit's headers that one of the emulator's stands in for. */
+static gboolean
+write_prelude (const char *folder, GError **error)
+{
+  static const char *const aliases[][2] = { { "cuda.h", "cuda_runtime.h" },
+    { "cuda_runtime_api.h", "cuda_runtime.h" }, { "device_functions.h", "cuda_runtime.h" },
+    { "device_launch_parameters.h", "cuda_runtime.h" }, { "vector_functions.h", "cuda_runtime.h" },
+    { "vector_types.h", "cuda_runtime.h" },
+    { "cooperative_groups/reduce.h", "cooperative_groups.h" } };
+
+  for (guint i = 0; i < G_N_ELEMENTS (aliases); i++) {
+    g_autofree char *name = g_strconcat (INCLUDE_FOLDER, aliases[i][0], NULL);
+    g_autofree char *text = g_strdup_printf ("#include <%s>\n", aliases[i][1]);
+
+    if (!write_file (folder, name, text, error))
+      return FALSE;
+  }
+  return write_resources (folder, "", error) && write_resources (folder, INCLUDE_FOLDER, error);
 }
 
 /* A header's name is only a label. One that would lead out of the folder is given another. */
@@ -170,6 +195,7 @@ compile_in (const char *folder, const EmuSource *sources, guint n_sources, const
   g_autofree char *main_name = choose_file_name (sources, 0);
   g_autofree char *main_file = g_build_filename (headers, main_name, NULL);
   g_autofree char *prelude = g_build_filename (folder, "prelude.cuh", NULL);
+  g_autofree char *stand_ins = g_build_filename (folder, INCLUDE_FOLDER, NULL);
   g_autofree char *rewritten_file = g_build_filename (folder, "program.ii", NULL);
   g_autofree char *library = g_build_filename (folder, "program.so", NULL);
   g_autofree char *preprocessed = NULL;
@@ -180,8 +206,8 @@ compile_in (const char *folder, const EmuSource *sources, guint n_sources, const
     if (!write_source (headers, sources, n_sources, i, error))
       return NULL;
 
-  const char *const preprocess[] = { "-E", "-iquote", headers, "-I", headers, "-include", prelude,
-    "-xc++", main_file, NULL };
+  const char *const preprocess[] = { "-E", "-iquote", headers, "-I", headers, "-I", stand_ins,
+    "-include", prelude, "-xc++", main_file, NULL };
   if (!run_compiler (standard, preprocess, flags, &preprocessed, log, error))
     return NULL;
 
@@ -202,6 +228,53 @@ compile_in (const char *folder, const EmuSource *sources, guint n_sources, const
   return code;
 }
 
+/* The name of a file within a folder that holds the toolkit's headers, or NULL. */
+static const char *
+name_in_toolkit (const char *path, const char *const *flags)
+{
+  const char *name = NULL;
+
+  for (; flags[0] && flags[1]; flags++) {
+    g_autofree char *landmark = g_build_filename (flags[1], "cuda_fp16.h", NULL);
+
+    if (g_str_equal (flags[0], "-I") && g_str_has_prefix (path, flags[1]) &&
+        g_file_test (landmark, G_FILE_TEST_EXISTS))
+      name = path + strlen (flags[1]) + 1;
+  }
+  return name && g_str_has_prefix (name, "cccl/") ? name + strlen ("cccl/") : name;
+}
+
+/* Errors within the toolkit's headers are many, and say nothing to the kernel's author. Before the
+ * first, the compiler lists the includes that led to it, the outermost last. */
+static void
+blame_toolkit_header (GString *log, const char *const *flags)
+{
+  g_autoptr (GRegex) place = g_regex_new (
+      "^(?:.*\\bfrom (.+):\\d+[,:]$|(.+)\\(\\d+\\): error)", G_REGEX_MULTILINE, 0, NULL);
+  g_autoptr (GMatchInfo) match = NULL;
+  g_autofree char *header = NULL;
+
+  for (g_regex_match (place, log->str, 0, &match); g_match_info_matches (match);
+       g_match_info_next (match, NULL)) {
+    gboolean is_error = g_match_info_get_match_count (match) == 3;
+    g_autofree char *path = g_match_info_fetch (match, 1 + is_error);
+    const char *name = name_in_toolkit (path, flags);
+
+    if (name && !(is_error && header)) {
+      g_free (header);
+      header = g_strdup (name);
+    }
+    if (is_error && name)
+      g_string_printf (log,
+          "error: the emulator cannot take <%s>. Run this kernel on a GPU, or give it to "
+          "\"cudapipe "
+          "check\" without the emulator.\n",
+          header);
+    if (is_error)
+      return;
+  }
+}
+
 static int
 remove_entry (const char *path, const struct stat *status, int type, struct FTW *place)
 {
@@ -220,6 +293,8 @@ emu_compile (const EmuSource *sources, guint n_sources, const char *standard,
     code = compile_in (folder, sources, n_sources, standard, flags, log, &error);
     nftw (folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
   }
+  if (!code)
+    blame_toolkit_header (log, flags);
   if (error)
     g_string_append_printf (log, "error: the emulator cannot compile: %s\n", error->message);
   return code;

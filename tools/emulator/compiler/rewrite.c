@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Turns preprocessed CUDA C++ into host C++, by replacing the tokens that no macro can handle. */
 #include "rewrite.h"
 
 #include "prelude/abi.h"
