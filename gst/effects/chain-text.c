@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Splits the text of the effects property into effects, and their settings into names and values.
+ */
 #include "effects/chain-text.h"
 
 #include "cuda/fail.h"

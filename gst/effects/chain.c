@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Makes a chain of effects from an element's settings, and hands on the children of the last one.
+ */
 #include "effects/chain.h"
 
 #include "effects/chain-text.h"
@@ -19,6 +21,7 @@ typedef struct {
   guint n_steps;
 
   CudapipeChain *previous;
+  GPtrArray *known;
   gboolean text_is_new;
   CudapipeStamps *stamps;
 } Draft;
@@ -133,6 +136,18 @@ read_value (const Draft *draft, Step *step, const char *key, const char *text, G
   return cudapipe_value_load (param, value, error);
 }
 
+/* From `text`, or without one from the file `origin`. */
+static CudapipeKernel *
+read_kernel (const Draft *draft, const char *origin, const char *text, GError **error)
+{
+  for (guint i = 0; draft->known && i < draft->known->len; i++) {
+    if (g_str_equal (((CudapipeKernel *) draft->known->pdata[i])->origin, origin))
+      return cudapipe_kernel_ref (draft->known->pdata[i]);
+  }
+  return text ? cudapipe_kernel_from_text (origin, text, draft->stamps, error)
+              : cudapipe_kernel_from_file (origin, draft->stamps, error);
+}
+
 static gboolean
 read_step (const Draft *draft, Step *step, CudapipeStepText *text, GError **error)
 {
@@ -140,7 +155,7 @@ read_step (const Draft *draft, Step *step, CudapipeStepText *text, GError **erro
     g_autofree char *file = cudapipe_step_text_take (text, "file");
     if (!file)
       return CUDAPIPE_FAIL (error, EFFECT, "the effect " OWN_KERNEL " needs file=FILE");
-    step->kernel = cudapipe_kernel_from_file (file, draft->stamps, error);
+    step->kernel = read_kernel (draft, file, NULL, error);
   } else {
     step->kernel = cudapipe_kernel_built_in (text->effect, error);
   }
@@ -176,9 +191,8 @@ read_draft (Draft *draft, const CudapipeChainSettings *settings, GError **error)
     Step *own = &draft->steps[texts->len];
     own->name = g_strdup (OWN_KERNEL);
     own->kernel = settings->kernel
-        ? cudapipe_kernel_from_file (settings->kernel, draft->stamps, error)
-        : cudapipe_kernel_from_text (
-              "kernel-source", settings->kernel_source, draft->stamps, error);
+        ? read_kernel (draft, settings->kernel, NULL, error)
+        : read_kernel (draft, "kernel-source", settings->kernel_source, error);
     if (!own->kernel)
       return FALSE;
   }
@@ -209,7 +223,9 @@ CudapipeChain *
 cudapipe_chain_new (const CudapipeChainSettings *settings, CudapipeChain *previous,
     gboolean text_is_new, CudapipeStamps *stamps, GError **error)
 {
-  g_auto (Draft) draft = { .previous = previous, .text_is_new = text_is_new, .stamps = stamps };
+  g_auto (Draft) draft = {
+    .previous = previous, .text_is_new = text_is_new, .stamps = stamps, .known = settings->known
+  };
 
   if (!read_draft (&draft, settings, error))
     return NULL;

@@ -22,6 +22,7 @@ typedef struct {
   char *effects;
   char *kernel;
   char *kernel_source;
+  GPtrArray *known; /* kernels to use in place of reading those of the same origin again */
 } CudapipeChainSettings;
 
 /* Reads the kernels. Children of `previous`, which may be NULL, are reused or hand their values on,

@@ -7,11 +7,25 @@
 
 #define WORD G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
+#define MAX_CUDA_NAMES 512
+
+/* The global functions that CUDA has. A name that matches and is not one only costs time. */
+#define VECTOR_TYPE "(u?(char|short|int|long|longlong)|float|double)[1-4]"
+#define CUDA_FUNCTION \
+  "^(__(?!\\w*__$)[a-z]\\w*|make_" VECTOR_TYPE "|u?(ll)?(min|max)|l?l?abs|mem(cpy|set)|printf|" \
+  "clock(64)?|atomic(Add|Sub|Exch|Min|Max|Inc|Dec|CAS|And|Or|Xor)(_block|_system)?|" \
+  "is(nan|inf|finite)|signbit|(a?(sin|cos|tan)h?|atan2|(sin|cos|sincos)pi|sincos|r?(sqrt|cbrt)|" \
+  "exp(2|10|m1)?|log(2|10|1p|b)?|ilogb|pow|r?hypot|r?norm([34]d)?|normcdf(inv)?|erfc?(inv)?|" \
+  "erfcx|[lt]gamma|floor|ceil|trunc|l?l?(round|rint)|nearbyint|f(abs|min|max|mod|dim|ma|divide)|" \
+  "remainder|remquo|copysign|nextafter|nan|ldexp|frexp|modf|scalbl?n|[jy][01n]|" \
+  "cyl_bessel_i[01])f?)$"
+
 /* A place in a list of tokens, which ends with NULL. */
 typedef char **Token;
 
-GStrv
-cudapipe_code_split (const char *code)
+/* Into words and single marks. */
+static GStrv
+split (const char *code)
 {
   g_autoptr (GStrvBuilder) tokens = g_strv_builder_new ();
 
@@ -155,8 +169,8 @@ enter_scope (Token start)
   return NULL;
 }
 
-gboolean
-cudapipe_code_has_variables (GStrv tokens)
+static gboolean
+has_variables (GStrv tokens)
 {
   int depth = 0;
 
@@ -186,4 +200,87 @@ cudapipe_code_has_variables (GStrv tokens)
     token = inside ? inside : skip_declaration (token, is_function);
   }
   return FALSE;
+}
+
+static gpointer
+compile_pattern (gpointer unused)
+{
+  return g_regex_new (CUDA_FUNCTION, G_REGEX_RAW, 0, NULL);
+}
+
+static void
+add_if_cuda_name (CudapipeCodeSurvey *survey, const char *name)
+{
+  static GOnce once = G_ONCE_INIT;
+
+  if (survey->cuda_names->len < MAX_CUDA_NAMES &&
+      g_regex_match (g_once (&once, compile_pattern, NULL), name, 0, NULL) &&
+      !g_ptr_array_find_with_equal_func (survey->cuda_names, name, g_str_equal, NULL))
+    g_ptr_array_add (survey->cuda_names, g_strdup (name));
+}
+
+/* `make_##type` may become any of them. */
+static void
+add_vector_makers (CudapipeCodeSurvey *survey)
+{
+  static const char *const types[] = { "char", "uchar", "short", "ushort", "int", "uint", "long",
+    "ulong", "longlong", "ulonglong", "float", "double" };
+
+  for (guint i = 0; i < 4 * G_N_ELEMENTS (types); i++) {
+    g_autofree char *name = g_strdup_printf ("make_%s%u", types[i / 4], i % 4 + 1);
+    add_if_cuda_name (survey, name);
+  }
+}
+
+/* Whether this name may be the one that a function is declared with: it follows a type, or it is a
+ * whole argument of what may be a macro. Within a function's body, neither is. */
+static gboolean
+may_be_declared (Token first, Token name, int depth)
+{
+  if (name == first)
+    return !name[1];
+  if (is_one_of (name + 1, "("))
+    return is_name (name - 1) ? !is_one_of (name - 1, "return else")
+                              : depth == 0 && is_one_of (name - 1, "> * & ) :");
+  return depth == 0 && is_one_of (name - 1, "( ,") && is_one_of (name + 1, ", )");
+}
+
+static void
+find_cuda_names (CudapipeCodeSurvey *survey, GStrv tokens)
+{
+  int depth = 0; /* in braces other than those of namespaces */
+
+  for (Token token = tokens; *token; token++) {
+    if (is_one_of (token, "{")) {
+      gboolean opens_namespace = (token > tokens && is_one_of (token - 1, "namespace \"")) ||
+          (token > tokens + 1 && is_one_of (token - 2, "namespace"));
+      depth += depth > 0 || !opens_namespace;
+    } else if (is_one_of (token, "}")) {
+      depth -= depth > 0;
+    } else if (g_str_has_prefix (*token, "make_") && is_one_of (token + 1, "#")) {
+      add_vector_makers (survey);
+    } else if (is_name (token) && may_be_declared (tokens, token, depth)) {
+      add_if_cuda_name (survey, *token);
+    }
+  }
+}
+
+void
+cudapipe_code_survey (CudapipeCodeSurvey *survey, const char *code)
+{
+  g_auto (GStrv) tokens = split (code);
+
+  survey->has_variables |= has_variables (tokens);
+  find_cuda_names (survey, tokens);
+}
+
+void
+cudapipe_code_survey_macro (CudapipeCodeSurvey *survey, const char *body)
+{
+  g_auto (GStrv) tokens = split (body);
+
+  /* Anything less than a statement is seen where the macro is used. */
+  if (strchr (body, ';') || g_strv_contains ((const char *const *) tokens, "static"))
+    survey->has_variables |= has_variables (tokens);
+  find_cuda_names (survey, tokens);
 }

@@ -4,9 +4,13 @@
 
 #include <glib.h>
 
-/* Splits code that has no comments into words and single marks. */
-GStrv cudapipe_code_split (const char *code);
+typedef struct {
+  /* It may define a variable that outlives a launch and can be written. TRUE when in doubt. */
+  gboolean has_variables;
+  /* The names of CUDA's functions that it may overload, each once. The caller makes the array. */
+  GPtrArray *cuda_names;
+} CudapipeCodeSurvey;
 
-/* Whether code at file scope may define a variable that outlives a launch and can be written.
- * TRUE when in doubt. */
-gboolean cudapipe_code_has_variables (GStrv tokens);
+/* Add what they find in code at file scope, or in a macro's body. Neither may have comments. */
+void cudapipe_code_survey (CudapipeCodeSurvey *survey, const char *code);
+void cudapipe_code_survey_macro (CudapipeCodeSurvey *survey, const char *body);

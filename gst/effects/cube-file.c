@@ -8,6 +8,7 @@
 #include <math.h>
 
 #define SPACE " \t\v\f"
+#define MAX_KEYWORD_SHOWN 40
 
 typedef struct {
   gboolean given;
@@ -17,6 +18,7 @@ typedef struct {
 typedef struct {
   int size_1d, size_3d;
   Domain domain, range_1d, range_3d;
+  gboolean video_in, video_out;
 
   CudapipeTable *table; /* from the first entry on */
   float *entries;
@@ -77,10 +79,18 @@ parse_range (const char *text, Domain *domain, GError **error)
 }
 
 static gboolean
+parse_flag (const char *text, const char *keyword, gboolean *flag, GError **error)
+{
+  *flag = TRUE;
+  return strchr ("#", text[strspn (text, SPACE)]) ||
+      CUDAPIPE_FAIL (error, EFFECT, "%s takes no value", keyword);
+}
+
+static gboolean
 parse_keyword (Cube *cube, const char *line, GError **error)
 {
   gsize length = strcspn (line, SPACE "\"#");
-  g_autofree char *keyword = g_ascii_strup (line, length);
+  g_autofree char *keyword = g_ascii_strup (line, MIN (length, MAX_KEYWORD_SHOWN));
   const char *rest = line + length;
 
   if (g_str_equal (keyword, "TITLE"))
@@ -95,15 +105,20 @@ parse_keyword (Cube *cube, const char *line, GError **error)
     return parse_range (rest, &cube->range_1d, error);
   if (g_str_equal (keyword, "LUT_3D_INPUT_RANGE"))
     return parse_range (rest, &cube->range_3d, error);
+  if (g_str_equal (keyword, "LUT_IN_VIDEO_RANGE"))
+    return parse_flag (rest, keyword, &cube->video_in, error);
+  if (g_str_equal (keyword, "LUT_OUT_VIDEO_RANGE"))
+    return parse_flag (rest, keyword, &cube->video_out, error);
   if (g_str_equal (keyword, "DOMAIN_MIN"))
     return parse_numbers (rest, 3, cube->domain.min, error);
   if (g_str_equal (keyword, "DOMAIN_MAX"))
     return parse_numbers (rest, 3, cube->domain.max, error);
 
-  g_autofree char *shown = g_utf8_make_valid (line, MIN (length, 40));
+  g_autofree char *shown = g_utf8_make_valid (line, MIN (length, MAX_KEYWORD_SHOWN));
   return CUDAPIPE_FAIL (error, EFFECT,
       "unknown keyword \"%s\"; the keywords are TITLE, LUT_1D_SIZE, LUT_3D_SIZE, DOMAIN_MIN, "
-      "DOMAIN_MAX, LUT_1D_INPUT_RANGE and LUT_3D_INPUT_RANGE",
+      "DOMAIN_MAX, LUT_1D_INPUT_RANGE, LUT_3D_INPUT_RANGE, LUT_IN_VIDEO_RANGE and "
+      "LUT_OUT_VIDEO_RANGE",
       shown);
 }
 
@@ -148,6 +163,27 @@ copy_domain (const Domain *domain, float *min, float *max, GError **error)
   return TRUE;
 }
 
+/* In video range, 0 to 1 spans the codes 0 to 1023, with black at 64 and white at 940. Kernels have
+ * black at 0 and white at 1. */
+static void
+from_video_range (float *color)
+{
+  for (int c = 0; c < 3; c++)
+    color[c] = (color[c] * 1023.0 - 64) / (940 - 64);
+}
+
+/* The file's input is its first table's, and its output is its last table's. */
+static void
+apply_video_ranges (const Cube *cube, CudapipeLutArg *lut)
+{
+  if (cube->video_in) {
+    from_video_range (cube->size_1d ? lut->min_1d : lut->min_3d);
+    from_video_range (cube->size_1d ? lut->max_1d : lut->max_3d);
+  }
+  for (gsize i = cube->size_3d ? cube->size_1d : 0; cube->video_out && i < cube->n_read; i++)
+    from_video_range (cube->entries + 4 * i);
+}
+
 static gboolean
 finish (Cube *cube, GError **error)
 {
@@ -164,8 +200,11 @@ finish (Cube *cube, GError **error)
   const Domain *of_3d = cube->range_3d.given || cube->size_1d ? &cube->range_3d : &cube->domain;
   lut->size_1d = cube->size_1d;
   lut->size_3d = cube->size_3d;
-  return copy_domain (of_1d, lut->min_1d, lut->max_1d, error) &&
-      copy_domain (of_3d, lut->min_3d, lut->max_3d, error);
+  if (!copy_domain (of_1d, lut->min_1d, lut->max_1d, error) ||
+      !copy_domain (of_3d, lut->min_3d, lut->max_3d, error))
+    return FALSE;
+  apply_video_ranges (cube, lut);
+  return TRUE;
 }
 
 static gboolean

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Parses a kernel's //! lines, each by its row in one table, and lays out the Params struct. */
 #include "effects/declarations.h"
 
 #include "effects/param-declaration.h"
@@ -30,10 +31,12 @@ struct CudapipeDeclarations {
 typedef struct {
   const char *type;
   gsize size, alignment;
+  guint array_length; /* 0 unless it is an array of that type */
 } Layout;
 
 static const Layout param_layouts[] = {
   [CUDAPIPE_PARAM_FLOAT] = { "float", 4, 4 },
+  [CUDAPIPE_PARAM_FLOAT2] = { "float2", 8, 8 },
   [CUDAPIPE_PARAM_INT] = { "int", 4, 4 },
   [CUDAPIPE_PARAM_BOOL] = { "bool", 1, 1 },
   [CUDAPIPE_PARAM_COLOR] = { "float4", 16, 16 },
@@ -88,6 +91,36 @@ take_name (const char **text, char **name, GError **error)
   return TRUE;
 }
 
+static gboolean
+take_count (const char **text, const char *what, guint min, guint max, guint *count, GError **error)
+{
+  g_autofree char *word = take_word (text, SPACE "]");
+  guint64 number;
+
+  if (!g_ascii_string_to_unsigned (word, 10, min, max, &number, NULL))
+    return CUDAPIPE_FAIL (
+        error, EFFECT, "%s must be a whole number from %u to %u, not \"%s\"", what, min, max, word);
+  *count = number;
+  return TRUE;
+}
+
+/* The N of NAME[N]. `length` is left alone if there is none. */
+static gboolean
+take_length (const char **text, const char *what, guint max, guint *length, GError **error)
+{
+  *text += strspn (*text, SPACE);
+  if (**text != '[')
+    return TRUE;
+  ++*text;
+  if (!take_count (text, what, 1, max, length, error))
+    return FALSE;
+  *text += strspn (*text, SPACE);
+  if (**text != ']')
+    return CUDAPIPE_FAIL (error, EFFECT, "a [ is never closed");
+  ++*text;
+  return TRUE;
+}
+
 static gsize
 round_up (gsize size, gsize alignment)
 {
@@ -101,6 +134,7 @@ add_field (CudapipeDeclarations *self, CudapipeFieldKind kind, const char *name,
 {
   CudapipeKernel *kernel = self->kernel;
   gsize offset = round_up (kernel->params_size, layout.alignment);
+  gsize size = layout.size * MAX (layout.array_length, 1);
 
   for (guint i = 0; i < kernel->n_fields; i++) {
     if (g_str_equal (kernel->fields[i].name, name)) {
@@ -108,16 +142,17 @@ add_field (CudapipeDeclarations *self, CudapipeFieldKind kind, const char *name,
       return NULL;
     }
   }
-  if (offset + layout.size > CUDAPIPE_MAX_PARAMS_SIZE) {
+  if (offset + size > CUDAPIPE_MAX_PARAMS_SIZE) {
     g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_EFFECT,
         "Params would be larger than the limit of %d bytes", CUDAPIPE_MAX_PARAMS_SIZE);
     return NULL;
   }
 
-  kernel->params_size = offset + layout.size;
+  kernel->params_size = offset + size;
   self->alignment = MAX (self->alignment, layout.alignment);
   cudapipe_place_mark (self->place, self->members);
-  g_string_append_printf (self->members, "  %s %s;\n", layout.type, name);
+  g_string_append_printf (self->members, layout.array_length ? "  %s %s[%u];\n" : "  %s %s;\n",
+      layout.type, name, layout.array_length);
 
   kernel->fields = g_renew (CudapipeField, kernel->fields, kernel->n_fields + 1);
   kernel->fields[kernel->n_fields] = (CudapipeField){ kind, g_strdup (name), offset };
@@ -141,12 +176,20 @@ static gboolean
 add_property (CudapipeDeclarations *self, CudapipeFieldKind kind, CudapipeParamType type,
     const char *text, GError **error)
 {
+  Layout layout = param_layouts[type];
   g_autofree char *name = NULL;
 
-  if (!take_name (&text, &name, error))
+  if (!take_name (&text, &name, error) ||
+      (kind == CUDAPIPE_FIELD_PARAM &&
+          !take_length (
+              &text, "an array's length", CUDAPIPE_MAX_ARRAY_LENGTH, &layout.array_length, error)))
     return FALSE;
-  g_autoptr (CudapipeParam) param = cudapipe_param_declare (type, name, text, self->place, error);
-  CudapipeField *field = param ? add_field (self, kind, name, param_layouts[type], error) : NULL;
+  if (layout.array_length && type != CUDAPIPE_PARAM_FLOAT && type != CUDAPIPE_PARAM_INT)
+    return CUDAPIPE_FAIL (error, EFFECT, "%s cannot be an array: only floats and ints can", name);
+
+  g_autoptr (CudapipeParam) param =
+      cudapipe_param_declare (type, name, layout.array_length, text, self->place, error);
+  CudapipeField *field = param ? add_field (self, kind, name, layout, error) : NULL;
   if (!field)
     return FALSE;
   if (param->choices)
@@ -166,7 +209,7 @@ declare_param (CudapipeDeclarations *self, const char *text, GError **error)
       return add_property (self, CUDAPIPE_FIELD_PARAM, type, text, error);
   }
   return CUDAPIPE_FAIL (error, EFFECT,
-      "unknown type \"%s\"; the types are float, int, bool, color, enum and matrix", word);
+      "unknown type \"%s\"; the types are float, int, bool, color, enum, float2 and matrix", word);
 }
 
 static gboolean
@@ -196,30 +239,6 @@ declare_regions (CudapipeDeclarations *self, const char *text, GError **error)
 }
 
 static gboolean
-take_count (const char **text, const char *what, guint min, guint max, guint *count, GError **error)
-{
-  g_autofree char *word = take_word (text, SPACE "]");
-  guint64 number;
-
-  if (!g_ascii_string_to_unsigned (word, 10, min, max, &number, NULL))
-    return CUDAPIPE_FAIL (
-        error, EFFECT, "%s must be a whole number from %u to %u, not \"%s\"", what, min, max, word);
-  *count = number;
-  return TRUE;
-}
-
-static gboolean
-take_result_count (const char *text, guint *count, GError **error)
-{
-  text += strspn (text, SPACE);
-  if (*text++ != '[')
-    return TRUE;
-  if (!take_count (&text, "a result's length", 1, MAX_RESULT_COUNT, count, error))
-    return FALSE;
-  return text[strspn (text, SPACE)] == ']' || CUDAPIPE_FAIL (error, EFFECT, "a [ is never closed");
-}
-
-static gboolean
 declare_result (CudapipeDeclarations *self, const char *text, GError **error)
 {
   static const struct {
@@ -236,7 +255,8 @@ declare_result (CudapipeDeclarations *self, const char *text, GError **error)
   if (t == G_N_ELEMENTS (types))
     return CUDAPIPE_FAIL (
         error, EFFECT, "unknown type \"%s\"; a result is int, unsigned, uint64 or float", word);
-  if (!take_name (&text, &name, error) || !take_result_count (text, &count, error))
+  if (!take_name (&text, &name, error) ||
+      !take_length (&text, "a result's length", MAX_RESULT_COUNT, &count, error))
     return FALSE;
   if (g_str_equal (name, "int") || g_str_equal (name, "long"))
     return CUDAPIPE_FAIL (

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The child object that holds an effect's values. Each parameter has two: the one that its property
+ * shows, and the one that frames get, which lags while an edit is being compiled. */
 #include "effects/effect.h"
 
+#include "effects/effect-type.h"
 #include "effects/param-property.h"
 
 typedef enum {
@@ -18,6 +21,10 @@ typedef struct {
   Setting shown;     /* what the property reads as */
   Setting committed; /* what frames get */
   GError *refusal;
+
+  /* A change to its file that has been seen, and whether the file was then read. */
+  char *new_stamp;
+  gboolean was_reread;
 } Slot;
 
 typedef struct {
@@ -28,14 +35,9 @@ typedef struct {
   gboolean live;
 } Effect;
 
-typedef struct {
-  GstObjectClass parent_class;
-
-  const CudapipeParam **params;
-  guint n_params;
-} EffectClass;
-
-#define CLASS_OF(effect) ((const EffectClass *) G_OBJECT_GET_CLASS (effect))
+#define CLASS_OF(effect) ((const CudapipeEffectClass *) G_OBJECT_GET_CLASS (effect))
+#define N_PARAMS(effect) (CLASS_OF (effect)->params->len)
+#define PARAM(effect, i) ((const CudapipeParam *) CLASS_OF (effect)->params->pdata[i])
 
 static void
 copy_setting (Setting *to, const Setting *from)
@@ -78,7 +80,7 @@ set_property (GObject *object, guint id, const GValue *from, GParamSpec *spec)
   g_auto (CudapipeValue) value = { 0 };
   g_autoptr (GError) error = NULL;
 
-  if (!cudapipe_value_from_property (CLASS_OF (self)->params[id - 1], from, &value, &error)) {
+  if (!cudapipe_value_from_property (PARAM (self, id - 1), from, &value, &error)) {
     refuse (self, &self->slots[id - 1], error);
     return;
   }
@@ -93,8 +95,7 @@ get_property (GObject *object, guint id, GValue *to, GParamSpec *spec)
   Effect *self = (Effect *) object;
 
   GST_OBJECT_LOCK (self);
-  cudapipe_value_to_property (
-      CLASS_OF (self)->params[id - 1], &self->slots[id - 1].shown.value, to);
+  cudapipe_value_to_property (PARAM (self, id - 1), &self->slots[id - 1].shown.value, to);
   GST_OBJECT_UNLOCK (self);
 }
 
@@ -103,98 +104,60 @@ finalize (GObject *object)
 {
   Effect *self = (Effect *) object;
 
-  for (guint i = 0; i < CLASS_OF (self)->n_params; i++) {
+  for (guint i = 0; i < N_PARAMS (self); i++) {
     cudapipe_value_clear (&self->slots[i].shown.value);
     cudapipe_value_clear (&self->slots[i].committed.value);
     g_clear_error (&self->slots[i].refusal);
+    g_free (self->slots[i].new_stamp);
   }
   g_free (self->slots);
+  cudapipe_effect_type_release (object);
   G_OBJECT_CLASS (g_type_class_peek (GST_TYPE_OBJECT))->finalize (object);
 }
 
 static void
-class_init (gpointer data, gpointer class_data)
+class_init (gpointer class, gpointer unused)
 {
-  const CudapipeKernel *kernel = class_data;
-  EffectClass *class = data;
-  GObjectClass *object_class = data;
-
-  object_class->set_property = set_property;
-  object_class->get_property = get_property;
-  object_class->finalize = finalize;
-
-  class->params = g_new (const CudapipeParam *, kernel->n_fields);
-  for (guint i = 0; i < kernel->n_fields; i++) {
-    const CudapipeParam *param = kernel->fields[i].param;
-    if (!param)
-      continue;
-    class->params[class->n_params++] = param;
-    g_object_class_install_property (object_class, class->n_params,
-        cudapipe_param_make_spec (param, G_OBJECT_CLASS_NAME (class)));
-  }
+  G_OBJECT_CLASS (class)->set_property = set_property;
+  G_OBJECT_CLASS (class)->get_property = get_property;
+  G_OBJECT_CLASS (class)->finalize = finalize;
 }
 
 static void
-instance_init (GTypeInstance *instance, gpointer data)
+instance_init (GTypeInstance *instance, gpointer subclass)
 {
-  const EffectClass *class = data;
+  const GPtrArray *params = ((const CudapipeEffectClass *) subclass)->params;
   Effect *self = (Effect *) instance;
 
-  self->slots = g_new0 (Slot, class->n_params);
-  for (guint i = 0; i < class->n_params; i++)
-    set_slot (&self->slots[i], &class->params[i]->fallback, ORIGIN_DEFAULT, TRUE);
-}
-
-/* Named after a digest of everything that its properties show. */
-static char *
-type_name_for (const CudapipeKernel *kernel)
-{
-  g_autoptr (GString) signature = g_string_new (NULL);
-
-  for (guint i = 0; i < kernel->n_fields; i++) {
-    const CudapipeParam *param = kernel->fields[i].param;
-    if (!param)
-      continue;
-    g_autofree char *valid = cudapipe_param_describe (param);
-    g_autofree char *fallback = cudapipe_value_format (param, &param->fallback);
-    g_string_append_printf (
-        signature, "%s\n%s\n%s\n%s\n", param->name, valid, fallback, param->doc);
-  }
-  g_autofree char *digest = g_compute_checksum_for_string (G_CHECKSUM_SHA256, signature->str, -1);
-  return g_strdup_printf ("CudapipeEffect-%.16s", digest);
+  self->slots = g_new0 (Slot, params->len);
+  for (guint i = 0; i < params->len; i++)
+    set_slot (
+        &self->slots[i], &((CudapipeParam *) params->pdata[i])->fallback, ORIGIN_DEFAULT, TRUE);
 }
 
 static GType
-type_for (CudapipeKernel *kernel)
+base_type (void)
 {
-  static GMutex lock;
-  g_autofree char *name = type_name_for (kernel);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  GType type = g_type_from_name (name);
+  static gsize type;
 
-  if (type)
-    return type;
-  GTypeInfo info = {
-    .class_size = sizeof (EffectClass),
-    .class_init = class_init,
-    .class_data = cudapipe_kernel_ref (kernel),
-    .instance_size = sizeof (Effect),
-    .instance_init = instance_init,
-  };
-  return g_type_register_static (GST_TYPE_OBJECT, name, &info, 0);
+  if (g_once_init_enter (&type))
+    g_once_init_leave (&type,
+        g_type_register_static_simple (GST_TYPE_OBJECT, "CudapipeEffect",
+            sizeof (CudapipeEffectClass), class_init, sizeof (Effect), instance_init,
+            G_TYPE_FLAG_ABSTRACT));
+  return type;
 }
 
 GstObject *
 cudapipe_effect_new (CudapipeKernel *kernel, const char *name)
 {
-  return gst_object_ref_sink (g_object_new (type_for (kernel), "name", name, NULL));
+  return gst_object_ref_sink (cudapipe_effect_type_instantiate (base_type (), kernel, name));
 }
 
 gboolean
 cudapipe_effect_fits (GstObject *effect, CudapipeKernel *kernel)
 {
-  g_autofree char *name = type_name_for (kernel);
-  return g_str_equal (G_OBJECT_TYPE_NAME (effect), name);
+  return cudapipe_effect_type_fits (CLASS_OF (effect), kernel);
 }
 
 /* A number is clamped to the new range. Anything else must be valid as it was written. */
@@ -203,13 +166,13 @@ inherit_slot (Slot *slot, const CudapipeParam *param, const Slot *old, const Cud
 {
   g_auto (CudapipeValue) value = { 0 };
   g_autofree char *text = cudapipe_value_format (was, &old->shown.value);
-  gboolean fits = param->type == was->type;
+  gboolean fits = param->type == was->type && param->length == was->length;
 
   cudapipe_value_copy (&value, &old->shown.value);
   if (!fits || param->type == CUDAPIPE_PARAM_ENUM)
     fits = !cudapipe_param_is_file (param) && cudapipe_value_parse (param, text, &value, NULL);
-  else if (param->type == CUDAPIPE_PARAM_FLOAT || param->type == CUDAPIPE_PARAM_INT)
-    value.numbers[0] = CLAMP (value.numbers[0], param->min, param->max);
+  for (guint i = 0; cudapipe_param_has_range (param) && i < MAX (param->length, 1); i++)
+    value.numbers[i] = CLAMP (value.numbers[i], param->min, param->max);
 
   if (fits && old->shown.origin != ORIGIN_DEFAULT)
     set_slot (slot, &value, old->shown.origin, TRUE);
@@ -255,17 +218,15 @@ inherit_binding (GstObject *effect, GstObject *old, const char *name)
 void
 cudapipe_effect_inherit (GstObject *effect, GstObject *old)
 {
-  const EffectClass *class = CLASS_OF (effect), *old_class = CLASS_OF (old);
-
-  for (guint i = 0; i < class->n_params; i++) {
-    for (guint j = 0; j < old_class->n_params; j++) {
-      if (!g_str_equal (class->params[i]->name, old_class->params[j]->name))
+  for (guint i = 0; i < N_PARAMS (effect); i++) {
+    for (guint j = 0; j < N_PARAMS (old); j++) {
+      if (!g_str_equal (PARAM (effect, i)->name, PARAM (old, j)->name))
         continue;
       GST_OBJECT_LOCK (old);
-      inherit_slot (&((Effect *) effect)->slots[i], class->params[i], &((Effect *) old)->slots[j],
-          old_class->params[j]);
+      inherit_slot (&((Effect *) effect)->slots[i], PARAM (effect, i), &((Effect *) old)->slots[j],
+          PARAM (old, j));
       GST_OBJECT_UNLOCK (old);
-      inherit_binding (effect, old, class->params[i]->name);
+      inherit_binding (effect, old, PARAM (effect, i)->name);
     }
   }
 }
@@ -274,10 +235,9 @@ void
 cudapipe_effect_share_table (GstObject *effect, CudapipeValue *value, CudapipeParamType type)
 {
   GST_OBJECT_LOCK (effect);
-  for (guint i = 0; i < CLASS_OF (effect)->n_params && !value->table; i++) {
+  for (guint i = 0; i < N_PARAMS (effect) && !value->table; i++) {
     const CudapipeValue *held = &((Effect *) effect)->slots[i].shown.value;
-    if (held->table && CLASS_OF (effect)->params[i]->type == type &&
-        g_strcmp0 (held->path, value->path) == 0)
+    if (held->table && PARAM (effect, i)->type == type && g_strcmp0 (held->path, value->path) == 0)
       value->table = cudapipe_table_ref (held->table);
   }
   GST_OBJECT_UNLOCK (effect);
@@ -289,8 +249,8 @@ cudapipe_effect_assign (GstObject *effect, GHashTable *values, gboolean override
   Effect *self = (Effect *) effect;
 
   GST_OBJECT_LOCK (self);
-  for (guint i = 0; i < CLASS_OF (self)->n_params; i++) {
-    const CudapipeParam *param = CLASS_OF (self)->params[i];
+  for (guint i = 0; i < N_PARAMS (self); i++) {
+    const CudapipeParam *param = PARAM (self, i);
     const CudapipeValue *value = g_hash_table_lookup (values, param->name);
     Slot *slot = &self->slots[i];
 
@@ -334,13 +294,73 @@ cudapipe_effect_check (GstObject *effect, GError **error)
 {
   Effect *self = (Effect *) effect;
 
-  for (guint i = 0; i < CLASS_OF (self)->n_params; i++) {
-    if (!check_slot (self, &self->slots[i], CLASS_OF (self)->params[i], error)) {
+  for (guint i = 0; i < N_PARAMS (self); i++) {
+    if (!check_slot (self, &self->slots[i], PARAM (self, i), error)) {
       g_prefix_error (error, "%s: ", GST_OBJECT_NAME (self));
       return FALSE;
     }
   }
   return TRUE;
+}
+
+/* A save may take several writes, so a file is read once it has changed and then held still. */
+static gboolean
+is_due_for_reading (Slot *slot, const CudapipeValue *held)
+{
+  g_autofree char *stamp = cudapipe_file_stamp (held->path);
+
+  if (g_str_equal (stamp, held->table->stamp))
+    return FALSE;
+  if (g_strcmp0 (stamp, slot->new_stamp) != 0) {
+    g_free (slot->new_stamp);
+    slot->new_stamp = g_steal_pointer (&stamp);
+    slot->was_reread = FALSE;
+    return FALSE;
+  }
+  gboolean is_due = !slot->was_reread;
+  slot->was_reread = TRUE;
+  return is_due;
+}
+
+static gboolean
+reload_slot (Effect *self, Slot *slot, const CudapipeParam *param)
+{
+  g_auto (CudapipeValue) held = { 0 };
+  g_autoptr (GError) error = NULL;
+
+  GST_OBJECT_LOCK (self);
+  cudapipe_value_copy (&held, &slot->committed.value);
+  GST_OBJECT_UNLOCK (self);
+  if (!held.table || !is_due_for_reading (slot, &held))
+    return FALSE;
+
+  g_auto (CudapipeValue) fresh = { .path = g_strdup (held.path) };
+  if (!cudapipe_value_load (param, &fresh, &error)) {
+    refuse (self, slot, error);
+    return FALSE;
+  }
+
+  /* The property may have been set meanwhile. */
+  GST_OBJECT_LOCK (self);
+  if (slot->shown.value.table == held.table)
+    cudapipe_value_copy (&slot->shown.value, &fresh);
+  if (slot->committed.value.table == held.table)
+    cudapipe_value_copy (&slot->committed.value, &fresh);
+  GST_OBJECT_UNLOCK (self);
+  return TRUE;
+}
+
+gboolean
+cudapipe_effect_reload_files (GstObject *effect)
+{
+  Effect *self = (Effect *) effect;
+  gboolean any = FALSE;
+
+  for (guint i = 0; i < N_PARAMS (self); i++) {
+    if (cudapipe_param_is_file (PARAM (self, i)))
+      any |= reload_slot (self, &self->slots[i], PARAM (self, i));
+  }
+  return any;
 }
 
 void
@@ -358,7 +378,7 @@ cudapipe_effect_commit (GstObject *effect)
   Slot *slots = ((Effect *) effect)->slots;
 
   GST_OBJECT_LOCK (effect);
-  for (guint i = 0; i < CLASS_OF (effect)->n_params; i++)
+  for (guint i = 0; i < N_PARAMS (effect); i++)
     copy_setting (&slots[i].committed, &slots[i].shown);
   GST_OBJECT_UNLOCK (effect);
 }
@@ -369,7 +389,7 @@ cudapipe_effect_revert (GstObject *effect)
   Slot *slots = ((Effect *) effect)->slots;
 
   GST_OBJECT_LOCK (effect);
-  for (guint i = 0; i < CLASS_OF (effect)->n_params; i++)
+  for (guint i = 0; i < N_PARAMS (effect); i++)
     copy_setting (&slots[i].shown, &slots[i].committed);
   GST_OBJECT_UNLOCK (effect);
 }

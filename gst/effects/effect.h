@@ -23,6 +23,10 @@ void cudapipe_effect_assign (GstObject *effect, GHashTable *values, gboolean ove
 /* Loads the default files, and reports a value that was refused and has not been set since. */
 gboolean cudapipe_effect_check (GstObject *effect, GError **error);
 
+/* Call at intervals, on one thread, while the effect is live. It reads the images and tables that
+ * have been saved anew, and says whether there were any. A broken one is a warning. */
+gboolean cudapipe_effect_reload_files (GstObject *effect);
+
 /* While an effect is live, a refused value is a warning from its parent. And what
  * cudapipe_effect_assign changes reaches frames only at a commit, since it comes with a chain that
  * may not compile. Going live, or ceasing to be, commits. */

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads a precompiled frame kernel: checks that the file is whole, and finds its declarations. */
 #include "effects/kernel-binary.h"
 
 #include "cuda/fail.h"

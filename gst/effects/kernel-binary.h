@@ -5,7 +5,7 @@
 #include "effects/declarations.h"
 
 /* The newest CUDAPIPE_KERNEL_INTERFACE that can be run. */
-#define CUDAPIPE_NEWEST_INTERFACE 1
+#define CUDAPIPE_NEWEST_INTERFACE 2
 
 /* Fills in a kernel that has only its origin. `file` is PTX, a cubin or a fatbin, followed by a
  * NUL as cudapipe_file_read gives it. */

@@ -1,12 +1,36 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Turns a kernel's text into code that can share a translation unit with other kernels.
+ *
+ * The user's own includes are expanded in place, so that the code alone is the cache's key. Those
+ * of the toolkit are repeated before it, at file scope, since the code may go into a namespace.
+ * Conditions are never evaluated here: they are left to the compiler. */
 #include "effects/kernel-source.h"
 
+#include "compiler/headers.h"
+#include "compiler/usings.h"
 #include "cuda/fail.h"
 #include "effects/code-survey.h"
+#include "effects/entry-point.h"
 
 #define SPACE " \t\v\f\n"
 #define WORD G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 #define MAX_INCLUDES 256
+#define MATH_HEADER "cudapipe/math.cuh"
+/* How the standard headers' guards start. They outlast a kernel, as what they guard does. */
+#define LASTING_GUARD "CUDAPIPE_DECLARED_"
+
+/* A file of the user's that has been included. */
+typedef struct {
+  char *guard; /* the macro that keeps it from being read twice, or NULL */
+  gboolean is_open;
+  guint branch; /* where it was last expanded, if it has a guard; else NO_BRANCH */
+} Header;
+
+/* Each branch of each #if gets a number. */
+enum {
+  NO_BRANCH,
+  OUTERMOST_BRANCH,
+};
 
 typedef struct {
   CudapipeDeclarations *declarations;
@@ -15,12 +39,16 @@ typedef struct {
   GString *body;   /* with no comments, and with the user's includes expanded */
   GString *plain;  /* the body less its directives and the insides of its strings */
   GString *undefs; /* of every macro that it defines */
-  /* The <> includes, among the conditions and macros that govern them. */
+  /* The toolkit's includes, among the conditions and macros that govern them. */
   GString *hoisted;
   gboolean hoists_any;
-  gboolean macros_have_variables;
+  CudapipeCodeSurvey survey;
+  CudapipeEntrySearch entries;
 
-  GHashTable *closed; /* real paths not to expand: open now, or marked #pragma once */
+  GHashTable *headers;  /* by real path */
+  GHashTable *definers; /* for each macro, the Header that last defined it, or NULL */
+  GArray *branches;     /* those that enclose this line, the outermost first */
+  guint n_branches;
   gsize total_size;
   guint n_includes;
 
@@ -30,150 +58,104 @@ typedef struct {
   gboolean braces_are_unknown;     /* with conditions, or braces in a macro */
 } Parser;
 
-/* One line as the preprocessor sees it, which may take several in the file. */
 typedef struct {
-  GString *code;
-  GString *plain;
-  gboolean is_directive;
-  gboolean has_code;
-} Line;
-
-typedef struct {
-  CudapipePlace place; /* of `next` */
-  const char *next;
-  gboolean once;
+  CudapipeSourceFile text;
+  Header *header;    /* NULL for the kernel's own file */
+  gboolean declares; /* its //! lines count */
+  /* Its first #if is a guard that only this file can have defined, so its lines are sure to have
+   * been read once it has been included. */
+  gboolean guard_comes_next;
 } File;
 
 static gboolean parse_file (Parser *parser, File *file, GError **error);
 
-static void
-clear_line (Line *line)
+static guint
+current_branch (const Parser *parser)
 {
-  g_string_free (line->code, TRUE);
-  g_string_free (line->plain, TRUE);
+  return g_array_index (parser->branches, guint, parser->branches->len - 1);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Line, clear_line)
-
 static gboolean
-skip_block_comment (File *file, Line *line, GError **error)
+is_within_branch (const Parser *parser, guint branch)
 {
-  const char *end = strstr (file->next + 2, "*/");
-
-  if (!end)
-    return CUDAPIPE_FAIL (
-        error, EFFECT, "%s:%u: this comment is never closed", file->place.origin, file->place.line);
-  g_string_append_c (line->code, ' ');
-  g_string_append_c (line->plain, ' ');
-  for (; file->next < end + 2; file->next++) {
-    if (*file->next == '\n') {
-      g_string_append (line->code, line->is_directive ? "\\\n" : "\n");
-      file->place.line++;
-    }
+  for (guint i = 0; i < parser->branches->len; i++) {
+    if (g_array_index (parser->branches, guint, i) == branch)
+      return TRUE;
   }
-  return TRUE;
-}
-
-/* Doxygen's "//! text" and "//!< text" are plain comments. */
-static gboolean
-skip_line_comment (Parser *parser, File *file, GError **error)
-{
-  const char *start = file->next;
-
-  file->next += strcspn (start, "\n");
-  if (start[2] != '!' || !g_ascii_isalpha (start[3]))
-    return TRUE;
-  g_autofree char *text = g_strchomp (g_strndup (start + 3, file->next - start - 3));
-  return cudapipe_declarations_add (parser->declarations, text, &file->place, error);
+  return FALSE;
 }
 
 static void
-copy_literal (File *file, Line *line)
+follow_condition (Parser *parser, File *file, const char *directive)
 {
-  const char *start = file->next, *end = start + 1;
+  gboolean is_else = g_str_has_prefix (directive, "el");
 
-  for (; *end && *end != '\n' && *end != *start; end++) {
-    if (*end == '\\' && end[1])
-      file->place.line += *++end == '\n';
+  if ((is_else || g_str_equal (directive, "endif")) && parser->branches->len > 1)
+    g_array_set_size (parser->branches, parser->branches->len - 1);
+  if (is_else || g_str_has_prefix (directive, "if")) {
+    guint branch = file->guard_comes_next ? current_branch (parser) : ++parser->n_branches;
+    g_array_append_val (parser->branches, branch);
+    file->guard_comes_next = FALSE;
   }
-  file->next = end + (*end == *start);
-  g_string_append_len (line->code, start, file->next - start);
-  g_string_append (line->plain, g_str_has_prefix (start, "\"C\"") ? "\"C\"" : "\"\"");
-}
-
-static gboolean
-starts_literal (const char *next, const Line *line)
-{
-  /* An apostrophe after a digit only groups digits. */
-  gboolean in_number = line->code->len && g_ascii_isxdigit (line->code->str[line->code->len - 1]);
-  return *next == '"' || (*next == '\'' && !in_number);
-}
-
-static gboolean
-read_line (Parser *parser, File *file, Line *line, GError **error)
-{
-  while (*file->next && *file->next != '\n') {
-    const char *next = file->next;
-
-    if (next[0] == '/' && (next[1] == '*' || next[1] == '/')) {
-      if (!(next[1] == '*' ? skip_block_comment (file, line, error)
-                           : skip_line_comment (parser, file, error)))
-        return FALSE;
-      continue;
-    }
-    line->is_directive |= *next == '#' && !line->has_code;
-    line->has_code |= !g_ascii_isspace (*next);
-    if (starts_literal (next, line)) {
-      copy_literal (file, line);
-    } else if (next[0] == '\\' && next[1] == '\n') {
-      g_string_append (line->code, "\\\n");
-      file->next += 2;
-      file->place.line++;
-    } else {
-      g_string_append_c (line->code, *next);
-      g_string_append_c (line->plain, *next);
-      file->next++;
-    }
-  }
-  file->next += *file->next == '\n';
-  file->place.line++;
-  /* The space keeps a stray backslash from joining the next line to this one. */
-  g_string_append (line->code, g_str_has_suffix (line->code->str, "\\") ? " /**/\n" : "\n");
-  return TRUE;
-}
-
-static char *
-take_identifier (const char **text)
-{
-  const char *start = *text + strspn (*text, SPACE "\\");
-
-  *text = start + strspn (start, WORD);
-  return g_strndup (start, *text - start);
 }
 
 static void
-hoist (Parser *parser, const CudapipePlace *place, const Line *line)
+hoist (Parser *parser, const CudapipePlace *place, const char *code)
 {
   cudapipe_place_mark (place, parser->hoisted);
-  g_string_append (parser->hoisted, line->code->str);
+  g_string_append (parser->hoisted, code);
 }
 
 /* Left to the compiler, which knows whether the line is inside an #if that fails. */
 static void
-add_error (Parser *parser, const CudapipePlace *place, const char *message, const char *name)
+add_error (Parser *parser, const CudapipePlace *place, const char *message)
 {
-  g_autofree char *shown = g_strcanon (g_strdup (name), WORD ".-+ ", '?');
-
   cudapipe_place_mark (place, parser->body);
-  g_string_append_printf (parser->body, "#error %s%s\n", message, shown);
+  g_string_append_printf (parser->body, "#error %s\n", message);
 }
 
+/* #pragma once means nothing in text that is pasted in, so the file gets a guard. */
+static gboolean
+parse_once (Parser *parser, File *file, GError **error)
+{
+  const char *guard = file->header->guard;
+  g_autofree char *opening = g_strdup_printf ("#ifndef %s\n#define %s\n", guard, guard);
+
+  g_string_append (parser->body, opening);
+  g_string_append (parser->hoisted, opening);
+  g_string_append_printf (parser->undefs, "#undef %s\n", guard);
+  if (!parse_file (parser, file, error))
+    return FALSE;
+  g_string_append (parser->body, "#endif\n");
+  g_string_append (parser->hoisted, "#endif\n");
+  return TRUE;
+}
+
+static void
+free_header (gpointer header)
+{
+  g_free (((Header *) header)->guard);
+  g_free (header);
+}
+
+static Header *
+find_header (Parser *parser, const char *path)
+{
+  g_autofree char *real_path = realpath (path, NULL);
+  const char *key = real_path ? real_path : path;
+
+  if (!g_hash_table_contains (parser->headers, key))
+    g_hash_table_insert (parser->headers, g_strdup (key), g_new0 (Header, 1));
+  return g_hash_table_lookup (parser->headers, key);
+}
+
+/* A file with a guard is skipped where the compiler is sure to have read it already. */
 static gboolean
 expand_file (Parser *parser, const char *path, GError **error)
 {
-  g_autofree char *real_path = realpath (path, NULL);
+  Header *header = find_header (parser, path);
 
-  if (real_path && g_hash_table_contains (parser->closed, real_path))
+  if (header->is_open || is_within_branch (parser, header->branch))
     return TRUE;
   if (++parser->n_includes > MAX_INCLUDES)
     return CUDAPIPE_FAIL (error, EFFECT, "a kernel may include at most %d files", MAX_INCLUDES);
@@ -184,25 +166,64 @@ expand_file (Parser *parser, const char *path, GError **error)
 
   g_autofree char *origin = g_utf8_make_valid (path, -1);
   g_autofree char *folder = g_path_get_dirname (path);
-  File file = { { origin, folder, 1 }, text };
-  const char *key = real_path ? real_path : path;
-  g_hash_table_add (parser->closed, g_strdup (key));
-  gboolean parsed = parse_file (parser, &file, error);
-  if (!file.once)
-    g_hash_table_remove (parser->closed, key);
+  File file = { { { origin, folder, 1 }, text }, header, .declares = !header->guard };
+  gboolean once;
+  g_autofree char *guard = cudapipe_source_find_guard (text, &once);
+  gpointer definer;
+
+  file.guard_comes_next = guard &&
+      (!g_hash_table_lookup_extended (parser->definers, guard, NULL, &definer) ||
+          definer == header);
+  if (!header->guard)
+    header->guard =
+        once ? g_strdup_printf ("CUDAPIPE_ONCE_%u", parser->n_includes) : g_strdup (guard);
+  header->branch = header->guard ? current_branch (parser) : NO_BRANCH;
+
+  header->is_open = TRUE;
+  gboolean parsed = once ? parse_once (parser, &file, error) : parse_file (parser, &file, error);
+  header->is_open = FALSE;
   return parsed;
 }
 
+/* Our own headers are also included where they stand, and their macros end with the kernel. So one
+ * kernel's M_PI or lerp never meets another's. */
+static void
+include_in_place (Parser *parser, const char *directive, const char *text)
+{
+  g_string_append (parser->body, directive);
+  while ((text = strstr (text, "\n#define "))) {
+    text += strlen ("\n#define ");
+    g_autofree char *undef = g_strdup_printf ("#undef %.*s\n", (int) strspn (text, WORD), text);
+    if (!g_str_has_prefix (text, LASTING_GUARD) && !strstr (parser->undefs->str, undef))
+      g_string_append (parser->undefs, undef);
+  }
+}
+
+static void
+include_system_header (Parser *parser, const CudapipePlace *place, const char *name)
+{
+  g_autofree char *directive = g_strdup_printf ("#include <%s>\n", name);
+  gboolean is_math = g_str_equal (name, MATH_HEADER);
+  const char *ours = is_math ? g_hash_table_lookup (cudapipe_headers (TRUE), name)
+                             : cudapipe_standard_header (name);
+
+  if (ours)
+    include_in_place (parser, directive, ours);
+  if (!is_math) {
+    hoist (parser, place, directive);
+    parser->hoists_any = TRUE;
+  }
+}
+
 static gboolean
-handle_include (
-    Parser *parser, const CudapipePlace *place, const Line *line, const char *rest, GError **error)
+handle_include (Parser *parser, const CudapipePlace *place, const char *rest, GError **error)
 {
   rest += strspn (rest, SPACE "\\");
   gboolean quoted = *rest == '"';
   const char *end = quoted || *rest == '<' ? strchr (rest + 1, quoted ? '"' : '>') : NULL;
 
   if (!end) {
-    add_error (parser, place, "an include must name its file, in quotes or angle brackets", "");
+    add_error (parser, place, "an include must name its file, in quotes or angle brackets");
     return TRUE;
   }
 
@@ -212,20 +233,8 @@ handle_include (
   /* With angle brackets too: the cache's key must cover every file of the user's. */
   if (g_file_test (path, G_FILE_TEST_IS_REGULAR))
     return expand_file (parser, path, error);
-  if (quoted) {
-    add_error (parser, place, "there is no such file beside the kernel: ", name);
-  } else {
-    hoist (parser, place, line);
-    parser->hoists_any = TRUE;
-  }
+  include_system_header (parser, place, g_strdelimit (name, ">\n", '?'));
   return TRUE;
-}
-
-static gboolean
-has_variables (const char *code)
-{
-  g_auto (GStrv) tokens = cudapipe_code_split (code);
-  return cudapipe_code_has_variables (tokens);
 }
 
 static const char *
@@ -238,46 +247,64 @@ macro_body (const char *definition)
   return *definition == '(' && strchr (definition, ')') ? strchr (definition, ')') + 1 : definition;
 }
 
+static void
+note_macro (Parser *parser, const File *file, const CudapipeSourceLine *line, const char *name)
+{
+  g_string_append_printf (parser->undefs, "#undef %s\n", name);
+  g_hash_table_insert (parser->definers, g_strdup (name), file->header);
+  cudapipe_code_survey_macro (&parser->survey, macro_body (line->plain->str));
+}
+
+static void
+lift_guard (gpointer path, gpointer data, gpointer macro)
+{
+  Header *header = data;
+
+  if (g_strcmp0 (header->guard, macro) == 0)
+    header->branch = NO_BRANCH;
+}
+
 static gboolean
-handle_directive (
-    Parser *parser, File *file, const CudapipePlace *place, const Line *line, GError **error)
+handle_directive (Parser *parser, File *file, const CudapipeSourceLine *line, GError **error)
 {
   static const char *const governing[] = { "if", "ifdef", "ifndef", "elif", "else", "endif",
     "define", "undef", NULL };
-  const char *rest = strchr (line->code->str, '#') + 1;
-  g_autofree char *directive = take_identifier (&rest);
+  const char *rest;
+  g_autofree char *directive = cudapipe_source_take_directive (line, &rest);
 
   if (g_str_equal (directive, "include")) {
-    if (!handle_include (parser, place, line, rest, error))
+    if (!handle_include (parser, &line->place, rest, error))
       return FALSE;
-    cudapipe_place_mark (&file->place, parser->body);
+    cudapipe_place_mark (&file->text.place, parser->body);
     return TRUE;
   }
 
-  g_autofree char *word = take_identifier (&rest);
+  g_autofree char *word = cudapipe_source_take_word (&rest);
   if (g_str_equal (directive, "pragma") && g_str_equal (word, "once")) {
-    file->once = TRUE;
-    cudapipe_place_mark (&file->place, parser->body);
+    cudapipe_place_mark (&file->text.place, parser->body);
     return TRUE;
   }
   parser->braces_are_unknown |=
       g_str_has_prefix (directive, "if") || strpbrk (line->plain->str, "{}");
+  follow_condition (parser, file, directive);
   if (g_str_equal (directive, "define") && *word)
-    g_string_append_printf (parser->undefs, "#undef %s\n", word);
-  if (g_str_equal (directive, "define") && (strchr (rest, ';') || strstr (rest, "static")))
-    parser->macros_have_variables |= has_variables (macro_body (line->plain->str));
+    note_macro (parser, file, line, word);
+  if (g_str_equal (directive, "undef"))
+    g_hash_table_foreach (parser->headers, lift_guard, word);
   g_string_append (parser->body, line->code->str);
   if (g_strv_contains (governing, directive))
-    hoist (parser, place, line);
+    hoist (parser, &line->place, line->code->str);
   /* A #line in a branch that is skipped has no effect, so say it again after one. */
   if (g_str_has_prefix (directive, "el") || g_str_equal (directive, "endif"))
-    cudapipe_place_mark (&file->place, parser->body);
+    cudapipe_place_mark (&file->text.place, parser->body);
   return TRUE;
 }
 
 static void
-count_braces (Parser *parser, const CudapipePlace *place, const Line *line)
+count_braces (Parser *parser, const CudapipeSourceLine *line)
 {
+  const CudapipePlace *place = &line->place;
+
   for (const char *c = line->plain->str; (c = strpbrk (c, "{}")); c++) {
     parser->brace_depth += *c == '{' ? 1 : -1;
     if (*c == '{' && parser->brace_depth == 1) {
@@ -301,74 +328,40 @@ check_braces (const Parser *parser, GError **error)
 }
 
 static gboolean
-parse_file (Parser *parser, File *file, GError **error)
+parse_line (Parser *parser, File *file, GError **error)
 {
-  parser->total_size += strlen (file->next);
-  if (parser->total_size > CUDAPIPE_MAX_SOURCE_SIZE)
-    return CUDAPIPE_FAIL (error, EFFECT,
-        "%s: a kernel and the files that it includes are limited to %d MiB", file->place.origin,
-        CUDAPIPE_MAX_SOURCE_SIZE >> 20);
+  g_auto (CudapipeSourceLine) line = { 0 };
 
-  cudapipe_place_mark (&file->place, parser->body);
-  while (*file->next) {
-    CudapipePlace place = file->place;
-    g_auto (Line) line = { g_string_new (NULL), g_string_new (NULL) };
+  if (!cudapipe_source_read_line (&file->text, &line, error))
+    return FALSE;
+  if (line.declaration && file->declares &&
+      !cudapipe_declarations_add (
+          parser->declarations, line.declaration, &line.declaration_place, error))
+    return FALSE;
+  if (line.is_directive)
+    return handle_directive (parser, file, &line, error);
 
-    if (!read_line (parser, file, &line, error))
-      return FALSE;
-    if (line.is_directive) {
-      if (!handle_directive (parser, file, &place, &line, error))
-        return FALSE;
-    } else {
-      count_braces (parser, &place, &line);
-      g_string_append (parser->body, line.code->str);
-      g_string_append_printf (parser->plain, "%s\n", line.plain->str);
-    }
-  }
+  count_braces (parser, &line);
+  cudapipe_entry_search_line (&parser->entries, &line);
+  g_string_append_printf (parser->plain, "%s\n", line.plain->str);
+  g_string_append (parser->body, line.code->str);
   return TRUE;
 }
 
-/* Whether the code has `name (TYPE`, which tells an entry point from a helper of the same name. */
 static gboolean
-has_function (const char *code, const char *name, const char *first_type)
+parse_file (Parser *parser, File *file, GError **error)
 {
-  for (const char *found = code; (found = strstr (found, name));) {
-    gboolean starts_word = found == code || !strchr (WORD, found[-1]);
-
-    found += strlen (name);
-    const char *next = found + strspn (found, SPACE);
-    if (!starts_word || *next++ != '(')
-      continue;
-    for (;;) {
-      g_autofree char *word = take_identifier (&next);
-      if (g_str_equal (word, first_type))
-        return TRUE;
-      if (!g_str_equal (word, "const") && !g_str_equal (word, "__grid_constant__"))
-        break;
-    }
-  }
-  return FALSE;
-}
-
-static gboolean
-find_entry (CudapipeKernel *kernel, const char *code, GError **error)
-{
-  gboolean pixel = has_function (code, "pixel", "float4");
-  gboolean filter = has_function (code, "filter", "Image");
-  gboolean frame = has_function (code, "frame", "Frame");
-
-  if (pixel + filter + frame != 1)
+  parser->total_size += strlen (file->text.next);
+  if (parser->total_size > CUDAPIPE_MAX_SOURCE_SIZE)
     return CUDAPIPE_FAIL (error, EFFECT,
-        "%s has %s entry point. It must define exactly one of:\n"
-        "  __device__ float4 pixel (float4 color, Position at, Params p)\n"
-        "  __device__ float4 filter (Image in, Position at, Params p)\n"
-        "  extern \"C\" __global__ void frame (Frame in, Frame out, Params p)",
-        kernel->origin, pixel || filter || frame ? "more than one" : "no");
-  if (frame && !strstr (code, "\"C\""))
-    return CUDAPIPE_FAIL (error, EFFECT, "%s: frame must be extern \"C\"", kernel->origin);
-  kernel->entry = pixel ? CUDAPIPE_ENTRY_PIXEL
-      : filter          ? CUDAPIPE_ENTRY_FILTER
-                        : CUDAPIPE_ENTRY_FRAME;
+        "%s: a kernel and the files that it includes are limited to %d MiB",
+        file->text.place.origin, CUDAPIPE_MAX_SOURCE_SIZE >> 20);
+
+  cudapipe_place_mark (&file->text.place, parser->body);
+  while (*file->text.next) {
+    if (!parse_line (parser, file, error))
+      return FALSE;
+  }
   return TRUE;
 }
 
@@ -380,7 +373,11 @@ clear_parser (Parser *parser)
   g_string_free (parser->plain, TRUE);
   g_string_free (parser->undefs, TRUE);
   g_string_free (parser->hoisted, TRUE);
-  g_hash_table_unref (parser->closed);
+  g_ptr_array_unref (parser->survey.cuda_names);
+  g_free (parser->entries.place);
+  g_hash_table_unref (parser->headers);
+  g_hash_table_unref (parser->definers);
+  g_array_unref (parser->branches);
   g_free (parser->outer_brace);
   g_free (parser->stray_brace);
 }
@@ -391,7 +388,7 @@ gboolean
 cudapipe_kernel_parse_source (CudapipeKernel *kernel, const char *text, const char *folder,
     CudapipeStamps *stamps, GError **error)
 {
-  File file = { { kernel->origin, folder, 1 }, text };
+  File file = { { { kernel->origin, folder, 1 }, text }, .declares = TRUE };
   g_auto (Parser) parser = {
     .declarations = cudapipe_declarations_new (kernel),
     .stamps = stamps,
@@ -399,22 +396,33 @@ cudapipe_kernel_parse_source (CudapipeKernel *kernel, const char *text, const ch
     .plain = g_string_new (NULL),
     .undefs = g_string_new (NULL),
     .hoisted = g_string_new (NULL),
-    .closed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
+    .survey.cuda_names = g_ptr_array_new_with_free_func (g_free),
+    .headers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_header),
+    .definers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
+    .branches = g_array_new (FALSE, FALSE, sizeof (guint)),
+    .n_branches = OUTERMOST_BRANCH,
   };
 
-  if (!parse_file (&parser, &file, error) || !find_entry (kernel, parser.plain->str, error) ||
+  g_array_append_val (parser.branches, parser.n_branches);
+  if (!parse_file (&parser, &file, error) ||
+      !cudapipe_entry_search_finish (&parser.entries, kernel, parser.plain->str, error) ||
       !check_braces (&parser, error))
     return FALSE;
   g_autofree char *params = cudapipe_declarations_finish (parser.declarations, error);
   if (!params)
     return FALSE;
 
-  kernel->has_variables = parser.macros_have_variables || has_variables (parser.plain->str);
+  cudapipe_code_survey (&parser.survey, parser.plain->str);
+  kernel->has_variables = parser.survey.has_variables;
   kernel->includes = parser.hoists_any ? g_strconcat (parser.hoisted->str, parser.undefs->str, NULL)
                                        : g_strdup ("");
   /* A missing brace shows up in whatever follows, so that is put down to the last line. */
-  file.place.line = MAX (file.place.line - 1, 1);
-  cudapipe_place_mark (&file.place, parser.undefs);
-  kernel->code = g_strconcat (params, parser.body->str, parser.undefs->str, NULL);
+  file.text.place.line = MAX (file.text.place.line - 1, 1);
+  cudapipe_place_mark (&file.text.place, parser.undefs);
+  g_autofree char *code = g_strconcat (params, parser.body->str, parser.undefs->str, NULL);
+  /* A frame kernel has a translation unit to itself, and no namespace. */
+  kernel->code = kernel->entry == CUDAPIPE_ENTRY_FRAME
+      ? g_steal_pointer (&code)
+      : cudapipe_usings_add (parser.survey.cuda_names, code);
   return TRUE;
 }

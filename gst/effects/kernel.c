@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Makes a kernel from a file, a text or a built-in effect's name, and writes the translation units
+ * that hold one. */
 #include "effects/kernel.h"
 
 #include "built-in-effects.h"
@@ -25,7 +27,7 @@ clear_kernel (gpointer data)
 
   for (guint i = 0; i < kernel->n_fields; i++) {
     g_free (kernel->fields[i].name);
-    cudapipe_param_free (kernel->fields[i].param);
+    cudapipe_param_unref (kernel->fields[i].param);
   }
   g_free (kernel->fields);
   g_free (kernel->origin);
@@ -152,18 +154,35 @@ void
 cudapipe_kernel_append_source (const CudapipeKernel *kernel, const char *scope, GString *text)
 {
   g_string_append_printf (
-      text, "%s\nnamespace %s {\n%s\n}\n", kernel->includes, scope, kernel->code);
+      text, "%s#line 1 \"cudapipe\"\nnamespace %s {\n%s}\n", kernel->includes, scope, kernel->code);
+}
+
+/* `check` is a macro of kernels/entry-check.cuh, less the entry point's name. */
+static char *
+write_checked_source (const CudapipeKernel *kernel, const char *check)
+{
+  GString *text = g_string_new ("#include <cudapipe/entry-check.cuh>\n");
+
+  if (kernel->entry == CUDAPIPE_ENTRY_FRAME) {
+    g_string_append_printf (text, "%s%sCUDAPIPE_CHECK_FRAME\n", kernel->includes, kernel->code);
+  } else {
+    cudapipe_kernel_append_source (kernel, "effect0", text);
+    g_string_append_printf (text, "namespace effect0 { %s_%s }\n", check,
+        kernel->entry == CUDAPIPE_ENTRY_PIXEL ? "PIXEL" : "FILTER");
+  }
+  return g_string_free (text, FALSE);
 }
 
 char *
 cudapipe_kernel_standalone_source (const CudapipeKernel *kernel)
 {
-  static const char *const checks[] = { "PIXEL", "FILTER", "FRAME" };
-  gboolean wrapped = kernel->entry != CUDAPIPE_ENTRY_FRAME;
+  return write_checked_source (kernel, "CUDAPIPE_CHECK");
+}
 
-  return g_strconcat ("#include <cudapipe/entry-check.cuh>\n", kernel->includes,
-      wrapped ? "namespace effect0 {\n" : "", kernel->code, "CUDAPIPE_CHECK_",
-      checks[kernel->entry], wrapped ? " }\n" : "\n", NULL);
+char *
+cudapipe_kernel_launched_source (const CudapipeKernel *kernel)
+{
+  return write_checked_source (kernel, "CUDAPIPE_LAUNCH");
 }
 
 char *

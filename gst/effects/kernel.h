@@ -96,6 +96,9 @@ void cudapipe_kernel_append_source (const CudapipeKernel *kernel, const char *sc
 /* A whole translation unit with this kernel alone. It is the module of a frame kernel, whose entry
  * is "frame"; for the others it serves to find mistakes before any caps are known. */
 char *cudapipe_kernel_standalone_source (const CudapipeKernel *kernel);
+/* The same, with a launch of the entry point, so that a function that is never defined is missed.
+ */
+char *cudapipe_kernel_launched_source (const CudapipeKernel *kernel);
 /* The same for a frame kernel, with the record that lets its binary be loaded as a kernel file. */
 char *cudapipe_kernel_exported_source (const CudapipeKernel *kernel);
 

@@ -4,7 +4,9 @@ library_sources += files(
   'code-survey.c',
   'cube-file.c',
   'declarations.c',
+  'effect-type.c',
   'effect.c',
+  'entry-point.c',
   'image-file.c',
   'kernel-binary.c',
   'kernel-source.c',
@@ -12,10 +14,11 @@ library_sources += files(
   'param-declaration.c',
   'param-property.c',
   'param.c',
+  'source-lines.c',
   'table.c',
   'user-file.c',
 )
 library_sources += embedded_effects
 
 png_dep = dependency('libpng', include_type: 'system')
-library_deps += png_dep
+library_deps += [png_dep, dependency('gstreamer-tag-1.0', version: gst_version, include_type: 'system')]

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Parses the part of a declaration that makes a property: its default, its range and its text. */
 #include "effects/param-declaration.h"
 
 #include "cuda/fail.h"
@@ -42,13 +43,16 @@ take_default (const char **text, char **fallback, GError **error)
 static gboolean
 parse_bounds (CudapipeParam *param, GStrv items, GError **error)
 {
+  gboolean is_whole = param->type == CUDAPIPE_PARAM_INT;
+  CudapipeParam end = { is_whole ? CUDAPIPE_PARAM_INT : CUDAPIPE_PARAM_FLOAT, .name = param->name,
+    .min = param->min, .max = param->max };
   g_auto (CudapipeValue) min = { 0 };
   g_auto (CudapipeValue) max = { 0 };
 
-  if (g_strv_length (items) != 2 || !cudapipe_value_parse (param, items[0], &min, NULL) ||
-      !cudapipe_value_parse (param, items[1], &max, NULL) || min.numbers[0] > max.numbers[0])
+  if (g_strv_length (items) != 2 || !cudapipe_value_parse (&end, items[0], &min, NULL) ||
+      !cudapipe_value_parse (&end, items[1], &max, NULL) || min.numbers[0] > max.numbers[0])
     return CUDAPIPE_FAIL (error, EFFECT, "the range of %s must be [MINIMUM, MAXIMUM], two %ss",
-        param->name, cudapipe_param_type_name (param->type));
+        param->name, cudapipe_param_type_name (end.type));
   param->min = min.numbers[0];
   param->max = max.numbers[0];
   return TRUE;
@@ -74,7 +78,7 @@ parse_choices (CudapipeParam *param, GStrv items, GError **error)
 static gboolean
 take_range (CudapipeParam *param, const char **text, GError **error)
 {
-  gboolean is_number = param->type == CUDAPIPE_PARAM_FLOAT || param->type == CUDAPIPE_PARAM_INT;
+  gboolean is_number = cudapipe_param_has_range (param);
   g_autofree char *inside = NULL;
 
   *text += strspn (*text, SPACE);
@@ -112,16 +116,19 @@ parse_rest (CudapipeParam *param, const char *text, const CudapipePlace *place, 
 }
 
 CudapipeParam *
-cudapipe_param_declare (CudapipeParamType type, const char *member, const char *text,
-    const CudapipePlace *place, GError **error)
+cudapipe_param_declare (CudapipeParamType type, const char *member, guint array_length,
+    const char *text, const CudapipePlace *place, GError **error)
 {
-  CudapipeParam *param = g_new0 (CudapipeParam, 1);
+  CudapipeParam *param = g_atomic_rc_box_new0 (CudapipeParam);
 
   param->type = type;
+  param->length = type == CUDAPIPE_PARAM_MATRIX ? CUDAPIPE_MATRIX_LENGTH
+      : type == CUDAPIPE_PARAM_FLOAT2           ? 2
+                                                : array_length;
   param->name = g_strdelimit (g_strdup (member), "_", '-');
   param->min = type == CUDAPIPE_PARAM_INT ? (double) G_MININT32 : -FLT_MAX;
   param->max = type == CUDAPIPE_PARAM_INT ? (double) G_MAXINT32 : FLT_MAX;
   if (!parse_rest (param, text, place, error))
-    g_clear_pointer (&param, cudapipe_param_free);
+    g_clear_pointer (&param, cudapipe_param_unref);
   return param;
 }

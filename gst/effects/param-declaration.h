@@ -4,6 +4,7 @@
 
 #include "effects/declarations.h"
 
-/* `member` is the name in Params, and `text` is what follows it. */
-CudapipeParam *cudapipe_param_declare (CudapipeParamType type, const char *member, const char *text,
-    const CudapipePlace *place, GError **error);
+/* `member` is the name in Params, and `text` is what follows it. `array_length` is 0 unless it is
+ * an array. */
+CudapipeParam *cudapipe_param_declare (CudapipeParamType type, const char *member,
+    guint array_length, const char *text, const CudapipePlace *place, GError **error);

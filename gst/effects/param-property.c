@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Makes a parameter's GParamSpec, and carries its value to and from a GValue. */
 #include "effects/param-property.h"
 
 #include "cuda/fail.h"
@@ -8,65 +9,146 @@
 #define FLAGS (G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING)
 #define CONTROLLABLE (FLAGS | GST_PARAM_CONTROLLABLE)
 
-/* The type keeps pointers into `param`, which its class holds for good. */
-static GType
-register_enum (const CudapipeParam *param, const char *owner)
+static GEnumValue *
+list_choices (const CudapipeParam *param)
 {
-  g_autofree char *name = g_strconcat (owner, "-", param->name, NULL);
-  guint count = g_strv_length (param->choices);
-  GArray *values = g_array_new (TRUE, TRUE, sizeof (GEnumValue));
+  GEnumValue *values = g_new0 (GEnumValue, g_strv_length (param->choices) + 1);
 
-  for (guint i = 0; i < count; i++)
-    g_array_append_vals (values, &(GEnumValue){ i, param->choices[i], param->choices[i] }, 1);
-  return g_enum_register_static (name, (GEnumValue *) g_array_free (values, FALSE));
+  for (int i = 0; param->choices[i]; i++)
+    values[i] = (GEnumValue){ i, param->choices[i], param->choices[i] };
+  return values;
+}
+
+static GParamSpec *
+make_enum_spec (const CudapipeParam *param, const char *owner)
+{
+  /* A type keeps the list that it is registered with. The real one replaces it in the class. */
+  static const GEnumValue first_list[] = { { 0, "", "" }, { 0 } };
+  g_autofree char *type_name = g_strconcat (owner, "-", param->name, NULL);
+  GParamSpec *spec = g_param_spec_enum (param->name, param->name, NULL,
+      g_enum_register_static (type_name, first_list), 0, CONTROLLABLE);
+
+  G_PARAM_SPEC_ENUM (spec)->enum_class->values = NULL;
+  return spec;
+}
+
+static GParamSpec *
+make_element_spec (const CudapipeParam *param)
+{
+  if (param->type == CUDAPIPE_PARAM_INT)
+    return g_param_spec_int ("element", "element", NULL, G_MININT, G_MAXINT, 0, G_PARAM_READWRITE);
+  return g_param_spec_double ("element", "element", NULL, -FLT_MAX, FLT_MAX, 0, G_PARAM_READWRITE);
+}
+
+/* With no range, default or text yet. */
+static GParamSpec *
+make_blank_spec (const CudapipeParam *param, const char *owner)
+{
+  const char *name = param->name;
+
+  if (param->length > 0)
+    return gst_param_spec_array (name, name, NULL, make_element_spec (param), FLAGS);
+  switch (param->type) {
+    case CUDAPIPE_PARAM_FLOAT:
+      return g_param_spec_float (name, name, NULL, 0, 0, 0, CONTROLLABLE);
+    case CUDAPIPE_PARAM_INT:
+      return g_param_spec_int (name, name, NULL, 0, 0, 0, CONTROLLABLE);
+    case CUDAPIPE_PARAM_BOOL:
+      return g_param_spec_boolean (name, name, NULL, FALSE, CONTROLLABLE);
+    case CUDAPIPE_PARAM_COLOR:
+      return g_param_spec_uint (name, name, NULL, 0, G_MAXUINT32, 0, CONTROLLABLE);
+    case CUDAPIPE_PARAM_ENUM:
+      return make_enum_spec (param, owner);
+    default:
+      return g_param_spec_string (name, name, NULL, NULL, FLAGS);
+  }
 }
 
 GParamSpec *
 cudapipe_param_make_spec (const CudapipeParam *param, const char *owner)
 {
-  const char *name = param->name, *doc = param->doc;
-  double fallback = param->fallback.numbers[0];
+  GParamSpec *spec = make_blank_spec (param, owner);
 
-  switch (param->type) {
-    case CUDAPIPE_PARAM_FLOAT:
-      return g_param_spec_float (name, name, doc, param->min, param->max, fallback, CONTROLLABLE);
-    case CUDAPIPE_PARAM_INT:
-      return g_param_spec_int (name, name, doc, param->min, param->max, fallback, CONTROLLABLE);
-    case CUDAPIPE_PARAM_BOOL:
-      return g_param_spec_boolean (name, name, doc, fallback != 0, CONTROLLABLE);
-    case CUDAPIPE_PARAM_COLOR:
-      return g_param_spec_uint (name, name, doc, 0, G_MAXUINT32, fallback, CONTROLLABLE);
-    case CUDAPIPE_PARAM_ENUM:
-      return g_param_spec_enum (
-          name, name, doc, register_enum (param, owner), fallback, CONTROLLABLE);
-    case CUDAPIPE_PARAM_MATRIX:
-      return gst_param_spec_array (name, name, doc,
-          g_param_spec_double ("element", "element", NULL, -FLT_MAX, FLT_MAX, 0, G_PARAM_READWRITE),
-          FLAGS);
-    default:
-      return g_param_spec_string (name, name, doc, param->fallback.path, FLAGS);
-  }
-}
-
-static gboolean
-matrix_from_array (const CudapipeParam *param, const GValue *array, double *numbers, GError **error)
-{
-  guint length = gst_value_array_get_size (array);
-
-  if (length != CUDAPIPE_MATRIX_LENGTH)
-    return CUDAPIPE_FAIL (
-        error, EFFECT, "%s must be nine numbers, row by row, not %u", param->name, length);
-  for (guint i = 0; i < length; i++)
-    numbers[i] = g_value_get_double (gst_value_array_get_value (array, i));
-  return TRUE;
+  cudapipe_param_update_spec (param, spec);
+  return spec;
 }
 
 static void
-matrix_to_array (const double *numbers, GValue *array)
+update_choices (const CudapipeParam *param, GEnumClass *class)
 {
-  for (int i = 0; i < CUDAPIPE_MATRIX_LENGTH; i++) {
+  g_free (class->values);
+  class->values = list_choices (param);
+  class->n_values = g_strv_length (param->choices);
+  class->maximum = class->n_values - 1;
+}
+
+static void
+update_range_and_default (const CudapipeParam *param, GParamSpec *spec)
+{
+  double fallback = param->fallback.numbers[0];
+
+  if (G_IS_PARAM_SPEC_FLOAT (spec)) {
+    G_PARAM_SPEC_FLOAT (spec)->minimum = param->min;
+    G_PARAM_SPEC_FLOAT (spec)->maximum = param->max;
+    G_PARAM_SPEC_FLOAT (spec)->default_value = fallback;
+  } else if (G_IS_PARAM_SPEC_INT (spec)) {
+    G_PARAM_SPEC_INT (spec)->minimum = param->min;
+    G_PARAM_SPEC_INT (spec)->maximum = param->max;
+    G_PARAM_SPEC_INT (spec)->default_value = fallback;
+  } else if (G_IS_PARAM_SPEC_BOOLEAN (spec)) {
+    G_PARAM_SPEC_BOOLEAN (spec)->default_value = fallback != 0;
+  } else if (G_IS_PARAM_SPEC_UINT (spec)) {
+    G_PARAM_SPEC_UINT (spec)->default_value = fallback;
+  } else if (G_IS_PARAM_SPEC_ENUM (spec)) {
+    update_choices (param, G_PARAM_SPEC_ENUM (spec)->enum_class);
+    G_PARAM_SPEC_ENUM (spec)->default_value = fallback;
+  } else if (G_IS_PARAM_SPEC_STRING (spec)) {
+    G_PARAM_SPEC_STRING (spec)->default_value = param->fallback.path;
+  }
+}
+
+void
+cudapipe_param_update_spec (const CudapipeParam *param, GParamSpec *spec)
+{
+  update_range_and_default (param, spec);
+  spec->_blurb = param->doc;
+  /* GLib keeps a copy of the default. */
+  g_param_value_set_default (spec, (GValue *) g_param_spec_get_default_value (spec));
+}
+
+/* The range is checked here, where a double can first be rounded as the range was. */
+static gboolean
+numbers_from_array (
+    const CudapipeParam *param, const GValue *array, double *numbers, GError **error)
+{
+  gboolean is_valid = gst_value_array_get_size (array) == param->length;
+
+  for (guint i = 0; is_valid && i < param->length; i++) {
+    const GValue *element = gst_value_array_get_value (array, i);
+
+    numbers[i] =
+        G_VALUE_HOLDS_INT (element) ? g_value_get_int (element) : g_value_get_double (element);
+    double stored = param->type == CUDAPIPE_PARAM_INT ? numbers[i] : (float) numbers[i];
+    is_valid = stored >= param->min && stored <= param->max;
+  }
+  if (is_valid)
+    return TRUE;
+
+  g_autofree char *valid = cudapipe_param_describe (param);
+  g_autofree char *given = gst_value_serialize (array);
+  return CUDAPIPE_FAIL (error, EFFECT, "%s must be %s, not %.200s", param->name, valid, given);
+}
+
+static void
+numbers_to_array (const CudapipeParam *param, const double *numbers, GValue *array)
+{
+  for (guint i = 0; i < param->length; i++) {
     GValue element = G_VALUE_INIT;
-    g_value_set_double (g_value_init (&element, G_TYPE_DOUBLE), numbers[i]);
+
+    if (param->type == CUDAPIPE_PARAM_INT)
+      g_value_set_int (g_value_init (&element, G_TYPE_INT), numbers[i]);
+    else
+      g_value_set_double (g_value_init (&element, G_TYPE_DOUBLE), numbers[i]);
     gst_value_array_append_and_take_value (array, &element);
   }
 }
@@ -75,6 +157,8 @@ gboolean
 cudapipe_value_from_property (
     const CudapipeParam *param, const GValue *from, CudapipeValue *to, GError **error)
 {
+  if (param->length > 0)
+    return numbers_from_array (param, from, to->numbers, error);
   switch (param->type) {
     case CUDAPIPE_PARAM_FLOAT:
       to->numbers[0] = g_value_get_float (from);
@@ -91,8 +175,6 @@ cudapipe_value_from_property (
     case CUDAPIPE_PARAM_ENUM:
       to->numbers[0] = g_value_get_enum (from);
       return TRUE;
-    case CUDAPIPE_PARAM_MATRIX:
-      return matrix_from_array (param, from, to->numbers, error);
     default: {
       const char *path = g_value_get_string (from);
       return cudapipe_value_parse (param, path ? path : "", to, error) &&
@@ -104,6 +186,10 @@ cudapipe_value_from_property (
 void
 cudapipe_value_to_property (const CudapipeParam *param, const CudapipeValue *from, GValue *to)
 {
+  if (param->length > 0) {
+    numbers_to_array (param, from->numbers, to);
+    return;
+  }
   switch (param->type) {
     case CUDAPIPE_PARAM_FLOAT:
       g_value_set_float (to, from->numbers[0]);
@@ -119,9 +205,6 @@ cudapipe_value_to_property (const CudapipeParam *param, const CudapipeValue *fro
       break;
     case CUDAPIPE_PARAM_ENUM:
       g_value_set_enum (to, from->numbers[0]);
-      break;
-    case CUDAPIPE_PARAM_MATRIX:
-      matrix_to_array (from->numbers, to);
       break;
     default:
       g_value_set_string (to, from->path);

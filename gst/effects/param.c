@@ -1,28 +1,42 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads a parameter's value from text, writes it as text, and packs it for a kernel. */
 #include "effects/param.h"
 
 #include "cuda/fail.h"
+#include "effects/user-file.h"
 
 #include <float.h>
 #include <math.h>
 
-void
-cudapipe_param_free (CudapipeParam *param)
+static void
+clear_param (gpointer data)
 {
-  if (!param)
-    return;
+  CudapipeParam *param = data;
+
   g_free (param->name);
   g_free (param->doc);
   g_strfreev (param->choices);
   cudapipe_value_clear (&param->fallback);
-  g_free (param);
+}
+
+CudapipeParam *
+cudapipe_param_ref (CudapipeParam *param)
+{
+  return g_atomic_rc_box_acquire (param);
+}
+
+void
+cudapipe_param_unref (CudapipeParam *param)
+{
+  if (param)
+    g_atomic_rc_box_release_full (param, clear_param);
 }
 
 const char *
 cudapipe_param_type_name (CudapipeParamType type)
 {
-  static const char *const names[] = { "float", "int", "bool", "color", "enum", "matrix", "image",
-    "lut" };
+  static const char *const names[] = { "float", "float2", "int", "bool", "color", "enum", "matrix",
+    "image", "lut" };
   return names[type];
 }
 
@@ -30,6 +44,13 @@ gboolean
 cudapipe_param_is_file (const CudapipeParam *param)
 {
   return param->type == CUDAPIPE_PARAM_IMAGE || param->type == CUDAPIPE_PARAM_LUT;
+}
+
+gboolean
+cudapipe_param_has_range (const CudapipeParam *param)
+{
+  return param->type == CUDAPIPE_PARAM_FLOAT || param->type == CUDAPIPE_PARAM_FLOAT2 ||
+      param->type == CUDAPIPE_PARAM_INT;
 }
 
 /* The shortest text, from six digits up, that reads back as the same float. */
@@ -47,20 +68,37 @@ format_float (double number)
   return g_strdup (text);
 }
 
+static char *
+format_number (const CudapipeParam *param, double number)
+{
+  return param->type == CUDAPIPE_PARAM_INT ? g_strdup_printf ("%d", (int) number)
+                                           : format_float (number);
+}
+
+static char *
+describe_numbers (const CudapipeParam *param)
+{
+  const char *kind = param->type == CUDAPIPE_PARAM_INT ? "whole number" : "number";
+  g_autofree char *min = format_number (param, param->min);
+  g_autofree char *max = format_number (param, param->max);
+  g_autofree char *range = param->min == -FLT_MAX && param->max == FLT_MAX
+      ? g_strdup ("")
+      : g_strdup_printf (" from %s to %s", min, max);
+
+  if (param->length == 0)
+    return g_strdup_printf ("a %s%s", kind, range);
+  return g_strdup_printf (
+      "%u %s%s%s in <>", param->length, kind, param->length > 1 ? "s" : "", range);
+}
+
 char *
 cudapipe_param_describe (const CudapipeParam *param)
 {
-  g_autofree char *min = format_float (param->min);
-  g_autofree char *max = format_float (param->max);
   g_autofree char *choices = param->choices ? g_strjoinv (", ", param->choices) : NULL;
 
+  if (cudapipe_param_has_range (param))
+    return describe_numbers (param);
   switch (param->type) {
-    case CUDAPIPE_PARAM_FLOAT:
-      if (param->min == -FLT_MAX && param->max == FLT_MAX)
-        return g_strdup ("a number");
-      return g_strdup_printf ("a number from %s to %s", min, max);
-    case CUDAPIPE_PARAM_INT:
-      return g_strdup_printf ("a whole number from %d to %d", (int) param->min, (int) param->max);
     case CUDAPIPE_PARAM_BOOL:
       return g_strdup ("true or false");
     case CUDAPIPE_PARAM_COLOR:
@@ -76,32 +114,22 @@ cudapipe_param_describe (const CudapipeParam *param)
   }
 }
 
-/* Returns the end of the number, or NULL. C's suffix is allowed, since kernels are full of it. */
+/* Returns the end of a number that is in range, or NULL. A float may have C's suffix, since kernels
+ * are full of it. */
 static const char *
-scan_float (const char *text, double *number)
+scan_number (const CudapipeParam *param, const char *text, double *number)
 {
-  char *end;
-
-  *number = (float) g_ascii_strtod (text, &end);
-  if (end == text || !isfinite (*number))
-    return NULL;
-  return end + (*end == 'f');
-}
-
-static gboolean
-parse_float (const char *text, double *number)
-{
-  const char *end = scan_float (text, number);
-  return end && *end == '\0';
-}
-
-static gboolean
-parse_int (const char *text, double *number)
-{
+  gboolean is_whole = param->type == CUDAPIPE_PARAM_INT;
   char *end;
 
   *number = g_ascii_strtod (text, &end);
-  return end != text && *end == '\0' && *number == floor (*number);
+  if (end == text || (is_whole && *number != floor (*number)))
+    return NULL;
+  if (!is_whole) {
+    *number = (float) *number;
+    end += *end == 'f';
+  }
+  return *number >= param->min && *number <= param->max ? end : NULL;
 }
 
 static gboolean
@@ -145,12 +173,12 @@ parse_choice (GStrv choices, const char *text, double *number)
 }
 
 static gboolean
-parse_matrix (const char *text, double *numbers)
+parse_array (const CudapipeParam *param, const char *text, double *numbers)
 {
   if (*text++ != '<')
     return FALSE;
-  for (int i = 0; i < CUDAPIPE_MATRIX_LENGTH; i++) {
-    text = scan_float (text, &numbers[i]);
+  for (guint i = 0; i < param->length; i++) {
+    text = scan_number (param, text, &numbers[i]);
     if (!text || !strchr (" \t\r\n,>", *text))
       return FALSE;
     text += strspn (text, " \t\r\n");
@@ -164,19 +192,19 @@ parse_typed (const CudapipeParam *param, const char *text, CudapipeValue *value)
 {
   double *number = value->numbers;
 
+  if (param->length > 0)
+    return parse_array (param, text, value->numbers);
   switch (param->type) {
     case CUDAPIPE_PARAM_FLOAT:
-      return parse_float (text, number) && *number >= param->min && *number <= param->max;
     case CUDAPIPE_PARAM_INT:
-      return parse_int (text, number) && *number >= param->min && *number <= param->max;
+      text = scan_number (param, text, number);
+      return text && *text == '\0';
     case CUDAPIPE_PARAM_BOOL:
       return parse_bool (text, number);
     case CUDAPIPE_PARAM_COLOR:
       return parse_color (text, number);
     case CUDAPIPE_PARAM_ENUM:
       return parse_choice (param->choices, text, number);
-    case CUDAPIPE_PARAM_MATRIX:
-      return parse_matrix (text, value->numbers);
     default:
       value->path = *text ? g_strdup (text) : NULL;
       return TRUE;
@@ -201,20 +229,24 @@ cudapipe_value_load (const CudapipeParam *param, CudapipeValue *value, GError **
 {
   if (!value->path || value->table)
     return TRUE;
+
+  g_autofree char *stamp = cudapipe_file_stamp (value->path);
   value->table = param->type == CUDAPIPE_PARAM_IMAGE
       ? cudapipe_table_load_image (value->path, error)
       : cudapipe_table_load_cube (value->path, error);
+  if (value->table)
+    value->table->stamp = g_steal_pointer (&stamp);
   return value->table != NULL;
 }
 
 static char *
-format_matrix (const double *numbers)
+format_array (const CudapipeParam *param, const double *numbers)
 {
   GString *text = g_string_new ("<");
 
-  for (int i = 0; i < CUDAPIPE_MATRIX_LENGTH; i++) {
-    g_autofree char *number = format_float (numbers[i]);
-    g_string_append_printf (text, "%s%c", number, i + 1 < CUDAPIPE_MATRIX_LENGTH ? ',' : '>');
+  for (guint i = 0; i < param->length; i++) {
+    g_autofree char *number = format_number (param, numbers[i]);
+    g_string_append_printf (text, "%s%c", number, i + 1 < param->length ? ',' : '>');
   }
   return g_string_free (text, FALSE);
 }
@@ -224,19 +256,18 @@ cudapipe_value_format (const CudapipeParam *param, const CudapipeValue *value)
 {
   double number = value->numbers[0];
 
+  if (param->length > 0)
+    return format_array (param, value->numbers);
   switch (param->type) {
     case CUDAPIPE_PARAM_FLOAT:
-      return format_float (number);
     case CUDAPIPE_PARAM_INT:
-      return g_strdup_printf ("%d", (int) number);
+      return format_number (param, number);
     case CUDAPIPE_PARAM_BOOL:
       return g_strdup (number ? "true" : "false");
     case CUDAPIPE_PARAM_COLOR:
       return g_strdup_printf ("0x%08x", (guint) number);
     case CUDAPIPE_PARAM_ENUM:
       return g_strdup (param->choices[(guint) number]);
-    case CUDAPIPE_PARAM_MATRIX:
-      return format_matrix (value->numbers);
     default:
       return g_strdup (value->path ? value->path : "");
   }
@@ -260,22 +291,24 @@ pack_color (guint32 argb, guint8 *member)
 void
 cudapipe_value_pack (const CudapipeParam *param, const CudapipeValue *value, guint8 *member)
 {
+  guint count = MAX (param->length, 1);
+
   switch (param->type) {
     case CUDAPIPE_PARAM_FLOAT:
-      pack_floats (value->numbers, 1, member);
+    case CUDAPIPE_PARAM_FLOAT2:
+    case CUDAPIPE_PARAM_MATRIX:
+      pack_floats (value->numbers, count, member);
       break;
     case CUDAPIPE_PARAM_INT:
     case CUDAPIPE_PARAM_ENUM:
-      memcpy (member, &(gint32){ value->numbers[0] }, sizeof (gint32));
+      for (guint i = 0; i < count; i++)
+        memcpy (member + i * sizeof (gint32), &(gint32){ value->numbers[i] }, sizeof (gint32));
       break;
     case CUDAPIPE_PARAM_BOOL:
       *member = value->numbers[0] != 0;
       break;
     case CUDAPIPE_PARAM_COLOR:
       pack_color (value->numbers[0], member);
-      break;
-    case CUDAPIPE_PARAM_MATRIX:
-      pack_floats (value->numbers, CUDAPIPE_MATRIX_LENGTH, member);
       break;
     default:
       break;

@@ -8,9 +8,11 @@
 #include <gst/gst.h>
 
 #define CUDAPIPE_MATRIX_LENGTH 9
+#define CUDAPIPE_MAX_ARRAY_LENGTH 256
 
 typedef enum {
   CUDAPIPE_PARAM_FLOAT,
+  CUDAPIPE_PARAM_FLOAT2,
   CUDAPIPE_PARAM_INT,
   CUDAPIPE_PARAM_BOOL,
   CUDAPIPE_PARAM_COLOR,
@@ -21,24 +23,28 @@ typedef enum {
 } CudapipeParamType;
 
 typedef struct {
-  double numbers[CUDAPIPE_MATRIX_LENGTH]; /* all types but a matrix use only the first */
-  char *path;                             /* of an image or a table; NULL for none */
-  CudapipeTable *table;                   /* that file, once it is loaded */
+  double numbers[CUDAPIPE_MAX_ARRAY_LENGTH]; /* a single value is the first */
+  char *path;                                /* of an image or a table; NULL for none */
+  CudapipeTable *table;                      /* that file, once it is loaded */
 } CudapipeValue;
 
 typedef struct {
   CudapipeParamType type;
-  char *name; /* the property's, with hyphens */
+  guint length; /* the numbers in an array, a float2 or a matrix; 0 for a single value */
+  char *name;   /* the property's, with hyphens */
   char *doc;
   CudapipeValue fallback; /* the default */
   double min, max;
   GStrv choices; /* of an enum */
 } CudapipeParam;
 
-void cudapipe_param_free (CudapipeParam *param);
+CudapipeParam *cudapipe_param_ref (CudapipeParam *param);
+void cudapipe_param_unref (CudapipeParam *param);
 /* As a declaration spells it. */
 const char *cudapipe_param_type_name (CudapipeParamType type);
 gboolean cudapipe_param_is_file (const CudapipeParam *param);
+/* Whether it is made of numbers that its range applies to. */
+gboolean cudapipe_param_has_range (const CudapipeParam *param);
 /* What is valid, in words. */
 char *cudapipe_param_describe (const CudapipeParam *param);
 
@@ -54,5 +60,5 @@ void cudapipe_value_pack (const CudapipeParam *param, const CudapipeValue *value
 void cudapipe_value_copy (CudapipeValue *to, const CudapipeValue *from);
 void cudapipe_value_clear (CudapipeValue *value);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudapipeParam, cudapipe_param_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudapipeParam, cudapipe_param_unref)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CudapipeValue, cudapipe_value_clear)

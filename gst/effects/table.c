@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The memory of an image or a look-up table, which its loader fills in. */
 #include "effects/table.h"
 
 #include "cuda/fail.h"
@@ -30,6 +31,7 @@ static void
 clear_table (gpointer table)
 {
   g_bytes_unref (((CudapipeTable *) table)->entries);
+  g_free (((CudapipeTable *) table)->stamp);
 }
 
 void

@@ -8,6 +8,7 @@ typedef struct {
   GBytes *entries;    /* four floats each; an image's rows are dense */
   int width, height;  /* of an image */
   CudapipeLutArg lut; /* of a look-up table, but for the device pointer */
+  char *stamp;        /* of its file before it was read, for a table that a parameter holds */
 } CudapipeTable;
 
 #define CUDAPIPE_MAX_IMAGE_SIDE 32768

@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads the files that users name, and notices when they change. */
 #include "effects/user-file.h"
 
 #include "cuda/fail.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <gst/tag/tag.h>
 #include <stdint.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define UTF8_MARK "\xef\xbb\xbf"
 
 static gboolean
 read_open_file (int fd, const char *name, gsize limit, GBytes **contents, GError **error)
@@ -55,55 +59,29 @@ cudapipe_file_read (const char *path, gsize limit, GError **error)
   return contents;
 }
 
-static char *
-from_utf16 (const guint8 *data, gsize size, gboolean big_endian)
-{
-  gunichar2 *units = g_new0 (gunichar2, size / 2 + 1);
-  gboolean valid = size % 2 == 0;
-
-  for (gsize i = 0; valid && i < size / 2; i++) {
-    units[i] = data[2 * i + big_endian] | data[2 * i + !big_endian] << 8;
-    valid = units[i] != 0;
-  }
-  char *text = valid ? g_utf16_to_utf8 (units, -1, NULL, NULL, NULL) : NULL;
-  g_free (units);
-  return text;
-}
-
-static char *
-from_latin1 (const guint8 *data, gsize size)
-{
-  GString *text = g_string_sized_new (size);
-
-  for (gsize i = 0; i < size; i++)
-    g_string_append_unichar (text, data[i]);
-  return g_string_free (text, FALSE);
-}
-
-static char *
-to_utf8 (const char *data, gsize size)
-{
-  if (size >= 2 && (memcmp (data, "\xff\xfe", 2) == 0 || memcmp (data, "\xfe\xff", 2) == 0))
-    return from_utf16 ((const guint8 *) data + 2, size - 2, data[0] == '\xfe');
-  if (memchr (data, '\0', size))
-    return NULL;
-  if (size >= 3 && memcmp (data, "\xef\xbb\xbf", 3) == 0) {
-    data += 3;
-    size -= 3;
-  }
-  return g_utf8_validate_len (data, size, NULL) ? g_strndup (data, size)
-                                                : from_latin1 ((const guint8 *) data, size);
-}
-
 char *
 cudapipe_text_decode (const char *origin, const char *data, gsize size, GError **error)
 {
-  char *text = to_utf8 (data, size);
+  gsize mark = size >= 3 && memcmp (data, UTF8_MARK, 3) == 0 ? 3 : 0;
 
-  if (!text) {
+  /* Decoding would stop at a NUL, and lose the rest. UTF-16 has them, after a mark of its own. */
+  if (memchr (data, '\0', size) && (guint8) data[0] < 0xfe) {
     g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_EFFECT, "%s is not a text file", origin);
     return NULL;
   }
+  /* GLib aborts where it finds no memory, and a table's text may be hundreds of megabytes. A
+   * conversion may hold its output and one of twice the size. */
+  gpointer room = g_try_malloc (3 * size + 1);
+  if (!room) {
+    g_set_error (
+        error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_EFFECT, "there is no memory to read %s", origin);
+    return NULL;
+  }
+  g_free (room);
+
+  char *text = gst_tag_freeform_string_to_utf8 (data + mark, size - mark, NULL);
+  if (!text)
+    return g_strdup ("");
 
   char *out = text;
   for (const char *in = text; *in; in++) {
@@ -133,8 +111,8 @@ cudapipe_text_read (const char *path, gsize limit, GError **error)
       name, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), error);
 }
 
-static char *
-stamp_of (const char *path)
+char *
+cudapipe_file_stamp (const char *path)
 {
   struct stat status;
 
@@ -155,7 +133,7 @@ void
 cudapipe_stamps_add (CudapipeStamps *stamps, const char *path)
 {
   if (stamps && !g_hash_table_contains (stamps, path))
-    g_hash_table_insert (stamps, g_strdup (path), stamp_of (path));
+    g_hash_table_insert (stamps, g_strdup (path), cudapipe_file_stamp (path));
 }
 
 void
@@ -178,7 +156,7 @@ cudapipe_stamps_refresh (CudapipeStamps *stamps)
 
   g_hash_table_iter_init (&iter, stamps);
   while (g_hash_table_iter_next (&iter, &path, &stamp)) {
-    char *now = stamp_of (path);
+    char *now = cudapipe_file_stamp (path);
     changed |= !g_str_equal (now, stamp);
     g_hash_table_iter_replace (&iter, now);
   }

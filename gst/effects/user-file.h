@@ -11,6 +11,9 @@ GBytes *cudapipe_file_read (const char *path, gsize limit, GError **error);
 char *cudapipe_text_decode (const char *origin, const char *data, gsize size, GError **error);
 char *cudapipe_text_read (const char *path, gsize limit, GError **error);
 
+/* Text that differs once the file has been saved, made or removed. */
+char *cudapipe_file_stamp (const char *path);
+
 /* What some files looked like, to tell later whether one was saved, made or removed. */
 typedef GHashTable CudapipeStamps;
 

@@ -1,8 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Keeps an element's chain of effects in step with its properties and with the files that it
+ * watches. An edit shows in the properties and children at once. A thread of the editor's compiles
+ * it, and then gives it to the frames, or undoes it. */
 #include "stage/chain-editor.h"
 
+#include "cuda/debug.h"
 #include "effects/effect.h"
 #include "stage/effect-children.h"
+
+CUDAPIPE_DEBUG_CATEGORY ("cudapipe-edit", "Changes to a chain of effects")
 
 /* Polling needs no main loop, and sees saves by rename, through links and on network shares. */
 #define WATCH_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
@@ -31,8 +37,9 @@ struct CudapipeChainEditor {
   Version shown;   /* what the properties and the children say */
   Version running; /* the last that compiled; only while started */
   gboolean started;
-  gboolean unread;      /* the shown settings have yet to be read without an error */
-  gboolean text_is_new; /* and `effects` is among them */
+  gboolean unread;        /* the shown settings have yet to be read without an error */
+  gboolean text_is_new;   /* and `effects` is among them */
+  gboolean files_changed; /* since they were last read for a watched chain */
 
   GMutex lock;
   GCond wake;
@@ -101,6 +108,19 @@ warn (CudapipeChainEditor *self, const GError *error)
       ("The effects stay as they were: %s", error->message), (NULL));
 }
 
+/* Tells the application that every frame from now on gets these settings, and their files. */
+static void
+announce (CudapipeChainEditor *self, const CudapipeChainSettings *settings)
+{
+  GstStructure *details = gst_structure_new ("cudapipe-effects-changed", "effects", G_TYPE_STRING,
+      settings->effects, "kernel", G_TYPE_STRING, settings->kernel, "kernel-source", G_TYPE_STRING,
+      settings->kernel_source, NULL);
+
+  GST_INFO_OBJECT (self->element, "the next frame gets the changed effects");
+  gst_element_post_message (
+      self->element, gst_message_new_element (GST_OBJECT (self->element), details));
+}
+
 /* Under the edit lock. Reads the settings in `wanted` and makes that the version that is shown. */
 static gboolean
 edit (CudapipeChainEditor *self, Version *wanted, gboolean text_is_new, GError **error)
@@ -114,6 +134,9 @@ edit (CudapipeChainEditor *self, Version *wanted, gboolean text_is_new, GError *
     cudapipe_stamps_merge (self->shown.stamps, stamps);
     return FALSE;
   }
+  /* The files of the kernels that were not read again are still to be watched. */
+  if (wanted->settings.known)
+    cudapipe_stamps_merge (stamps, wanted->stamps);
   cudapipe_chain_unref (wanted->chain);
   g_hash_table_unref (wanted->stamps);
   wanted->chain = chain;
@@ -158,13 +181,27 @@ swap_in (CudapipeChainEditor *self, const Version *version)
   set_next_frame (self, version->chain);
 }
 
+static void
+watch_default_files (const CudapipeChain *chain, CudapipeStamps *stamps)
+{
+  for (guint i = 0; i < chain->n_links; i++) {
+    const CudapipeKernel *kernel = chain->links[i].kernel;
+
+    for (guint j = 0; j < kernel->n_fields; j++) {
+      if (kernel->fields[j].param && kernel->fields[j].param->fallback.path)
+        cudapipe_stamps_add (stamps, kernel->fields[j].param->fallback.path);
+    }
+  }
+}
+
 /* Under the edit lock. */
 static void
 go_back (CudapipeChainEditor *self, const Version *failed)
 {
   if (failed->chain != self->shown.chain)
     return;
-  /* The mistake may be in a file that only the failed version includes. */
+  /* The mistake may be in a file that only the failed version includes or names. */
+  watch_default_files (failed->chain, failed->stamps);
   cudapipe_stamps_merge (self->running.stamps, failed->stamps);
   copy_version (&self->shown, &self->running);
   for (guint i = 0; i < self->shown.chain->n_links; i++)
@@ -195,24 +232,46 @@ compile_shown (CudapipeChainEditor *self)
   else
     go_back (self, &version);
   g_rec_mutex_unlock (&self->edit_lock);
-  if (!prepared)
+  if (prepared)
+    announce (self, &version.settings);
+  else
     warn (self, error);
 }
 
-/* Reloads once the files have changed and then held still, as a save may take several writes. */
 static void
-poll_files (CudapipeChainEditor *self, gboolean *changing)
+reload_tables (CudapipeChainEditor *self)
 {
-  g_autoptr (GError) error = NULL;
-  gboolean was_changing = *changing;
+  g_auto (Version) version = { 0 };
+  gboolean any = FALSE;
 
   g_rec_mutex_lock (&self->edit_lock);
-  *changing = cudapipe_stamps_refresh (self->shown.stamps);
-  if (was_changing && !*changing)
+  copy_version (&version, &self->running);
+  g_rec_mutex_unlock (&self->edit_lock);
+  for (guint i = 0; i < version.chain->n_links; i++)
+    any |= cudapipe_effect_reload_files (version.chain->links[i].effect);
+  if (any)
+    announce (self, &version.settings);
+}
+
+/* Reloads once the files have changed and then held still, as a save may take several writes. It
+ * waits for an edit that has yet to be compiled, which a broken file would take down with it. */
+static void
+poll_files (CudapipeChainEditor *self)
+{
+  g_autoptr (GError) error = NULL;
+
+  g_rec_mutex_lock (&self->edit_lock);
+  if (cudapipe_stamps_refresh (self->shown.stamps)) {
+    self->files_changed = TRUE;
+  } else if (self->files_changed && self->shown.chain == self->running.chain) {
+    GST_INFO_OBJECT (self->element, "a watched file has changed");
+    self->files_changed = FALSE;
     reread (self, &error);
+  }
   g_rec_mutex_unlock (&self->edit_lock);
   if (error)
     warn (self, error);
+  reload_tables (self);
 }
 
 typedef enum {
@@ -239,13 +298,11 @@ await_work (CudapipeChainEditor *self)
 static gpointer
 run_thread (gpointer data)
 {
-  gboolean changing = FALSE;
-
   for (Work work; (work = await_work (data)) != WORK_STOP;) {
     if (work == WORK_COMPILE)
       compile_shown (data);
     else
-      poll_files (data, &changing);
+      poll_files (data);
   }
   return NULL;
 }
@@ -307,6 +364,7 @@ cudapipe_chain_editor_stop (CudapipeChainEditor *self)
   /* After an edit that was refused, the files no longer say what was running. */
   self->unread |= thread && g_hash_table_size (self->shown.stamps) > 0;
   self->thread = NULL;
+  self->files_changed = FALSE;
   clear_version (&self->running);
   set_live (self->shown.chain, FALSE);
   set_next_frame (self, self->shown.chain);
@@ -341,6 +399,25 @@ change_setting (CudapipeChainSettings *settings, guint id, const char *text)
   *setting_of (settings, id) = g_strdup (text);
 }
 
+/* The kernels that run, and that setting this property does not replace. While files are watched,
+ * an edit keeps these, so that one that is saved with a mistake cannot stand in its way. */
+static GPtrArray *
+list_kernels_to_keep (const CudapipeChainEditor *self, guint id)
+{
+  const CudapipeChainSettings *settings = &self->running.settings;
+  const CudapipeChain *chain = self->running.chain;
+  gboolean own_is_replaced = (settings->kernel || settings->kernel_source) &&
+      (id != PROP_EFFECTS ||
+          g_strcmp0 (settings->kernel_source, self->shown.settings.kernel_source) != 0);
+  GPtrArray *kernels = g_ptr_array_new_with_free_func ((GDestroyNotify) cudapipe_kernel_unref);
+
+  for (guint i = 0; i < chain->n_links - own_is_replaced; i++) {
+    if (!chain->links[i].kernel->built_in)
+      g_ptr_array_add (kernels, cudapipe_kernel_ref (chain->links[i].kernel));
+  }
+  return kernels;
+}
+
 /* Under the edit lock. Before the start a mistake is kept, to be reported then. */
 static gboolean
 set_text (CudapipeChainEditor *self, guint id, const char *text, GError **error)
@@ -356,6 +433,12 @@ set_text (CudapipeChainEditor *self, guint id, const char *text, GError **error)
   g_auto (Version) wanted = { 0 };
   copy_version (&wanted, &self->shown);
   change_setting (&wanted.settings, id, text);
+  g_autoptr (GPtrArray) kept = self->watch ? list_kernels_to_keep (self, id) : NULL;
+  if (kept && kept->len > 0) {
+    wanted.settings.known = kept;
+    /* A save that is being compiled now is left out of this edit, so it is read again later. */
+    self->files_changed |= self->shown.chain != self->running.chain;
+  }
   return edit (self, &wanted, id == PROP_EFFECTS, error);
 }
 
@@ -419,7 +502,7 @@ cudapipe_chain_editor_install_properties (GObjectClass *element_class, guint fir
           "The text of a kernel. Setting this or \"kernel\" clears the other", NULL, flags));
   g_object_class_install_property (element_class, first_id + PROP_WATCH,
       g_param_spec_boolean ("watch", "Watch",
-          "Reload kernel files, and the files that they include, when they are saved", FALSE,
+          "Reload kernel files, their includes, images and tables when they are saved", FALSE,
           flags));
 }
 

@@ -25,7 +25,8 @@ void cudapipe_chain_editor_get_property (CudapipeChainEditor *editor, guint id, 
 void cudapipe_chain_editor_child_proxy_init (gpointer interface, gpointer unused);
 
 /* READY to PAUSED: reports what is wrong with the properties, and calls `prepare` on this thread.
- * Until stop, changes go through the editor's thread, and a bad one only posts a warning. */
+ * Until stop, changes go through the editor's thread, and a bad one only posts a warning. A good
+ * one posts the element message cudapipe-effects-changed. */
 gboolean cudapipe_chain_editor_start (CudapipeChainEditor *editor, GError **error);
 void cudapipe_chain_editor_stop (CudapipeChainEditor *editor);
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Shows the effects of a chain as an element's GstChildProxy children. */
 #include "stage/effect-children.h"
 
 #include "cuda/fail.h"

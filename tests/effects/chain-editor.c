@@ -246,7 +246,87 @@ watch_follows_saves_and_survives_broken_ones (void)
   fputs ("int third;", in_place);
   fclose (in_place);
   await_code (host, "third");
-  fail_if (gst_bus_pop (GST_ELEMENT_BUS (host)));
+  fail_if (gst_bus_pop_filtered (GST_ELEMENT_BUS (host), ~GST_MESSAGE_ELEMENT));
+}
+
+/* The next message must say that frames now get these effects. */
+static void
+await_on_air (Host *host, const char *effects)
+{
+  g_autoptr (GstMessage) message = gst_bus_timed_pop (GST_ELEMENT_BUS (host), 60 * GST_SECOND);
+
+  fail_unless (message && gst_message_has_name (message, "cudapipe-effects-changed"));
+  assert_equals_string (
+      gst_structure_get_string (gst_message_get_structure (message), "effects"), effects);
+}
+
+static void
+a_message_says_when_an_edit_is_on_air (void)
+{
+  g_autoptr (Host) host = launch ("effects=\"blur, sigma=1\"");
+
+  start (host);
+  g_mutex_lock (&compiler_lock);
+  g_object_set (host, "effects", "blur, sigma=5", NULL);
+  fail_if (gst_bus_timed_pop (GST_ELEMENT_BUS (host), 20 * GST_MSECOND));
+  g_mutex_unlock (&compiler_lock);
+  await_on_air (host, "blur, sigma=5");
+  assert_equals_float (sigma_of_next_frame (host), 5);
+}
+
+static void
+a_broken_watched_file_blocks_no_other_edit (void)
+{
+  static const char *const mistakes[][2] = { { BROKEN, "a typo" }, { "{", "no entry point" } };
+  g_autoptr (Host) host = launch ("watch=true effects=blur");
+
+  g_object_set (host, "kernel", scratch_write ("k.cu", "int first;" PIXEL), NULL);
+  start (host);
+  for (guint i = 0; i < G_N_ELEMENTS (mistakes); i++) {
+    g_autofree char *effects = g_strdup_printf ("blur, sigma=%u", i + 5);
+
+    scratch_write ("k.cu", mistakes[i][0]);
+    await_warning (host, mistakes[i][1]);
+    g_object_set (host, "effects", effects, NULL);
+    await_on_air (host, effects);
+    assert_equals_float (sigma_of_next_frame (host), i + 5);
+    await_code (host, "first");
+  }
+  scratch_write ("k.cu", "int second;" PIXEL);
+  await_code (host, "second");
+}
+
+static int
+table_size_of_next_frame (Host *host)
+{
+  g_autoptr (CudapipeChain) chain = cudapipe_chain_editor_get_chain (host->editor);
+  g_autoptr (CudapipeTable) table = NULL;
+  CudapipeLutArg params;
+
+  cudapipe_link_snapshot (&chain->links[0], 0, (guint8 *) &params, &table);
+  return table->lut.size_1d;
+}
+
+static void
+watch_reloads_tables (void)
+{
+  g_autoptr (Host) host = launch ("watch=true");
+
+  scratch_write ("a.cube", "LUT_1D_SIZE 2\n0 0 0\n1 1 1\n");
+  g_object_set (host, "kernel", scratch_write ("k.cu", "//!lut look = a.cube\n" PIXEL), NULL);
+  start (host);
+  scratch_write ("a.cube", "LUT_1D_SIZE 3\n0 0 0\n");
+  await_warning (host, "calls for 3 entries");
+  assert_equals_int (table_size_of_next_frame (host), 2);
+  scratch_write ("a.cube", "LUT_1D_SIZE 3\n0 0 0\n1 1 1\n0 0 0\n");
+  await_on_air (host, NULL);
+  assert_equals_int (table_size_of_next_frame (host), 3);
+
+  scratch_write ("k.cu", "//!lut look = later.cube\n" PIXEL);
+  await_warning (host, "later.cube");
+  scratch_write ("later.cube", "LUT_1D_SIZE 2\n0 0 0\n1 1 1\n");
+  await_on_air (host, NULL);
+  assert_equals_int (table_size_of_next_frame (host), 2);
 }
 
 static gpointer
@@ -287,4 +367,5 @@ TEST_MAIN (TEST (launch_lines_set_children_in_any_order),
     TEST (a_misspelt_child_is_reported_at_the_start), TEST (mistakes_wait_for_the_start),
     TEST (an_edit_shows_at_once_and_runs_when_it_has_compiled), TEST (an_edit_that_fails_is_undone),
     TEST (watch_follows_saves_and_survives_broken_ones),
-    TEST (edits_may_race_with_starts_and_stops))
+    TEST (a_message_says_when_an_edit_is_on_air), TEST (a_broken_watched_file_blocks_no_other_edit),
+    TEST (watch_reloads_tables), TEST (edits_may_race_with_starts_and_stops))

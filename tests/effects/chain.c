@@ -190,7 +190,87 @@ new_declarations_inherit_values_and_bindings (void)
   assert_equals_float (params[3], 3);
 }
 
-TEST_MAIN (TEST (repeats_are_numbered), TEST (file_names_are_taken_as_written),
+static void
+arrays_and_pairs_reach_params (void)
+{
+#define ARRAYS(range) \
+  "//!param int taps[3] = <1, 2, 1> " range "\n//!param float2 center = <0.05, 0> [0, 0.1]\n" \
+  "//!param float weights [2] = <0.5f 4>\n" PIXEL
+  struct {
+    gint32 taps[3], padding;
+    float center[2], weights[2];
+  } params;
+  CudapipeTable *tables[3];
+  g_autoptr (CudapipeChain) old = build (NULL, ARRAYS ("[0, 9]"), NULL, TRUE);
+  GObject *child = G_OBJECT (old->links[0].effect);
+  g_autoptr (GError) error = NULL;
+
+  assert_equals_int (old->links[0].kernel->params_size, sizeof params);
+  gst_util_set_object_arg (child, "taps", "<7, 8, 3>");
+  gst_util_set_object_arg (child, "center", "<0, 0.1>");
+  g_autoptr (CudapipeChain) new = build (NULL, ARRAYS ("[0, 7]"), old, FALSE);
+  cudapipe_link_snapshot (&new->links[0], GST_CLOCK_TIME_NONE, (guint8 *) &params, tables);
+  fail_unless (params.taps[0] == 7 && params.taps[1] == 7 && params.taps[2] == 3);
+  fail_unless (params.center[0] == 0 && params.center[1] == 0.1f);
+  fail_unless (params.weights[0] == 0.5f && params.weights[1] == 4);
+
+  gst_util_set_object_arg (child, "taps", "<1, 10, 1>");
+  gst_util_set_object_arg (child, "taps", "<1, 1>");
+  assert_property (old, "kernel", "taps", "< (int)7, (int)8, (int)3 >");
+  fail_if (cudapipe_effect_check (GST_OBJECT (child), &error));
+  assert_contains (error->message, "taps must be 3 whole numbers from 0 to 9");
+}
+
+static guint
+count_types (GType root)
+{
+  guint n_children, count = 1;
+  g_autofree GType *children = g_type_children (root, &n_children);
+
+  for (guint i = 0; i < n_children; i++)
+    count += count_types (children[i]);
+  return count;
+}
+
+static void
+assert_describes (GstObject *child, int edit)
+{
+  GParamSpec *size = g_object_class_find_property (G_OBJECT_GET_CLASS (child), "size");
+  GParamSpec *mode = g_object_class_find_property (G_OBJECT_GET_CLASS (child), "mode");
+  g_autofree char *text = g_strdup_printf ("edit%d", edit);
+
+  assert_equals_float (G_PARAM_SPEC_FLOAT (size)->maximum, edit + 1);
+  assert_equals_float (g_value_get_float (g_param_spec_get_default_value (size)), edit);
+  assert_equals_string (g_param_spec_get_blurb (size), text);
+  fail_unless (g_enum_get_value_by_nick (G_PARAM_SPEC_ENUM (mode)->enum_class, text) != NULL);
+}
+
+/* The first child is held throughout, so its type must not change under it. */
+static void
+edits_leak_no_types (void)
+{
+  g_autoptr (CudapipeChain) chain = NULL;
+  g_autoptr (GstObject) first = NULL;
+  guint n_types = 0;
+
+  for (int i = 0; i < 1000; i++) {
+    g_autofree char *source = g_strdup_printf (
+        "//!param float size = %d [0, %d] edit%d\n//!param enum mode = a [a, edit%d]\n" PIXEL, i,
+        i + 1, i, i);
+    g_autoptr (CudapipeChain) old = chain;
+
+    chain = build (NULL, source, old, FALSE);
+    first = first ? first : gst_object_ref (chain->links[0].effect);
+    assert_describes (chain->links[0].effect, i);
+    assert_describes (first, 0);
+    if (i == 2)
+      n_types = count_types (GST_TYPE_OBJECT) + count_types (G_TYPE_ENUM);
+  }
+  assert_equals_int (count_types (GST_TYPE_OBJECT) + count_types (G_TYPE_ENUM), n_types);
+}
+
+TEST_MAIN (TEST (arrays_and_pairs_reach_params), TEST (edits_leak_no_types),
+    TEST (repeats_are_numbered), TEST (file_names_are_taken_as_written),
     TEST (bad_text_says_what_is_valid), TEST (every_type_reaches_params),
     TEST (a_default_file_is_beside_the_kernel),
     TEST (properties_outlast_the_text_until_it_is_set_again),

@@ -22,8 +22,8 @@ static void
 mutate (GString *text, GRand *random)
 {
   static const char *const pieces[] = { "\n", "\r", "\\", "\\\n", "\"", "'", "/*", "*/", "//!", "#",
-    "<", ">", "[", "]", "=", ",", ";", " ", "-", "_", "0", "1e39", "nan", "4294967296", "%s%n",
-    "\xff", "\xc3", "\xef\xbb\xbf" };
+    "<", ">", "[", "]", "=", ",", ";", " ", "-", "_", "0", "1e39", "nan", "4294967296", "%s%n", "{",
+    "}", "(", ")", "\xff", "\xc3", "\xef\xbb\xbf" };
   gsize at = g_rand_int_range (random, 0, text->len + 1);
   gsize length = g_rand_int_range (random, 1, 24);
   g_autofree char *part = g_strndup (text->str + at, length);
@@ -143,6 +143,44 @@ kernel_directives (void)
 }
 
 static void
+kernel_arrays (void)
+{
+  fuzz (parse_source,
+      "//!param float2 a = <1, 2> [0, 4] A.\n//!param int b[3] = <1 2 3> [0, 4]\n//!fields\n"
+      "//!param float c [2]=<1f,.5>\n" PIXEL,
+      -1);
+}
+
+static void
+kernel_scopes_and_macros (void)
+{
+  fuzz (parse_source,
+      "#include <cmath>\n#include <cudapipe/math.cuh>\n#define M(t) static t make_##t (t x);\n"
+      "namespace a { extern \"C\" { template <int N> [[b]] __align__ (4) float max (int c); } }\n"
+      "struct S { static const int *const d; int operator< (S) const {} } ;\n" PIXEL,
+      -1);
+}
+
+static gboolean
+parse_header (const GString *input, GError **error)
+{
+  scratch_write_data ("a.h", input->str, input->len);
+  return parse_chain (
+      (CudapipeChainSettings){ .kernel_source = "#include \"a.h\"\n#include \"a.h\"\n" PIXEL },
+      error);
+}
+
+static void
+include_guards (void)
+{
+  scratch_write ("b.h", "#pragma once\n#include \"a.h\"\n#undef B\n");
+  fuzz (parse_header,
+      "#if !defined (A)\n#define A\n//!param int a = 1\n#if B\n#include \"b.h\"\n#else\n"
+      "#include \"b.h\"\n#endif\n#endif\n",
+      -1);
+}
+
+static void
 precompiled_kernels (void)
 {
   /* A cubin's header, with no sections, and then its record. */
@@ -161,6 +199,7 @@ static void
 cube_files (void)
 {
   fuzz (parse_cube,
+      "LUT_IN_VIDEO_RANGE\nLUT_OUT_VIDEO_RANGE\n"
       "TITLE \"a\"\nLUT_1D_SIZE 2\nLUT_3D_SIZE 2\nDOMAIN_MIN 0 0 0\nLUT_3D_INPUT_RANGE 0 1\n0 0 0\n"
       "1 1 1 # b\n0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1e0 1.0 1\n",
       -1);
@@ -173,4 +212,5 @@ pfm_files (void)
 }
 
 TEST_MAIN (TEST (chain_text), TEST (kernel_declarations), TEST (kernel_directives),
+    TEST (kernel_arrays), TEST (kernel_scopes_and_macros), TEST (include_guards),
     TEST (precompiled_kernels), TEST (cube_files), TEST (pfm_files))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reading kernel files: declarations, includes, and precompiled forms. */
 #include "compiler/compiler.h"
-#include "effects/kernel.h"
+#include "effects/kernel-binary.h"
 #include "support/scratch.h"
 #include "support/suite.h"
 
@@ -111,6 +111,13 @@ bad_declarations_say_what_is_valid (void)
     { "//!param enum a = c [a, b]\n" PIXEL, "one of a, b" },
     { "//!param enum a = c\n" PIXEL, "no choices" },
     { "//!param matrix a = <1,2,3>\n" PIXEL, "nine numbers" },
+    { "//!param float2 a = 1\n" PIXEL, "a must be 2 numbers in <>" },
+    { "//!param int a[2] = <1, 9> [0, 8]\n" PIXEL, "a must be 2 whole numbers from 0 to 8 in <>" },
+    { "//!param float a[2] = <1, 2, 3>\n" PIXEL, "k.cu:1: a must be 2 numbers" },
+    { "//!param float a[257] = <1>\n" PIXEL, "length must be a whole number from 1 to 256" },
+    { "//!param bool a[2] = <1, 0>\n" PIXEL, "only floats and ints" },
+    { "\n__device__ float4 pixel (float3 c, Position at, Params p) { return {}; }",
+        "k.cu:2: pixel has the wrong parameters" },
     { "//!param int a;b = 1\n" PIXEL, "is no name" },
     { "//!param int name = 1\n" PIXEL, "called name already" },
     { "//!param int a = 1\n//!image a\n" PIXEL, "k.cu:2: a is declared twice" },
@@ -166,6 +173,7 @@ limits_are_enforced (void)
   g_autoptr (GString) many = g_string_new (PIXEL);
 
   assert_refused (scratch_write ("big.cu", blank), "limit of 1 MiB");
+  blank[CUDAPIPE_MAX_SOURCE_SIZE / 2 - 1] = ';';
   scratch_write_data ("half.h", blank, CUDAPIPE_MAX_SOURCE_SIZE / 2);
   assert_refused (scratch_write ("k.cu", "#include \"half.h\"\n#include \"half.h\"\n" PIXEL),
       "limited to 1 MiB");
@@ -195,6 +203,35 @@ includes_are_found_beside_the_file (void)
 }
 
 static void
+guarded_headers_are_read_once (void)
+{
+  require_compiler ();
+  for (int i = 0; i < 9; i++) {
+    g_autofree char *name = g_strdup_printf ("%d.h", i);
+    g_autoptr (GString) text = g_string_new ("// A header.\n");
+
+    g_string_append_printf (text, i % 2 ? "#ifndef H%d\n" : "#if !defined (H%d)\n", i);
+    g_string_append_printf (text, "#define H%d\n//!param int p%d = 0\nstruct S%d {};\n", i, i, i);
+    for (int other = 0; other < 9; other++)
+      g_string_append_printf (text, "#include \"%d.h\"\n", other);
+    scratch_write (name, g_string_append (text, "#endif // H\n")->str);
+  }
+  /* The compiler skips each of these where it is first included, or has been told to forget it. */
+  scratch_write ("once.h", "#pragma once\nstruct Once {};\n");
+  scratch_write ("inner.h", "#ifndef INNER\n#define INNER\nstruct Inner {};\n#endif\n");
+  scratch_write ("twin.h", "#ifndef H0\n#define H0\n#include \"inner.h\"\n#endif\n");
+  scratch_write ("again.h", "#ifndef AGAIN\n#define AGAIN\nstruct NAME {};\n#endif\n");
+  assert_complaint (
+      scratch_write ("k.cu",
+          "#include \"0.h\"\n#include \"8.h\"\n#include \"twin.h\"\n#include \"inner.h\"\n"
+          "#if 0\n#include \"once.h\"\n#else\n#include \"once.h\"\n#endif\n#include \"once.h\"\n"
+          "#define NAME A\n#include \"again.h\"\n#undef NAME\n#undef AGAIN\n#include \"again.h\"\n"
+          "struct All : S8, Once, Inner, A, NAME {};\nstatic_assert (sizeof (Params) == "
+          "36);\n" PIXEL),
+      NULL);
+}
+
+static void
 assert_blames (const char *path, const char *file, int line)
 {
   g_autofree char *complaint = complaint_about (path);
@@ -221,6 +258,9 @@ errors_give_the_users_file_and_line (void)
                         "__device__ float pixel (float4 c, Position at, Params p) { return 0; }"),
       "pixel must return float4");
   assert_complaint (
+      scratch_write ("k.cu", "__device__ float4 filter (Image in, int x, int y) { return {}; }"),
+      "filter must take (Image in, Position at, Params p)");
+  assert_complaint (
       scratch_write ("k.cu", "extern \"C\" __global__ void frame (Frame in, Frame out) {}"),
       "frame must take");
 }
@@ -240,9 +280,10 @@ kernels_leave_no_macro_behind (void)
   require_compiler ();
   g_autoptr (CudapipeKernel) kernel =
       load (scratch_write ("k.cu", "#ifdef MINE\n#error left\n#endif\n#define MINE 1\n" PIXEL));
-  g_autofree char *source = g_strconcat ("#include <cudapipe/kernel.cuh>\nnamespace a {\n",
-      kernel->code, "}\nnamespace b {\n", kernel->code, "}\n", NULL);
-  g_autoptr (GBytes) code = cudapipe_compile (source, &target, &error);
+  g_autoptr (GString) source = g_string_new ("#include <cudapipe/kernel.cuh>\n");
+  cudapipe_kernel_append_source (kernel, "a", source);
+  cudapipe_kernel_append_source (kernel, "b", source);
+  g_autoptr (GBytes) code = cudapipe_compile (source->str, &target, &error);
   assert_ok (code);
 }
 
@@ -291,11 +332,13 @@ unfit_precompiled_kernels_are_refused (void)
     assert_refused (
         save_precompiled (START "CUDAPIPE_EXPORT_KERNEL (\"//!param float a = 1\")", ptx),
         "has 8 bytes, but its declarations make 4");
-    assert_refused (save_precompiled (START "#undef CUDAPIPE_KERNEL_INTERFACE\n"
-                                            "#define CUDAPIPE_KERNEL_INTERFACE 2\n"
-                                            "CUDAPIPE_EXPORT_KERNEL (\"\")",
-                        ptx),
-        "built for kernel interface 2");
+    assert_refused (
+        save_precompiled (START "#undef CUDAPIPE_KERNEL_INTERFACE\n"
+                                "#define CUDAPIPE_KERNEL_INTERFACE 1 + " G_STRINGIFY (
+                                    CUDAPIPE_NEWEST_INTERFACE) "\n"
+                                                               "CUDAPIPE_EXPORT_KERNEL (\"\")",
+            ptx),
+        "but this cudapipe has interface " G_STRINGIFY (CUDAPIPE_NEWEST_INTERFACE));
   }
   assert_refused (scratch_write ("k.ptx", PIXEL), "is not PTX");
 }
@@ -379,7 +422,7 @@ TEST_MAIN (TEST (variables_are_told_from_constants), TEST (any_entry_point_may_a
     TEST (unmatched_braces_are_put_down_to_their_line), TEST (a_missing_return_is_an_error),
     TEST (every_declaration_is_read), TEST (bad_declarations_say_what_is_valid),
     TEST (files_work_as_people_save_them), TEST (limits_are_enforced),
-    TEST (includes_are_found_beside_the_file), TEST (errors_give_the_users_file_and_line),
-    TEST (a_file_name_never_becomes_code), TEST (kernels_leave_no_macro_behind),
-    TEST (precompiled_kernels_carry_their_declarations),
+    TEST (guarded_headers_are_read_once), TEST (includes_are_found_beside_the_file),
+    TEST (errors_give_the_users_file_and_line), TEST (a_file_name_never_becomes_code),
+    TEST (kernels_leave_no_macro_behind), TEST (precompiled_kernels_carry_their_declarations),
     TEST (unfit_precompiled_kernels_are_refused))

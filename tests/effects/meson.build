@@ -1,13 +1,17 @@
 black_box_tests += files(
   'effects.c',
+  'kernel-swaps.c',
   'live-kernels.c',
+  'ordinary-cuda.c',
   'user-kernels.c',
 )
 unit_tests += files(
   'chain-editor.c',
   'chain.c',
+  'compiler-exit.c',
   'compiler.c',
   'fuzz-parsers.c',
   'kernel-file.c',
+  'kernel-language.c',
   'table.c',
 )

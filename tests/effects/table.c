@@ -5,7 +5,9 @@
 #include "support/suite.h"
 
 #include <locale.h>
+#include <math.h>
 #include <png.h>
+#include <sys/resource.h>
 
 #define ROWS_1D "0 0.25 0.5\n1 0.75 1.5\n"
 #define ROWS_3D "0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n"
@@ -160,6 +162,66 @@ domains_belong_to_the_right_table (void)
   assert_entry (resolve, 3, 1, 0, 0, 1);
 }
 
+/* What a 1D table of two entries makes of an 8-bit value. */
+static int
+look_up (const CudapipeTable *table, int value)
+{
+  const float *entries = g_bytes_get_data (table->entries, NULL);
+  double place =
+      (value / 255.0 - table->lut.min_1d[0]) / (table->lut.max_1d[0] - table->lut.min_1d[0]);
+
+  return lround (255 * (entries[0] + (entries[4] - entries[0]) * place));
+}
+
+static void
+video_range_spans_all_ten_bit_codes (void)
+{
+#define HALVES "LUT_1D_SIZE 2\n0 0 0\n0.5 0.5 0.5\n"
+  g_autoptr (CudapipeTable) both =
+      load_cube ("LUT_IN_VIDEO_RANGE\nLUT_OUT_VIDEO_RANGE # a\n" HALVES);
+  g_autoptr (CudapipeTable) in = load_cube ("LUT_IN_VIDEO_RANGE\n" HALVES);
+  g_autoptr (CudapipeTable) shaped = load_cube (
+      "LUT_1D_SIZE 2\nLUT_3D_SIZE 2\nLUT_IN_VIDEO_RANGE\nLUT_OUT_VIDEO_RANGE\n" ROWS_1D ROWS_3D);
+  float below = -64 / 876.0, above = 959 / 876.0;
+
+  fail_unless (look_up (both, 64) == 23 && look_up (both, 128) == 55 && look_up (both, 255) == 118);
+  fail_unless (look_up (in, 0) == 8 && look_up (in, 255) == 117);
+  fail_unless (shaped->lut.min_1d[1] == below && shaped->lut.max_1d[2] == above);
+  fail_unless (shaped->lut.min_3d[1] == 0 && shaped->lut.max_3d[2] == 1);
+  assert_entry (shaped, 1, 1, 0.75, 1.5, 1);
+  assert_entry (shaped, 3, above, below, below, 1);
+}
+
+/* Whichever allocation is the first to fail. A comment makes the file large. */
+static void
+running_out_of_memory_is_an_error (void)
+{
+  g_autofree char *comment = g_strnfill (8 << 20, '#');
+  g_autofree char *text = g_strconcat ("TITLE Caf\xe9\nLUT_3D_SIZE 2\n" ROWS_3D, comment, NULL);
+  const char *path = scratch_write ("a.cube", text);
+  g_autofree char *usage = NULL;
+  struct rlimit before;
+  guint n_refused = 0;
+
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+  skip_test ("a sanitizer cannot run under an address limit");
+#endif
+  fail_unless (g_file_get_contents ("/proc/self/statm", &usage, NULL, NULL));
+  getrlimit (RLIMIT_AS, &before);
+  rlim_t used = g_ascii_strtoull (usage, NULL, 10) * sysconf (_SC_PAGESIZE);
+  for (rlim_t spare = 4 << 20;; spare += 3 << 20, n_refused++) {
+    g_autoptr (GError) error = NULL;
+
+    setrlimit (RLIMIT_AS, &(struct rlimit){ used + spare, before.rlim_max });
+    g_autoptr (CudapipeTable) table = cudapipe_table_load_cube (path, &error);
+    setrlimit (RLIMIT_AS, &before);
+    if (table)
+      break;
+    assert_contains (error->message, "no memory");
+  }
+  fail_unless (n_refused > 0);
+}
+
 static void
 bad_cubes_name_the_line (void)
 {
@@ -174,6 +236,7 @@ bad_cubes_name_the_line (void)
     { "LUT_1D_SIZE 2\n0 0 1e99\n1 1 1\n", "a.cube:2: expected 3 numbers" },
     { "LUT_1D_SIZE 2\n0 0 0\nLUT_3D_SIZE 2\n", "sizes must come before" },
     { "LUT_1D_SIZE 2\nDOMAIN_MAX 1 0 1\n" ROWS_1D, "below its maximum" },
+    { "LUT_IN_VIDEO_RANGE 0\n", "a.cube:1: LUT_IN_VIDEO_RANGE takes no value" },
     { "LUT_2D_SIZE 2\n", "unknown keyword \"LUT_2D_SIZE\"" },
   };
 
@@ -187,4 +250,5 @@ bad_cubes_name_the_line (void)
 TEST_MAIN (TEST (every_kind_of_png_is_exact),
     TEST (pfm_is_read_from_the_bottom_in_either_byte_order), TEST (bad_images_are_refused),
     TEST (cubes_work_as_people_save_them), TEST (cubes_work_where_the_decimal_sign_is_a_comma),
-    TEST (domains_belong_to_the_right_table), TEST (bad_cubes_name_the_line))
+    TEST (domains_belong_to_the_right_table), TEST (video_range_spans_all_ten_bit_codes),
+    TEST (running_out_of_memory_is_an_error), TEST (bad_cubes_name_the_line))
