@@ -70,6 +70,63 @@ frame_kernels_are_compiled (void)
   assert_says ("compile " KERNELS "gain.cu -o k.ptx", 1, "not a frame kernel");
 }
 
+#define FRAME(bounds, body) \
+  "extern \"C\" __global__ void " bounds " frame (Frame in, Frame out, Params p) {" body "}\n"
+
+static void
+assert_check_fails (const char *source, const char *words)
+{
+  scratch_write ("k.cu", source);
+  assert_says ("check k.cu", 1, words);
+}
+
+static void
+check_fails_where_the_run_would (void)
+{
+  assert_check_fails (
+      "__device__ float4 absent (float4 c);\n"
+      "__device__ float4 pixel (float4 c, Position at, Params p) { return absent (c); }",
+      "absent");
+  hide_emulated_nvrtc ();
+  assert_says ("check k.cu", 1, "absent");
+  assert_check_fails ("//!block 32 8\n" FRAME ("__launch_bounds__ (128)", ""),
+      "its //!block has 256 threads, but its __launch_bounds__ allow 128");
+  assert_says ("compile k.cu -o k.ptx", 1, "__launch_bounds__ allow 128");
+  assert_check_fails ("//!block 32 32\n" FRAME ("",
+                          "volatile float *row = in.row<float> (0, threadIdx.x); float kept[90];\n"
+                          "for (int i = 0; i < 90; i++) kept[i] = row[i];\n"
+                          "for (int i = 0; i < 90; i++) row[i] = kept[89 - i];"),
+      "registers do not fit");
+  assert_check_fails (
+      "#if 0\n" FRAME ("", "") "#endif\n__device__ void frame (Frame, Frame, Params) {}",
+      "no extern \"C\" __global__ function");
+
+#define FILLS_SHARED FRAME ("", "__shared__ volatile char a[4096]; in.planes[0][0] = a[in.width];")
+  assert_check_fails ("//!shared 228353\n" FILLS_SHARED, "needs 232449 bytes of shared memory");
+  scratch_write ("k.cu", "//!shared 228352\n" FILLS_SHARED);
+  assert_says ("check k.cu", 0, "a frame kernel");
+  assert_says ("check --arch 86 k.cu", 1, "needs 232448 bytes");
+}
+
+/* The second time too, when a cache might have answered. */
+static void
+check_shows_warnings (void)
+{
+  hide_emulated_nvrtc ();
+  scratch_write ("k.cu", FRAME ("", "int unused;"));
+  for (int i = 0; i < 2; i++)
+    assert_says ("check k.cu absent.cu", 1, "k.cu(1): warning");
+}
+
+static void
+info_says_which_nvrtc_an_old_gpu_needs (void)
+{
+  require_emulator ();
+  use_empty_cache ();
+  g_setenv ("CUDAPIPE_EMULATOR_DEVICE_ARCH", "61", TRUE);
+  assert_says ("info", 0, "compute capability 6.1. Install NVRTC 12");
+}
+
 static void
 the_emulators_code_is_never_saved_as_ptx (void)
 {
@@ -89,5 +146,7 @@ info_reports_what_is_there_and_what_is_not (void)
 }
 
 TEST_MAIN (TEST (effects_are_listed), TEST (bad_usage_is_explained), TEST (files_are_checked),
-    TEST (frame_kernels_are_compiled), TEST (the_emulators_code_is_never_saved_as_ptx),
+    TEST (check_fails_where_the_run_would), TEST (check_shows_warnings),
+    TEST (info_says_which_nvrtc_an_old_gpu_needs), TEST (frame_kernels_are_compiled),
+    TEST (the_emulators_code_is_never_saved_as_ptx),
     TEST (info_reports_what_is_there_and_what_is_not))

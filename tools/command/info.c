@@ -13,10 +13,11 @@ static void
 print_compiler (const CudapipeDevice *device)
 {
   CudapipeTarget target = { device->architecture, cudapipe_driver.version };
-  const CudapipeNvrtc *nvrtc = cudapipe_compiler_for_target (&target, NULL);
+  g_autoptr (GError) error = NULL;
+  const CudapipeNvrtc *nvrtc = cudapipe_compiler_for_target (&target, &error);
 
   if (!nvrtc) {
-    printf ("     no NVRTC here can compile for it\n");
+    printf ("     %s\n", error->message);
     return;
   }
   CudapipeCodeForm form = cudapipe_code_form_for_target (&nvrtc->abilities, &target);

@@ -3,7 +3,7 @@
 #include "commands.h"
 
 #include "compiler/compiler.h"
-#include "effects/kernel.h"
+#include "launch-check.h"
 
 #include <stdio.h>
 
@@ -69,6 +69,17 @@ knows_architecture (const CudapipeNvrtc *nvrtc, gconstpointer architecture)
   return FALSE;
 }
 
+static GBytes *
+compile_and_warn (
+    const CudapipeNvrtc *nvrtc, CudapipeCodeForm form, const char *source, GError **error)
+{
+  g_autoptr (GString) warnings = g_string_new (NULL);
+  GBytes *code = cudapipe_compile_afresh (nvrtc, form, source, warnings, error);
+
+  fputs (warnings->str, stderr);
+  return code;
+}
+
 /* With no architecture, PTX is for any GPU. */
 static GBytes *
 compile (const char *source, int architecture, gboolean ptx, GError **error)
@@ -78,13 +89,12 @@ compile (const char *source, int architecture, gboolean ptx, GError **error)
   if (!first)
     return NULL;
   if (!architecture)
-    return cudapipe_compile_with (
-        first, cudapipe_code_form_portable (&first->abilities), source, error);
+    return compile_and_warn (first, cudapipe_code_form_portable (&first->abilities), source, error);
 
   const CudapipeNvrtc *nvrtc =
       cudapipe_nvrtc_find (knows_architecture, GINT_TO_POINTER (architecture), NULL);
   if (nvrtc)
-    return cudapipe_compile_with (nvrtc, (CudapipeCodeForm){ architecture, ptx }, source, error);
+    return compile_and_warn (nvrtc, (CudapipeCodeForm){ architecture, ptx }, source, error);
 
   g_autoptr (GString) known = g_string_new (NULL);
   for (int i = 0; i < first->abilities.n_architectures; i++)
@@ -118,13 +128,13 @@ check_kernel (const char *path, int architecture, GError **error)
 
   if (!kernel || !check_default_files (kernel, error))
     return FALSE;
-  if (!kernel->binary) {
-    g_autofree char *source = cudapipe_kernel_standalone_source (kernel);
-    g_autoptr (GBytes) code =
-        compile (source, architecture ? architecture : ARCHITECTURE_TO_CHECK, FALSE, error);
-    if (!code)
-      return FALSE;
-  }
+
+  g_autofree char *source = kernel->binary ? NULL : cudapipe_kernel_launched_source (kernel);
+  g_autoptr (GBytes) code =
+      source ? compile (source, architecture, FALSE, error) : g_bytes_ref (kernel->binary);
+  if (!code ||
+      (kernel->entry == CUDAPIPE_ENTRY_FRAME && !check_launch (kernel, code, architecture, error)))
+    return FALSE;
   printf ("%s: a %s%s kernel%s%s\n", path, kernel->binary ? "precompiled " : "",
       entries[kernel->entry], kernel->about ? ". " : "", kernel->about ? kernel->about : "");
   print_fields (kernel);
@@ -158,12 +168,14 @@ check_table (const char *path, gboolean is_cube, GError **error)
 gboolean
 command_check (const Arguments *arguments, GError **error)
 {
+  int architecture = arguments->architecture ? arguments->architecture : ARCHITECTURE_TO_CHECK;
+
   for (char **path = arguments->operands; *path; path++) {
     gboolean is_cube = has_suffix (*path, ".cube");
     gboolean is_table = is_cube || has_suffix (*path, ".png") || has_suffix (*path, ".pfm");
 
     if (!(is_table ? check_table (*path, is_cube, error)
-                   : check_kernel (*path, arguments->architecture, error)))
+                   : check_kernel (*path, architecture, error)))
       return FALSE;
   }
   return TRUE;
@@ -193,7 +205,9 @@ command_compile (const Arguments *arguments, GError **error)
 
   g_autofree char *source = cudapipe_kernel_exported_source (kernel);
   g_autoptr (GBytes) code = compile (source, arguments->architecture, ptx, error);
-  if (!code)
+  if (!code ||
+      !check_launch (kernel, code,
+          arguments->architecture ? arguments->architecture : ARCHITECTURE_TO_CHECK, error))
     return FALSE;
 
   gsize size;

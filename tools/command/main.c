@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The cudapipe command: reads its arguments, and runs a subcommand. */
 #include "commands.h"
 
 #include <gst/gst.h>
