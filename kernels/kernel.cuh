@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The types that a kernel file sees. cudaprocess includes this by itself; only a kernel that is
- * compiled ahead of time has to. Precompiled kernels depend on these layouts, so they never change
- * within an interface version. */
+ * compiled ahead of time has to. Precompiled kernels depend on these layouts, so a new interface
+ * version may only add members at the end of Position and Frame. */
 #pragma once
 
 #define CUDAPIPE_KERNEL_INTERFACE 1
@@ -9,11 +9,22 @@
 struct Position {
   int x, y;
   int width, height;
-  float time;     // the frame's stream time, in seconds
-  unsigned index; // frames since the element started
-  int pass;       // counts from 0 in a filter that declares several passes
-  int primaries;  // ITU-T H.273 code: 1 is BT.709, 9 is BT.2020, 2 is unknown
-  int transfer;   // ITU-T H.273 code: 1 is BT.709, 13 is sRGB, 16 is PQ, 18 is HLG
+  float time;                 // the frame's stream time, in seconds
+  unsigned index;             // frames since the element started
+  int pass;                   // counts from 0 in a filter that declares several passes
+  int primaries;              // ITU-T H.273 code: 1 is BT.709, 9 is BT.2020, 2 is unknown
+  int transfer;               // ITU-T H.273 code: 1 is BT.709, 13 is sRGB, 16 is PQ, 18 is HLG
+  unsigned long long time_ns; // the stream time in nanoseconds, which stays exact in a long stream
+  int interlaced;             // the frame has two fields
+  // 0 if the picture is a whole frame. Otherwise it is one field: 1 the top and 2 the bottom.
+  int field;
+
+  // The line of the frame that row y of the picture is, and the other way round.
+  __device__ __forceinline__ int frame_y () const { return field ? 2 * y + field - 1 : y; }
+  __device__ __forceinline__ float row_of (float line) const
+  {
+    return field ? 0.5f * (line - (field - 1)) : line;
+  }
 };
 
 #ifdef CUDAPIPE_NATIVE_IMAGE
@@ -88,6 +99,8 @@ struct Frame {
   float time;
   unsigned index;
   int primaries, transfer;
+  unsigned long long time_ns;
+  int interlaced, field;
 
   template <typename T = unsigned char> __device__ __forceinline__ T *row (int plane, int y) const
   {

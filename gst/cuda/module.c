@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "cuda/module.h"
 
+#include "cuda/debug.h"
 #include "cuda/right-of-way.h"
+
+CUDAPIPE_DEBUG_CATEGORY ("cudapipe-module", "Loading device code")
 
 /* Unused modules stay loaded for a restart or a second stream, but not every past edit of a kernel.
  */
@@ -12,7 +15,7 @@ struct CudapipeModule {
   char *key;
   guint users; /* under the context's lock */
   GMutex loading;
-  CUmodule handle;
+  _Atomic CUmodule handle;
 };
 
 static void
@@ -27,46 +30,67 @@ module_free (CudapipeModule *module)
   g_free (module);
 }
 
-/* The context lists its modules from the least to the most recently acquired. */
+/* Under the context's lock. It lists its modules from the least to the most recently acquired. */
+static CudapipeModule *
+find_and_use (CudapipeContext *context, const char *key, gboolean only_if_loaded)
+{
+  for (guint i = 0; i < context->modules->len; i++) {
+    CudapipeModule *module = context->modules->pdata[i];
+
+    if (g_str_equal (module->key, key) && (module->handle || !only_if_loaded)) {
+      module->users++;
+      g_ptr_array_add (context->modules, g_ptr_array_steal_index (context->modules, i));
+      return module;
+    }
+  }
+  return NULL;
+}
+
 static CudapipeModule *
 find_or_add (CudapipeContext *context, const char *key)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&context->lock);
-  CudapipeModule *module = NULL;
+  CudapipeModule *module = find_and_use (context, key, FALSE);
 
-  for (guint i = 0; !module && i < context->modules->len; i++) {
-    if (g_str_equal (((CudapipeModule *) context->modules->pdata[i])->key, key))
-      module = g_ptr_array_steal_index (context->modules, i);
-  }
   if (!module) {
     module = g_new0 (CudapipeModule, 1);
     module->context = context;
     module->key = g_strdup (key);
+    module->users = 1;
     g_mutex_init (&module->loading);
+    g_ptr_array_add (context->modules, module);
   }
-  module->users++;
-  g_ptr_array_add (context->modules, module);
   return module;
 }
 
 static gboolean
-load (CudapipeModule *module, CudapipeModuleBuild build, gconstpointer data, GError **error)
+load (CudapipeModule *module, CudapipeModuleBuild build, gpointer data, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&module->loading);
-  if (module->handle)
-    return TRUE;
+  CUmodule handle = NULL;
 
+  if (module->handle) {
+    GST_DEBUG ("The context has %s already", module->key);
+    return TRUE;
+  }
   g_autoptr (GBytes) image = build (data, error);
   if (!image)
     return FALSE;
+
   CUDAPIPE_GUARD_OR_RETURN (module->context, error, FALSE);
   CUDAPIPE_RIGHT_OF_WAY;
-  return CUDAPIPE_CALL (error, cuModuleLoadData, &module->handle, g_bytes_get_data (image, NULL));
+  gint64 start = g_get_monotonic_time ();
+  if (!CUDAPIPE_CALL (error, cuModuleLoadData, &handle, g_bytes_get_data (image, NULL)))
+    return FALSE;
+  GST_INFO ("Loading %s stalled the context for %.1f ms", module->key,
+      (g_get_monotonic_time () - start) / 1000.0);
+  module->handle = handle;
+  return TRUE;
 }
 
 CudapipeModule *
 cudapipe_module_acquire (CudapipeContext *context, const char *key, CudapipeModuleBuild build,
-    gconstpointer data, GError **error)
+    gpointer data, GError **error)
 {
   CudapipeModule *module = find_or_add (context, key);
 
@@ -74,6 +98,14 @@ cudapipe_module_acquire (CudapipeContext *context, const char *key, CudapipeModu
     return module;
   cudapipe_module_release (module);
   return NULL;
+}
+
+CudapipeModule *
+cudapipe_module_acquire_loaded (CudapipeContext *context, const char *key)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&context->lock);
+
+  return find_and_use (context, key, TRUE);
 }
 
 static CudapipeModule *

@@ -7,12 +7,14 @@
 typedef struct CudapipeModule CudapipeModule;
 
 /* Gives an image for cuModuleLoadData. */
-typedef GBytes *(*CudapipeModuleBuild) (gconstpointer data, GError **error);
+typedef GBytes *(*CudapipeModuleBuild) (gpointer data, GError **error);
 
 /* The module that `key` names. Only the first caller builds and loads it; others wait for that.
  * The caller keeps the context alive until it releases the module. */
 CudapipeModule *cudapipe_module_acquire (CudapipeContext *context, const char *key,
-    CudapipeModuleBuild build, gconstpointer data, GError **error);
+    CudapipeModuleBuild build, gpointer data, GError **error);
+/* The same if it is loaded already, and otherwise NULL. Never waits. */
+CudapipeModule *cudapipe_module_acquire_loaded (CudapipeContext *context, const char *key);
 
 /* Only once its launches have finished. May unload, so not for a streaming thread. */
 void cudapipe_module_release (CudapipeModule *module);

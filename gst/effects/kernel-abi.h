@@ -31,4 +31,6 @@ typedef struct {
   float time;
   guint32 index;
   gint32 primaries, transfer;
+  guint64 time_ns;
+  gint32 interlaced, field;
 } CudapipeFrameArg;

@@ -2,7 +2,6 @@
 /* The numbers behind docs/conversion.md's colour steps, worked out in double precision. */
 #pragma once
 
-#include "render/pass-abi.h"
 #include "render/request.h"
 
 /* Three rows of a matrix, each with an offset at its end. */

@@ -1,21 +1,30 @@
 library_sources += files(
+  'axis.c',
   'color.c',
+  'dispatch.c',
   'effect-state.c',
-  'launch-shape.c',
+  'images.c',
+  'launch.c',
   'light.c',
+  'pass-color.c',
+  'pass-source.c',
   'pass.c',
   'plan.c',
+  'prebuilt.c',
   'program.c',
   'request.c',
   'results.c',
   'runner.c',
-  'samplers/periodic.c',
-  'taps.c',
+  'samplers/demosaic.c',
+  'samplers/direct.c',
+  'samplers/filter.c',
+  'samplers/sampler.c',
+  'samplers/tiled.c',
   'workspace.c',
 )
-library_sources += files('prebuilt.c')
+library_deps += declare_dependency(include_directories: '../../kernels')
 
-# The generic kernels serve machines that have the driver but no NVRTC.
+# The prebuilt kernels: machine code that starts at once, and PTX for any other GPU with no NVRTC.
 toolkit_has_nvrtc = false
 foreach folder : ['lib64', 'lib', 'lib' / host_machine.cpu_family() + '-linux-gnu']
   foreach name : ['libnvrtc.so.13', 'libnvrtc.so.12']
@@ -24,14 +33,26 @@ foreach folder : ['lib64', 'lib', 'lib' / host_machine.cpu_family() + '-linux-gn
 endforeach
 if not (toolkit_has_nvrtc and meson.can_run_host_binaries())
   warning('No NVRTC can be run from ' + cuda_root + ', so even plain conversion will need NVRTC at run time.')
-else
-  embed_ptx = executable('embed-kernels', 'embed-kernels.c', '../cuda/error.c', compiler_sources,
-    c_args: library_args,
-    include_directories: internal_include,
-    dependencies: [gst_dep, gio_dep, cuda_headers_dep, dl_dep])
-  library_sources += custom_target('generic-ptx',
-    input: '../../kernels/pass/generic.cu',
-    output: 'generic-ptx.h',
-    command: [embed_ptx, '@INPUT@', '@OUTPUT@'])
-  library_args += '-DCUDAPIPE_HAVE_GENERIC_KERNELS'
+  subdir_done()
 endif
+
+embed_kernels = executable('embed-kernels', 'embed-kernels.c', '../cuda/error.c', compiler_sources,
+  c_args: library_args,
+  include_directories: internal_include,
+  dependencies: library_deps)
+forms = ['ptx'] + get_option('architectures')
+prebuilt_files = []
+resource_lines = ''
+foreach kernel, its_forms : {'common': forms, 'generic': ['ptx'], 'weights': forms}
+  foreach form : its_forms
+    prebuilt_files += custom_target(input: '../../kernels/pass' / kernel + '.cu',
+      output: kernel + '-' + form,
+      command: [embed_kernels, '@INPUT@', form, '@OUTPUT@'])
+    resource_lines += '<file compressed="true">@0@-@1@</file>'.format(kernel, form)
+  endforeach
+endforeach
+library_sources += gnome.compile_resources('prebuilt-kernels',
+  configure_file(input: 'prebuilt.gresource.xml.in', output: 'prebuilt.gresource.xml',
+    configuration: {'FILES': resource_lines}),
+  dependencies: prebuilt_files, c_name: 'cudapipe_prebuilt', extra_args: '--internal')
+library_args += '-DCUDAPIPE_HAVE_PREBUILT_KERNELS'

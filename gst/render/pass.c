@@ -1,279 +1,179 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/pass.h"
 
-#include "render/color.h"
-#include "render/launch-shape.h"
-#include "render/samplers/periodic.h"
-
-#include <math.h>
-
-/* Past this many loads for each pixel, a second launch is cheaper. */
-#define MAX_GATHERED_TAPS 36
-/* What is left in a product of matrices where a factor should be 0. */
-#define ROUNDING_NOISE 1e-12
-
-/* The input's axes, each for full-size and for subsampled components. */
-typedef struct {
-  CudapipeAxis x[2], y[2];
-} Axes;
+#include "render/axis.h"
+#include "render/pass-color.h"
+#include "render/prebuilt.h"
+#include "render/samplers/sampler.h"
 
 gboolean
-cudapipe_picture_needs_margin (const CudapipePicture *picture)
+cudapipe_picture_needs_margin (const CudapipePicture *picture, CudapipePlanFlags flags)
 {
-  return picture->cosited_x || picture->cosited_y;
+  /* The default siting depends on the size, so a general kernel is ready for either. */
+  return (flags & CUDAPIPE_PLAN_GENERAL ? picture->format.sub_x : picture->cosited_x) ||
+      picture->cosited_y;
 }
 
 static CudapipeChroma
-chroma_mode (int sub, gboolean cosited, gboolean fields)
+chroma_mode (int sub, gboolean cosited, gboolean by_field)
 {
   if (sub == 0)
     return CUDAPIPE_CHROMA_KEPT;
-  if (fields)
+  if (by_field)
     return CUDAPIPE_CHROMA_FIELD;
   return cosited ? CUDAPIPE_CHROMA_COSITED : CUDAPIPE_CHROMA_CENTRED;
 }
 
-static Axes
-find_axes (const CudapipeStep *step, const CudapipePassJob *job)
+/* For the output's x if `vertical` is 0, and else for its y. */
+static CudapipeAxis
+find_axis (const CudapipePassJob *job, gboolean vertical, gboolean of_chroma)
 {
-  const CudapipePicture *in = &step->from.picture;
   const GstVideoRectangle *source = &job->placement.source, *target = &job->placement.target;
   const CudapipeOptions *options = &job->request->options;
+  const CudapipePicture *in = &job->in;
   CudapipeTurn turn = cudapipe_turn_of_direction (job->placement.direction);
-  Axes axes = {
-    .x[0] = { in->width, source->x, source->w, turn.transposed ? target->h : target->w,
-        turn.transposed ? turn.mirror_y : turn.mirror_x, FALSE, options->method,
-        options->antialias },
-    .y[0] = { in->height, source->y, source->h, turn.transposed ? target->w : target->h,
-        turn.transposed ? turn.mirror_x : turn.mirror_y, job->request->interlaced, options->method,
-        options->antialias },
+  gboolean reads_down = vertical != turn.transposed;
+  CudapipeAxis axis = {
+    .frame_length = reads_down ? in->height : in->width,
+    .crop_start = reads_down ? source->y : source->x,
+    .crop_length = reads_down ? source->h : source->w,
+    .start = vertical ? target->y : target->x,
+    .length = vertical ? target->h : target->w,
+    .mirrored = vertical ? turn.mirror_y : turn.mirror_x,
+    .fields = reads_down && job->interlaced,
+    .one_field = reads_down ? job->field : CUDAPIPE_PARITY_NONE,
+    .method = options->method,
+    .antialias = options->antialias,
   };
 
-  axes.x[1] = axes.x[0];
-  axes.x[1].sub = in->format.sub_x;
-  axes.x[1].mode = chroma_mode (in->format.sub_x, in->cosited_x, FALSE);
-  axes.y[1] = axes.y[0];
-  axes.y[1].sub = in->format.sub_y;
-  axes.y[1].mode = chroma_mode (in->format.sub_y, in->cosited_y, job->request->interlaced);
-  return axes;
-}
-
-static void
-plan_chroma (CudapipeStep *step, const CudapipePassJob *job, Axes *axes)
-{
-  const CudapipePicture *out = &step->to.picture;
-  CudapipeRecipe *recipe = &step->recipe;
-  CudapipeChroma write_x = chroma_mode (out->format.sub_x, out->cosited_x, FALSE);
-  CudapipeChroma write_y =
-      chroma_mode (out->format.sub_y, out->cosited_y, job->request->interlaced);
-  gboolean may_keep = !recipe->borders && !recipe->transposed;
-
-  if (may_keep && axes->x[1].sub == out->format.sub_x &&
-      cudapipe_axis_keeps_chroma (&axes->x[1], write_x))
-    axes->x[1].mode = write_x = CUDAPIPE_CHROMA_KEPT;
-  if (may_keep && axes->y[1].sub == out->format.sub_y &&
-      cudapipe_axis_keeps_chroma (&axes->y[1], write_y))
-    axes->y[1].mode = write_y = CUDAPIPE_CHROMA_KEPT;
-
-  /* A centred sample is the plain mean of its group too. */
-  recipe->write_x = write_x == CUDAPIPE_CHROMA_CENTRED ? CUDAPIPE_CHROMA_KEPT : write_x;
-  recipe->write_y = write_y == CUDAPIPE_CHROMA_CENTRED ? CUDAPIPE_CHROMA_KEPT : write_y;
-  recipe->fields = job->request->interlaced && out->format.sub_y;
-}
-
-static CudapipeAffineArg
-to_argument (const CudapipeAffine *affine)
-{
-  CudapipeAffineArg argument = { 0 };
-
-  for (int i = 0; i < 12; i++)
-    argument.rows[i / 4][i % 4] = affine->rows[i / 4][i % 4];
-  return argument;
-}
-
-static gint32
-find_terms (const CudapipeAffine *affine)
-{
-  gint32 terms = 0;
-
-  for (int i = 0; i < 9; i++)
-    terms |= (fabs (affine->rows[i / 3][i % 3]) > ROUNDING_NOISE) << i;
-  return terms;
-}
-
-static void
-plan_border (CudapipePassArg *pass, guint argb, const CudapipeAffine *encoder)
-{
-  double rgb[3] = { (argb >> 16 & 0xFF) / 255.0, (argb >> 8 & 0xFF) / 255.0,
-    (argb & 0xFF) / 255.0 },
-         encoded[3];
-
-  cudapipe_affine_apply (encoder, rgb, encoded);
-  for (int c = 0; c < 3; c++)
-    pass->border[c] = encoded[c];
-  pass->border[3] = (argb >> 24) / 255.0 * pass->encode.alpha_scale;
-}
-
-static void
-plan_color (CudapipeStep *step, const CudapipePassJob *job)
-{
-  const CudapipePicture *in = &step->from.picture, *out = &step->to.picture;
-  const CudapipeOptions *options = &job->request->options;
-  CudapipeAffine decoder = cudapipe_color_decoder (in),
-                 encoder = cudapipe_color_encoder (out, options);
-  CudapipeRecipe *recipe = &step->recipe;
-  gboolean to_float4 = out->format.packing == CUDAPIPE_PACKING_FLOAT && !out->is_tensor;
-
-  if (job->is_last) {
-    cudapipe_plan_light (job->request, recipe, &step->pass.light);
-    recipe->dither =
-        options->dither != GST_VIDEO_DITHER_NONE && out->format.packing < CUDAPIPE_PACKING_HALF;
+  if (of_chroma) {
+    axis.sub = reads_down ? in->format.sub_y : in->format.sub_x;
+    axis.mode = chroma_mode (
+        axis.sub, reads_down ? in->cosited_y : in->cosited_x, axis.fields || axis.one_field);
   }
-  recipe->clamp = out->is_tensor;
-  recipe->encode = !to_float4 &&
-      (step->n_links || recipe->light || recipe->clamp ||
-          in->format.packing == CUDAPIPE_PACKING_FLOAT);
-  if (!recipe->encode)
-    decoder = cudapipe_affine_then (&decoder, &encoder);
+  return axis;
+}
 
-  int alpha_depth = in->format.components[3].depth;
-  step->pass.decode = to_argument (&decoder);
-  step->pass.decode.alpha_scale =
-      alpha_depth ? 1.0 / ((G_GUINT64_CONSTANT (1) << alpha_depth) - 1) : 0;
-  step->pass.encode = to_argument (&encoder);
-  step->pass.encode.alpha_scale = cudapipe_color_full_scale (&out->format);
-  recipe->decode_terms = find_terms (&decoder);
-  recipe->encode_terms = find_terms (&encoder);
-  plan_border (&step->pass, options->border_color, &encoder);
+/* Where nothing but a matrix lies between the chroma that is read and the chroma that is written,
+ * the two filters fold into one, and no pixel needs chroma of its own. */
+static gboolean
+can_fold_chroma (const CudapipePass *pass, const CudapipePassJob *job)
+{
+  const CudapipeFormat *in = &job->in.format, *out = &job->out.format;
 
-  if (out->is_tensor && options->channel_order == CUDAPIPE_CHANNEL_ORDER_BGR) {
-    recipe->out.components[0] = out->format.components[2];
-    recipe->out.components[2] = out->format.components[0];
-  }
+  return (in->sub_x || in->sub_y) && out->sub_x == 1 && out->packing != CUDAPIPE_PACKING_V210 &&
+      !pass->argument.recipe.geometry.borders && !(job->interlaced && out->sub_y) &&
+      cudapipe_pass_keeps_luma_apart (pass);
 }
 
 static void
-plan_sizes (CudapipeStep *step, const CudapipePassJob *job)
+work_out_chroma (CudapipePass *pass, const CudapipePassJob *job)
 {
-  const CudapipePicture *in = &step->from.picture, *out = &step->to.picture;
+  CudapipeRecipe *recipe = &pass->argument.recipe;
+  CudapipeGeometry *geometry = &recipe->geometry;
+  const int subs[] = { job->out.format.sub_x, job->out.format.sub_y };
+  CudapipeChroma modes[] = { chroma_mode (subs[0], job->out.cosited_x, FALSE),
+    chroma_mode (subs[1], job->out.cosited_y, job->interlaced || job->field) };
+  gboolean keeps_all = TRUE;
+
+  for (int i = 0; i < 2; i++) {
+    CudapipeAxis *axis = &pass->weights.axes[i][1];
+    gboolean keeps = !geometry->borders && !geometry->transposed && axis->sub == subs[i] &&
+        cudapipe_axis_keeps_chroma (axis, modes[i]);
+
+    if (keeps)
+      axis->mode = CUDAPIPE_CHROMA_KEPT;
+    /* A centred sample is the plain mean of its group too. */
+    if (keeps || modes[i] == CUDAPIPE_CHROMA_CENTRED)
+      modes[i] = CUDAPIPE_CHROMA_KEPT;
+    keeps_all &= keeps;
+  }
+  /* The direct sampler cannot fold filters, and the tiled one must give the same bytes. */
+  gboolean folds = can_fold_chroma (pass, job) &&
+      (keeps_all || !cudapipe_placement_is_identity (&job->placement, &job->in, &job->out));
+  for (int i = 0; i < 2; i++) {
+    if (folds && subs[i]) {
+      pass->weights.axes[i][1].out_sub = subs[i];
+      pass->weights.axes[i][1].out_mode = modes[i];
+      modes[i] = CUDAPIPE_CHROMA_READY;
+    }
+  }
+  geometry->write_x = modes[0];
+  geometry->write_y = modes[1];
+  geometry->fields = job->interlaced && subs[1];
+  if (recipe->is_general || modes[0] == CUDAPIPE_CHROMA_COSITED)
+    recipe->margin_x = (1 << subs[0]) / 2;
+  recipe->margin_y = recipe->is_general ? job->out.cosited_y : modes[1] == CUDAPIPE_CHROMA_COSITED;
+}
+
+static void
+work_out_sizes (CudapipePassArg *argument, const CudapipePassJob *job)
+{
+  const CudapipePicture *out = &job->out;
   const GstVideoRectangle *target = &job->placement.target;
-  CudapipePassArg *pass = &step->pass;
+  CudapipeGeometry *geometry = &argument->recipe.geometry;
 
-  pass->in_width = in->width;
-  pass->in_height = in->height;
-  pass->out_width = out->width;
-  pass->out_height = out->height;
-  pass->out_chroma_rows =
-      cudapipe_format_rows (&out->format, 1, out->height, job->request->interlaced);
-  pass->left = target->x;
-  pass->top = target->y;
-  pass->width = target->w;
-  pass->height = target->h;
-  pass->row_step = job->request->interlaced ? 2 : 1;
+  argument->in_width = job->in.width;
+  argument->in_height = job->in.height;
+  argument->out_width = out->width;
+  argument->out_height = out->height;
+  argument->out_chroma_rows = cudapipe_format_rows (&out->format, 1, out->height, job->interlaced);
+  argument->left = target->x;
+  argument->top = target->y;
+  argument->width = target->w;
+  argument->height = target->h;
+  argument->row_step = job->interlaced ? 2 : 1;
   for (guint plane = 0; plane < 4; plane++)
-    pass->out_row_bytes[plane] = cudapipe_format_row_bytes (&out->format, plane, out->width);
-  step->recipe.borders = target->w != out->width || target->h != out->height;
+    argument->out_row_bytes[plane] = cudapipe_format_row_bytes (&out->format, plane, out->width);
+  geometry->borders = target->w != out->width || target->h != out->height;
+  geometry->transposed = cudapipe_turn_of_direction (job->placement.direction).transposed;
 }
 
-static CudapipeTapsArg
-add_taps (GByteArray *tables, const CudapipeTaps *taps)
+static void
+work_out_alpha (CudapipePass *pass, const CudapipePassJob *job)
 {
-  CudapipeTapsArg argument = { .first = tables->len, .count = taps->count, .length = taps->length };
+  CudapipeRecipe *recipe = &pass->argument.recipe;
+  gboolean wanted = job->request->options.alpha_mode == CUDAPIPE_ALPHA_MODE_WEIGHTED &&
+      recipe->in.components[3].depth && !recipe->in.sub_x && !job->has_filter;
 
-  g_byte_array_append (tables, (guint8 *) taps->first, taps->length * sizeof (int));
-  argument.weights = tables->len;
-  g_byte_array_append (
-      tables, (guint8 *) taps->weights, sizeof (float) * taps->length * taps->count);
-  return argument;
+  recipe->geometry.weighted = wanted && cudapipe_placement_scales (&job->placement);
+  recipe->may_weight = recipe->is_general ? wanted : recipe->geometry.weighted;
+  if (!recipe->may_weight && !pass->n_links && !recipe->out.components[3].depth)
+    recipe->in.components[3] = (CudapipeComponent){ 0 };
 }
 
-/* Tiles read every tap, and the bottom field of a very short frame may not have them all. */
-static gboolean
-has_every_tap (const CudapipeAxis *axis, const CudapipeTaps *taps)
+static CudapipeCode
+choose_code (CudapipePass *pass, const CudapipePassJob *job)
 {
-  return !axis->fields || taps->count <= axis->frame_length / 2 >> axis->sub;
+  if (pass->n_links == 0 && job->flags & CUDAPIPE_PLAN_COMMON &&
+      cudapipe_common_kernel_serves (&pass->argument))
+    return CUDAPIPE_CODE_COMMON;
+  return pass->n_links == 0 && job->flags & CUDAPIPE_PLAN_GENERIC ? CUDAPIPE_CODE_GENERIC
+                                                                  : CUDAPIPE_CODE_RECIPE;
 }
 
-static gboolean
-plan_any_ratio (CudapipeStep *step, const Axes *axes, const CudapipeTaps *x, const CudapipeTaps *y,
-    int n_kinds, GByteArray *tables)
+void
+cudapipe_pass_work_out (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size)
 {
-  gboolean may_tile = !step->generic;
-
-  for (int kind = 0; kind < n_kinds; kind++)
-    may_tile &= has_every_tap (&axes->y[kind], &y[kind]);
-
-  gboolean tiled = may_tile && cudapipe_shape_tiles (step, x, y, n_kinds);
-  if (!tiled && x[0].count > 1 && y[0].count > 1 &&
-      (gint64) x[0].count * y[0].count > MAX_GATHERED_TAPS)
-    return FALSE;
-  step->recipe.source = tiled ? CUDAPIPE_SOURCE_TILED : CUDAPIPE_SOURCE_GATHER;
-  for (int kind = 0; kind < n_kinds; kind++) {
-    step->pass.x[kind] = add_taps (tables, &x[kind]);
-    step->pass.y[kind] = add_taps (tables, &y[kind]);
-  }
-  return TRUE;
+  pass->argument.recipe.is_general = (job->flags & CUDAPIPE_PLAN_GENERAL) != 0;
+  pass->argument.recipe.exactly_once = job->exactly_once;
+  for (int i = 0; i < 4; i++)
+    pass->weights.axes[i / 2][i % 2] = find_axis (job, i / 2, i % 2);
+  work_out_sizes (&pass->argument, job);
+  cudapipe_pass_work_out_color (pass, job);
+  work_out_alpha (pass, job);
+  work_out_chroma (pass, job);
+  pass->code = choose_code (pass, job);
+  pass->sampler = cudapipe_sampler_for (pass, job);
+  pass->sampler->shape (pass, job, tables_size);
 }
 
-static gboolean
-plan_resampling (CudapipeStep *step, const Axes *axes, GByteArray *tables)
+CudapipeRecipe
+cudapipe_pass_compiled_recipe (const CudapipePass *pass)
 {
-  int n_kinds = axes->x[1].sub || axes->y[1].sub ? 2 : 1;
-  CudapipeTaps x[2] = { 0 }, y[2] = { 0 };
+  CudapipeRecipe recipe = pass->argument.recipe;
 
-  for (int kind = 0; kind < n_kinds; kind++) {
-    cudapipe_taps_init (&x[kind], &axes->x[kind]);
-    cudapipe_taps_init (&y[kind], &axes->y[kind]);
-  }
-  gboolean planned = cudapipe_plan_periodic (step, axes->x, axes->y, x, y, n_kinds, tables) ||
-      plan_any_ratio (step, axes, x, y, n_kinds, tables);
-  for (int kind = 0; kind < n_kinds; kind++) {
-    cudapipe_taps_clear (&x[kind]);
-    cudapipe_taps_clear (&y[kind]);
-  }
-  return planned;
-}
-
-static gboolean
-plan_source (CudapipeStep *step, const CudapipePassJob *job, const Axes *axes, GByteArray *tables)
-{
-  const CudapipePicture *in = &step->from.picture, *out = &step->to.picture;
-  CudapipeRecipe *recipe = &step->recipe;
-  gboolean by_field = job->request->interlaced && (in->format.sub_y || out->format.sub_y);
-
-  if (job->has_filter) {
-    recipe->source = CUDAPIPE_SOURCE_FILTER;
-  } else if (in->format.model == CUDAPIPE_MODEL_BAYER) {
-    recipe->source = CUDAPIPE_SOURCE_DEMOSAIC;
-  } else if (!step->generic && !by_field &&
-      cudapipe_placement_is_identity (&job->placement, in, out)) {
-    recipe->source = CUDAPIPE_SOURCE_DIRECT;
-    recipe->read_x = axes->x[1].mode;
-    recipe->read_y = axes->y[1].mode;
-  } else {
-    return plan_resampling (step, axes, tables);
-  }
-  return TRUE;
-}
-
-gboolean
-cudapipe_plan_pass (CudapipeStep *step, const CudapipePassJob *job, GByteArray *tables)
-{
-  Axes axes = find_axes (step, job);
-
-  step->generic = job->request->generic && step->n_links == 0;
-  step->recipe = (CudapipeRecipe){
-    .in = step->from.picture.format,
-    .out = step->to.picture.format,
-    .transposed = cudapipe_turn_of_direction (job->placement.direction).transposed,
-    .exactly_once = job->has_results,
-  };
-  plan_sizes (step, job);
-  plan_chroma (step, job, &axes);
-  plan_color (step, job);
-  if (!plan_source (step, job, &axes, tables))
-    return FALSE;
-  if (step->recipe.source != CUDAPIPE_SOURCE_TILED)
-    cudapipe_shape_blocks (step);
-  return TRUE;
+  if (recipe.is_general)
+    recipe.geometry = (CudapipeGeometry){ 0 };
+  return recipe;
 }

@@ -1,19 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Works out one pass: its recipe, its arguments and the shape of its launch. */
+/* Works out one pass: its recipe, its argument, its sampler and the shape of its launch. */
 #pragma once
 
 #include "render/plan.h"
 
+/* What a pass is to do. */
 typedef struct {
   const CudapipeRequest *request;
-  CudapipePlacement placement; /* from the step's source surface to its target */
-  gboolean has_filter, has_results;
-  gboolean is_last; /* light and dither belong to the last pass */
+  CudapipePlanFlags flags;
+  CudapipePicture in, out;
+  CudapipePlacement placement;
+  gboolean interlaced;  /* the pictures hold two fields */
+  CudapipeParity field; /* or they are this one */
+  gboolean has_filter;
+  gboolean exactly_once; /* its effects must not see a pixel twice */
+  gboolean is_last;      /* light, dither and legal codes belong to the last pass */
 } CudapipePassJob;
 
-/* Fills in a step whose surfaces and links are set, and adds its taps to `tables`. Gives FALSE,
- * with nothing added, if it would be much faster to scale one axis at a time. */
-gboolean cudapipe_plan_pass (CudapipeStep *step, const CudapipePassJob *job, GByteArray *tables);
+/* Fills in a pass whose images and links are set. Its tables of taps go at `tables_size`, which
+ * grows. */
+void cudapipe_pass_work_out (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size);
 
 /* Whether writing this picture evaluates some pixels twice. */
-gboolean cudapipe_picture_needs_margin (const CudapipePicture *picture);
+gboolean cudapipe_picture_needs_margin (const CudapipePicture *picture, CudapipePlanFlags flags);
+
+/* The recipe as its kernel has it. Passes for which this, the sampler and the effects are the same
+ * share a kernel. */
+CudapipeRecipe cudapipe_pass_compiled_recipe (const CudapipePass *pass);

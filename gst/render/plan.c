@@ -1,45 +1,31 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/plan.h"
 
-#include "render/color.h"
+#include "render/images.h"
 #include "render/pass.h"
+#include "render/samplers/sampler.h"
 
 /* A launch takes 4096 bytes of arguments, and each effect's are padded to 16. */
 #define MAX_FUSED_PARAMS_SIZE (4096 - sizeof (CudapipePassArg) - 16)
-#define SCRATCH_PITCH_ALIGNMENT 128
 
-/* A pass grows until something needs a finished picture. */
+enum {
+  INPUT_IMAGE,
+  OUTPUT_IMAGE,
+};
+
+/* A pass grows until something needs a finished image. */
 typedef struct {
   CudapipePlan *plan;
   const CudapipeRequest *request;
   const CudapipeChain *chain;
+  CudapipePlanFlags flags;
+  guint current; /* the last image that was finished */
 
-  CudapipeSurface current;
   /* What the growing pass will do to it. */
-  GstVideoRectangle source;
-  GstVideoOrientationMethod direction;
+  gboolean is_placed; /* the crop, turn and scaling are behind it */
   guint first_link, n_links;
-  int filter_pass;
+  int repetition;
 } Planner;
-
-gsize
-cudapipe_picture_lay_out (
-    const CudapipePicture *picture, guint64 base, guint64 planes[4], gint32 pitches[4])
-{
-  const CudapipeFormat *format = &picture->format;
-  gsize size = 0;
-
-  for (guint plane = 0; plane < cudapipe_format_n_planes (format); plane++) {
-    gsize row_bytes = cudapipe_format_row_bytes (format, plane, picture->width);
-    int rows = cudapipe_format_rows (format, plane, picture->height, TRUE);
-
-    planes[plane] = base + size;
-    pitches[plane] =
-        picture->is_tensor ? row_bytes : GST_ROUND_UP_N (row_bytes, SCRATCH_PITCH_ALIGNMENT);
-    size += (gsize) pitches[plane] * rows;
-  }
-  return size;
-}
 
 static gboolean
 is_same_format (const CudapipeFormat *one, const CudapipeFormat *other)
@@ -61,164 +47,164 @@ working_picture (const Planner *planner)
   return float_picture (planner->request->placement.target.w, planner->request->placement.target.h);
 }
 
-static CudapipeSurface
-new_scratch (Planner *planner, const CudapipePicture *picture)
+/* Valid until the next image is added. */
+static const CudapipePicture *
+current_picture (const Planner *planner)
 {
-  guint number = planner->current.kind == CUDAPIPE_SURFACE_SCRATCH ? !planner->current.number : 0;
-  gsize *size = &planner->plan->scratch_sizes[number];
-  guint64 planes[4];
-  gint32 pitches[4];
-
-  *size = MAX (*size, cudapipe_picture_lay_out (picture, 0, planes, pitches));
-  return (CudapipeSurface){ CUDAPIPE_SURFACE_SCRATCH, number, *picture };
+  return &cudapipe_plan_image (planner->plan, planner->current)->picture;
 }
 
-static CudapipeSurface
-output_surface (const Planner *planner)
+static guint
+add_image (Planner *planner, CudapipeImageKind kind, CudapipePicture picture)
 {
-  return (CudapipeSurface){ CUDAPIPE_SURFACE_OUTPUT, 0, planner->request->out };
+  g_array_append_vals (planner->plan->images, &(CudapipeImage){ kind, picture }, 1);
+  return planner->plan->images->len - 1;
+}
+
+static guint
+add_temporary (Planner *planner, CudapipePicture picture)
+{
+  return add_image (planner, CUDAPIPE_IMAGE_TEMPORARY, picture);
 }
 
 static CudapipePlacement
-placement_onto (const Planner *planner, const CudapipeSurface *target)
+placement_between (const Planner *planner, const CudapipePicture *in, const CudapipePicture *out)
 {
-  GstVideoRectangle whole = { 0, 0, target->picture.width, target->picture.height };
+  CudapipePlacement placement = planner->request->placement;
 
-  return (CudapipePlacement){ planner->source,
-    target->kind == CUDAPIPE_SURFACE_OUTPUT ? planner->request->placement.target : whole,
-    planner->direction };
+  if (planner->is_placed) {
+    placement.source = (GstVideoRectangle){ 0, 0, in->width, in->height };
+    placement.direction = GST_VIDEO_ORIENTATION_IDENTITY;
+  }
+  placement.target = (GstVideoRectangle){ 0, 0, out->width, out->height };
+  return placement;
+}
+
+/* A general plan is ready for the picture to move, even while it does not. */
+static gboolean
+has_move_pending (const Planner *planner)
+{
+  CudapipePicture working = working_picture (planner);
+  CudapipePlacement placement = placement_between (planner, current_picture (planner), &working);
+
+  return !planner->is_placed &&
+      (planner->flags & CUDAPIPE_PLAN_GENERAL ||
+          !cudapipe_placement_is_identity (&placement, current_picture (planner), &working));
 }
 
 static gboolean
 has_work_pending (const Planner *planner)
 {
-  CudapipeSurface working = { CUDAPIPE_SURFACE_SCRATCH, 0, working_picture (planner) };
-  CudapipePlacement placement = placement_onto (planner, &working);
-
-  return planner->n_links ||
-      !cudapipe_placement_is_identity (&placement, &planner->current.picture, &working.picture);
+  return planner->n_links || has_move_pending (planner);
 }
 
 static gboolean
-has_results_pending (const Planner *planner)
+must_see_pixels_once (const Planner *planner)
 {
   for (guint i = 0; i < planner->n_links; i++) {
-    if (cudapipe_kernel_has_field (
-            planner->chain->links[planner->first_link + i].kernel, CUDAPIPE_FIELD_RESULT))
+    const CudapipeKernel *kernel = planner->chain->links[planner->first_link + i].kernel;
+
+    if (kernel->has_variables || cudapipe_kernel_has_field (kernel, CUDAPIPE_FIELD_RESULT))
       return TRUE;
   }
   return FALSE;
 }
 
 static void
-move_on (Planner *planner, const CudapipeStep *step)
+move_on (Planner *planner, guint image)
 {
-  g_array_append_val (planner->plan->steps, *step);
-  planner->current = step->to;
-  planner->source = (GstVideoRectangle){ 0, 0, step->to.picture.width, step->to.picture.height };
-  planner->direction = GST_VIDEO_ORIENTATION_IDENTITY;
-  planner->n_links = planner->filter_pass = 0;
+  planner->current = image;
+  planner->is_placed = TRUE;
+  planner->n_links = planner->repetition = 0;
 }
 
-static gboolean
-try_pass (Planner *planner, const CudapipeSurface *target)
+/* Adds the growing pass, for one field or for the whole frame. */
+static void
+add_launch (Planner *planner, guint target, CudapipeParity field)
 {
-  CudapipeStep step = { planner->current, *target, planner->first_link, planner->n_links };
+  CudapipePass pass = { planner->current, target, field, planner->first_link, planner->n_links };
   CudapipePassJob job = {
     .request = planner->request,
-    .placement = placement_onto (planner, target),
+    .flags = planner->flags,
+    .in = cudapipe_picture_field (current_picture (planner), field),
+    .out = cudapipe_picture_field (&cudapipe_plan_image (planner->plan, target)->picture, field),
+    .interlaced = planner->request->interlaced && !field,
+    .field = field ? field : planner->request->field,
     .has_filter = planner->n_links &&
         planner->chain->links[planner->first_link].kernel->entry == CUDAPIPE_ENTRY_FILTER,
-    .has_results = has_results_pending (planner),
-    .is_last = target->kind == CUDAPIPE_SURFACE_OUTPUT,
+    .exactly_once = must_see_pixels_once (planner),
+    .is_last = target == OUTPUT_IMAGE,
   };
 
-  step.pass.pass = planner->filter_pass;
-  if (!cudapipe_plan_pass (&step, &job, planner->plan->tables))
+  job.placement = placement_between (planner, &job.in, &job.out);
+  if (job.is_last)
+    job.placement.target = planner->request->placement.target;
+  if (job.out.height == 0)
+    return;
+  pass.argument.repetition = planner->repetition;
+  cudapipe_pass_work_out (&pass, &job, &planner->plan->tables_size);
+  g_array_append_val (planner->plan->passes, pass);
+}
+
+/* Whether the growing pass cannot do its work straight from the input. */
+static gboolean
+must_decode_first (const Planner *planner, guint target)
+{
+  const CudapipeRequest *request = planner->request;
+  const CudapipePicture *out = &cudapipe_plan_image (planner->plan, target)->picture;
+
+  if (planner->current != INPUT_IMAGE)
     return FALSE;
-  move_on (planner, &step);
-  return TRUE;
+  if (request->in.format.model == CUDAPIPE_MODEL_BAYER)
+    return has_move_pending (planner) || out->width != request->in.width ||
+        out->height != request->in.height || (request->interlaced && out->format.sub_y);
+  /* Chroma can be weighted by alpha only once each pixel has its own. */
+  return request->options.alpha_mode == CUDAPIPE_ALPHA_MODE_WEIGHTED && request->in.format.sub_x &&
+      request->in.format.components[3].depth && cudapipe_placement_scales (&request->placement);
 }
 
-/* Does the first part of the pending geometry in a pass of its own, leaving the effects pending. */
+/* Makes the whole input float in a pass of its own, and leaves all that is pending for the next. */
 static void
-add_preliminary_pass (Planner *planner, int width, int height)
+decode_first (Planner *planner)
 {
-  CudapipePicture picture = float_picture (width, height);
-  CudapipeSurface target = new_scratch (planner, &picture);
-  guint n_links = planner->n_links;
+  const CudapipePicture *in = &planner->request->in;
+  guint decoded = add_temporary (planner, float_picture (in->width, in->height));
+  Planner plain = *planner;
 
-  planner->n_links = 0;
-  gboolean planned = try_pass (planner, &target);
-  g_assert (planned);
-  planner->n_links = n_links;
+  move_on (&plain, planner->current);
+  add_launch (&plain, decoded, CUDAPIPE_PARITY_NONE);
+  planner->current = decoded;
 }
 
-/* The demosaic reads the whole frame in place, so nothing may move in its pass. */
 static void
-demosaic_first (Planner *planner)
+add_pass (Planner *planner, guint target)
 {
-  GstVideoRectangle source = planner->source;
-  GstVideoOrientationMethod direction = planner->direction;
-
-  planner->source =
-      (GstVideoRectangle){ 0, 0, planner->current.picture.width, planner->current.picture.height };
-  planner->direction = GST_VIDEO_ORIENTATION_IDENTITY;
-  add_preliminary_pass (planner, planner->source.w, planner->source.h);
-  planner->source = source;
-  planner->direction = direction;
-}
-
-/* The axis that leaves the smaller picture between the two passes goes first. But fields that are
- * flipped without being scaled move by a line. */
-static void
-scale_one_axis_first (Planner *planner)
-{
-  const GstVideoRectangle *target = &planner->request->placement.target;
-  CudapipeTurn turn = cudapipe_turn_of_direction (planner->direction);
-  gboolean flips_fields = planner->request->interlaced && turn.mirror_y;
-  int width = turn.transposed ? planner->source.h : planner->source.w,
-      height = turn.transposed ? planner->source.w : planner->source.h;
-
-  if (!flips_fields && (gint64) target->w * height < (gint64) width * target->h)
-    add_preliminary_pass (planner, target->w, height);
-  else
-    add_preliminary_pass (planner, width, target->h);
-}
-
-/* Which scratch surface is free depends on the passes before, so that is settled last. */
-static void
-add_pass (Planner *planner, CudapipeSurface target)
-{
-  CudapipePlacement placement = placement_onto (planner, &target);
-  const CudapipePicture *current = &planner->current.picture;
-  gboolean to_scratch = target.kind == CUDAPIPE_SURFACE_SCRATCH;
-
-  if (current->format.model == CUDAPIPE_MODEL_BAYER &&
-      (!cudapipe_placement_is_identity (&placement, current, &target.picture) ||
-          (planner->request->interlaced && target.picture.format.sub_y)))
-    demosaic_first (planner);
-  for (;;) {
-    if (to_scratch)
-      target = new_scratch (planner, &target.picture);
-    if (try_pass (planner, &target))
-      return;
-    scale_one_axis_first (planner);
-  }
+  if (must_decode_first (planner, target))
+    decode_first (planner);
+  add_launch (planner, target, CUDAPIPE_PARITY_NONE);
+  move_on (planner, target);
 }
 
 static void
 finish_as_float (Planner *planner)
 {
-  add_pass (planner, (CudapipeSurface){ CUDAPIPE_SURFACE_SCRATCH, 0, working_picture (planner) });
+  add_pass (planner, add_temporary (planner, working_picture (planner)));
 }
 
 static void
-finish_into (Planner *planner, CudapipeSurface target)
+finish_into (Planner *planner, guint target)
 {
-  if (has_results_pending (planner) && cudapipe_picture_needs_margin (&target.picture))
+  if (must_see_pixels_once (planner) &&
+      cudapipe_picture_needs_margin (
+          &cudapipe_plan_image (planner->plan, target)->picture, planner->flags))
     finish_as_float (planner);
   add_pass (planner, target);
+}
+
+static gboolean
+goes_by_field (const Planner *planner, guint link)
+{
+  return planner->request->interlaced && planner->chain->links[link].kernel->by_field;
 }
 
 static void
@@ -226,6 +212,35 @@ join_pass (Planner *planner, guint link)
 {
   if (planner->n_links++ == 0)
     planner->first_link = link;
+}
+
+/* A filter reads each pixel many times, so it reads in place only what takes no work to decode. */
+static gboolean
+is_readable_as_image (const CudapipePicture *picture)
+{
+  return picture->format.model == CUDAPIPE_MODEL_RGB &&
+      cudapipe_format_n_planes (&picture->format) == 1 &&
+      picture->colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
+}
+
+/* For an effect that starts a pass of its own. */
+static void
+plan_from_image (Planner *planner, guint link)
+{
+  for (guint i = 0; i < planner->chain->links[link].kernel->passes; i++) {
+    if (has_work_pending (planner) || !is_readable_as_image (current_picture (planner)))
+      finish_as_float (planner);
+    move_on (planner, planner->current);
+    join_pass (planner, link);
+    planner->repetition = i;
+    if (goes_by_field (planner, link)) {
+      guint target = add_temporary (planner, working_picture (planner));
+
+      add_launch (planner, target, CUDAPIPE_PARITY_TOP);
+      add_launch (planner, target, CUDAPIPE_PARITY_BOTTOM);
+      move_on (planner, target);
+    }
+  }
 }
 
 static void
@@ -238,26 +253,6 @@ plan_pixel_effect (Planner *planner, guint link)
   if (size > MAX_FUSED_PARAMS_SIZE)
     finish_as_float (planner);
   join_pass (planner, link);
-}
-
-/* A filter reads each pixel many times, so it reads in place only what takes no work to decode. */
-static gboolean
-is_readable_as_image (const CudapipePicture *picture)
-{
-  return picture->format.model == CUDAPIPE_MODEL_RGB &&
-      cudapipe_format_n_planes (&picture->format) == 1 &&
-      picture->colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
-}
-
-static void
-plan_filter (Planner *planner, guint link)
-{
-  for (guint pass = 0; pass < planner->chain->links[link].kernel->passes; pass++) {
-    if (has_work_pending (planner) || !is_readable_as_image (&planner->current.picture))
-      finish_as_float (planner);
-    join_pass (planner, link);
-    planner->filter_pass = pass;
-  }
 }
 
 static CudapipeFormat
@@ -291,7 +286,8 @@ can_be_output (const Planner *planner, guint link, const CudapipePicture *pictur
   rest.in.colorimetry.transfer = planner->request->in.colorimetry.transfer;
   rest.placement.source = (GstVideoRectangle){ 0, 0, picture->width, picture->height };
   rest.placement.direction = GST_VIDEO_ORIENTATION_IDENTITY;
-  return link + 1 == planner->chain->n_links && cudapipe_request_changes_nothing (&rest);
+  return link + 1 == planner->chain->n_links && !(planner->flags & CUDAPIPE_PLAN_GENERAL) &&
+      cudapipe_request_changes_nothing (&rest);
 }
 
 /* A format that is neither the input's nor the output's gets the input's matrix if it can. */
@@ -329,7 +325,7 @@ choose_frame_picture (const Planner *planner, guint link)
   const CudapipeFormat *in = &planner->request->in.format, *out = &planner->request->out.format;
   CudapipeFormat float4 = cudapipe_format_of_float4 (),
                  rgba = cudapipe_format_of_video (GST_VIDEO_FORMAT_RGBA);
-  const CudapipePicture *current = &planner->current.picture;
+  const CudapipePicture *current = current_picture (planner);
   gboolean untouched = !has_work_pending (planner);
 
   if (!kernel->formats) {
@@ -352,62 +348,118 @@ choose_frame_picture (const Planner *planner, guint link)
 }
 
 static void
+add_frame_launch (Planner *planner, guint link, guint target, CudapipeParity field)
+{
+  const CudapipeKernel *kernel = planner->chain->links[link].kernel;
+  CudapipePicture picture = cudapipe_picture_field (current_picture (planner), field);
+  CudapipePass pass = { planner->current, target, field, link, 1, CUDAPIPE_CODE_FRAME };
+
+  pass.format_index = MAX (find_format (kernel, &picture.format), 0);
+  pass.shared_bytes = kernel->shared_bytes;
+  for (int axis = 0; axis < 2; axis++) {
+    guint pixels = kernel->block[axis] * kernel->span[axis];
+    pass.block[axis] = kernel->block[axis];
+    pass.grid[axis] = ((axis ? picture.height : picture.width) + pixels - 1) / pixels;
+  }
+  if (picture.height > 0)
+    g_array_append_val (planner->plan->passes, pass);
+}
+
+static void
 plan_frame_kernel (Planner *planner, guint link)
 {
   const CudapipeKernel *kernel = planner->chain->links[link].kernel;
   CudapipePicture picture = choose_frame_picture (planner, link);
-  CudapipeSurface scratch = { CUDAPIPE_SURFACE_SCRATCH, 0, picture };
-  gboolean to_output = can_be_output (planner, link, &picture);
+  /* Only our own images are sure to have the last row of chroma of each field. */
+  gboolean needs_own_images = goes_by_field (planner, link) && picture.format.sub_y;
+  gboolean to_output = can_be_output (planner, link, &picture) && !needs_own_images;
   gboolean is_ready = !has_work_pending (planner) &&
-      is_same_format (&planner->current.picture.format, &picture.format);
+      is_same_format (&current_picture (planner)->format, &picture.format);
+  gboolean is_temporary =
+      cudapipe_plan_image (planner->plan, planner->current)->kind == CUDAPIPE_IMAGE_TEMPORARY;
 
   if (kernel->in_place && to_output)
-    finish_into (planner, output_surface (planner));
-  else if (!is_ready || (kernel->in_place && planner->current.kind != CUDAPIPE_SURFACE_SCRATCH))
-    finish_into (planner, scratch);
+    finish_into (planner, OUTPUT_IMAGE);
+  else if (!is_ready || ((kernel->in_place || needs_own_images) && !is_temporary))
+    finish_into (planner, add_temporary (planner, picture));
 
-  CudapipeStep step = { planner->current, planner->current, link, 1, .is_frame_kernel = TRUE };
+  guint target = planner->current;
   if (!kernel->in_place)
-    step.to =
-        to_output ? output_surface (planner) : new_scratch (planner, &planner->current.picture);
-  step.format_index = MAX (find_format (kernel, &picture.format), 0);
-  step.shared_bytes = kernel->shared_bytes;
-  for (int axis = 0; axis < 2; axis++) {
-    guint pixels = kernel->block[axis] * kernel->span[axis];
-    step.block[axis] = kernel->block[axis];
-    step.grid[axis] = ((axis ? picture.height : picture.width) + pixels - 1) / pixels;
+    target = to_output ? OUTPUT_IMAGE : add_temporary (planner, *current_picture (planner));
+  if (goes_by_field (planner, link)) {
+    add_frame_launch (planner, link, target, CUDAPIPE_PARITY_TOP);
+    add_frame_launch (planner, link, target, CUDAPIPE_PARITY_BOTTOM);
+  } else {
+    add_frame_launch (planner, link, target, CUDAPIPE_PARITY_NONE);
   }
-  planner->plan->exposes_input |= step.from.kind == CUDAPIPE_SURFACE_INPUT;
-  move_on (planner, &step);
+  planner->plan->exposes_input |= planner->current == INPUT_IMAGE;
+  move_on (planner, target);
+}
+
+static void
+keep_current (Planner *planner, guint link)
+{
+  guint kept = add_image (planner, CUDAPIPE_IMAGE_KEPT, working_picture (planner));
+
+  cudapipe_plan_image (planner->plan, kept)->link = link;
+  finish_into (planner, kept);
 }
 
 void
-cudapipe_plan_init (CudapipePlan *plan, const CudapipeRequest *request, const CudapipeChain *chain)
+cudapipe_plan_init (CudapipePlan *plan, const CudapipeRequest *request, const CudapipeChain *chain,
+    CudapipePlanFlags flags)
 {
-  Planner planner = { plan, request, chain, { CUDAPIPE_SURFACE_INPUT, 0, request->in },
-    request->placement.source, request->placement.direction };
+  Planner planner = { plan, request, chain, flags, INPUT_IMAGE };
 
-  *plan = (CudapipePlan){ g_array_new (FALSE, FALSE, sizeof (CudapipeStep)), g_byte_array_new () };
+  *plan = (CudapipePlan){ g_array_new (FALSE, FALSE, sizeof (CudapipeImage)),
+    g_array_new (FALSE, FALSE, sizeof (CudapipePass)) };
+  add_image (&planner, CUDAPIPE_IMAGE_INPUT, request->in);
+  add_image (&planner, CUDAPIPE_IMAGE_OUTPUT, request->out);
   for (guint link = 0; link < chain->n_links; link++) {
     const CudapipeKernel *kernel = chain->links[link].kernel;
 
     if (cudapipe_kernel_has_field (kernel, CUDAPIPE_FIELD_PREVIOUS))
-      finish_into (&planner,
-          (CudapipeSurface){ CUDAPIPE_SURFACE_HISTORY, link, working_picture (&planner) });
-    if (kernel->entry == CUDAPIPE_ENTRY_PIXEL)
-      plan_pixel_effect (&planner, link);
-    else if (kernel->entry == CUDAPIPE_ENTRY_FILTER)
-      plan_filter (&planner, link);
-    else
+      keep_current (&planner, link);
+    if (kernel->entry == CUDAPIPE_ENTRY_FRAME)
       plan_frame_kernel (&planner, link);
+    else if (kernel->entry == CUDAPIPE_ENTRY_FILTER || goes_by_field (&planner, link))
+      plan_from_image (&planner, link);
+    else
+      plan_pixel_effect (&planner, link);
   }
-  if (planner.current.kind != CUDAPIPE_SURFACE_OUTPUT)
-    finish_into (&planner, output_surface (&planner));
+  if (planner.current != OUTPUT_IMAGE)
+    finish_into (&planner, OUTPUT_IMAGE);
+  cudapipe_plan_place_temporaries (plan);
 }
 
 void
 cudapipe_plan_clear (CudapipePlan *plan)
 {
-  g_clear_pointer (&plan->steps, g_array_unref);
-  g_clear_pointer (&plan->tables, g_byte_array_unref);
+  g_clear_pointer (&plan->images, g_array_unref);
+  g_clear_pointer (&plan->passes, g_array_unref);
+}
+
+char *
+cudapipe_plan_describe (const CudapipePlan *plan, const CudapipeChain *chain)
+{
+  static const char *const codes[] = { "specialised", "frame", "common", "generic" };
+  static const char *const kinds[] = { "input", "output", "temporary", "kept image" };
+  GString *text = g_string_new (NULL);
+
+  for (guint i = 0; i < plan->passes->len; i++) {
+    const CudapipePass *pass = cudapipe_plan_pass (plan, i);
+    const CudapipeImage *from = cudapipe_plan_image (plan, pass->from),
+                        *to = cudapipe_plan_image (plan, pass->to);
+    gboolean is_general = pass->code == CUDAPIPE_CODE_RECIPE && pass->argument.recipe.is_general;
+
+    g_string_append_printf (text, "%s%dx%d %s to %dx%d %s%s by a %s kernel", i ? "; " : "",
+        from->picture.width, from->picture.height, kinds[from->kind], to->picture.width,
+        to->picture.height, kinds[to->kind], pass->field ? ", one field," : "",
+        is_general ? "general" : codes[pass->code]);
+    if (pass->sampler)
+      g_string_append_printf (text, " with the %s sampler", pass->sampler->name);
+    for (guint j = 0; j < pass->n_links; j++)
+      g_string_append_printf (text, ", %s", chain->links[pass->first_link + j].effect->name);
+  }
+  return g_string_free (text, FALSE);
 }

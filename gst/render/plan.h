@@ -1,51 +1,86 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A request and a chain of effects, as the fewest launches that will do. Needs no GPU. */
+/* Turns a request and a chain of effects into passes over numbered images, with the fewest launches
+ * that will do. It needs no GPU and takes microseconds, so a plan can be made for every frame. */
 #pragma once
 
 #include "effects/chain.h"
-#include "render/pass-abi.h"
 #include "render/request.h"
 
-#define CUDAPIPE_N_SCRATCH_SURFACES 2
-
 typedef enum {
-  CUDAPIPE_SURFACE_INPUT,
-  CUDAPIPE_SURFACE_OUTPUT,
-  CUDAPIPE_SURFACE_SCRATCH, /* steps use these in turn */
-  CUDAPIPE_SURFACE_HISTORY, /* an effect's input, kept for its next frame */
-} CudapipeSurfaceKind;
+  CUDAPIPE_IMAGE_INPUT,
+  CUDAPIPE_IMAGE_OUTPUT,
+  CUDAPIPE_IMAGE_TEMPORARY, /* it has memory from the pass that writes it to the last that reads it
+                             */
+  CUDAPIPE_IMAGE_KEPT,      /* it belongs to an effect, which reads it again in the next frame */
+} CudapipeImageKind;
 
 typedef struct {
-  CudapipeSurfaceKind kind;
-  guint number; /* of the scratch surface, or of the link whose history it is */
+  CudapipeImageKind kind;
   CudapipePicture picture;
-} CudapipeSurface;
+  gsize offset; /* of a temporary, in the plan's scratch memory */
+  guint link;   /* of the effect that keeps it */
+} CudapipeImage;
 
-/* One launch: a frame kernel, or a pass of ours with any filter and pixel effects fused into it. */
+/* Where a pass's kernel comes from. */
+typedef enum {
+  CUDAPIPE_CODE_RECIPE,  /* compiled from the pass's recipe, with its effects fused in */
+  CUDAPIPE_CODE_FRAME,   /* a frame kernel, which is a pass by itself */
+  CUDAPIPE_CODE_COMMON,  /* prebuilt, for the common formats */
+  CUDAPIPE_CODE_GENERIC, /* prebuilt, for all formats, and slow */
+  CUDAPIPE_CODE_WEIGHTS, /* prebuilt, and no pass of a plan: it fills the tables of taps */
+} CudapipeCode;
+
+typedef struct CudapipeSampler CudapipeSampler;
+
+/* One launch. */
 typedef struct {
-  CudapipeSurface from, to;
+  guint from, to;       /* the numbers of its images */
+  CudapipeParity field; /* unless it is NONE, the pass sees only these lines of both */
   guint first_link, n_links;
+  CudapipeCode code;
   guint grid[2], block[2], shared_bytes;
 
-  gboolean is_frame_kernel;
-  int format_index; /* in the frame kernel's list */
+  int format_index; /* in a frame kernel's list of formats */
 
-  gboolean generic;
-  CudapipeRecipe recipe;
-  CudapipePassArg pass; /* with no planes yet, and taps as offsets into the plan's tables */
-} CudapipeStep;
+  /* For every other pass. Planes are still missing, and taps are offsets into the plan's tables. */
+  const CudapipeSampler *sampler;
+  CudapipePassArg argument;
+  CudapipeWeightsArg weights;
+  guint n_entries; /* of its longest table of taps; 0 if it has none */
+} CudapipePass;
+
+/* Which kernels a plan may use. */
+typedef enum {
+  /* The plan has the same kernels for every crop, size and direction. */
+  CUDAPIPE_PLAN_GENERAL = 1 << 0,
+  /* Passes with no effect use that prebuilt kernel, if it can serve them. */
+  CUDAPIPE_PLAN_COMMON = 1 << 1,
+  CUDAPIPE_PLAN_GENERIC = 1 << 2,
+} CudapipePlanFlags;
 
 typedef struct {
-  GArray *steps;
-  GByteArray *tables;
-  gsize scratch_sizes[CUDAPIPE_N_SCRATCH_SURFACES];
+  GArray *images, *passes;
+  gsize scratch_size, tables_size;
   gboolean exposes_input; /* to a frame kernel, which could write to it */
 } CudapipePlan;
 
-void cudapipe_plan_init (
-    CudapipePlan *plan, const CudapipeRequest *request, const CudapipeChain *chain);
+void cudapipe_plan_init (CudapipePlan *plan, const CudapipeRequest *request,
+    const CudapipeChain *chain, CudapipePlanFlags flags);
+/* Accepts a zeroed plan. */
 void cudapipe_plan_clear (CudapipePlan *plan);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CudapipePlan, cudapipe_plan_clear)
 
-/* Lays out a scratch or history surface, or a tensor, at `base`. Gives its size. */
-gsize cudapipe_picture_lay_out (
-    const CudapipePicture *picture, guint64 base, guint64 planes[4], gint32 pitches[4]);
+/* Its passes in words, for the log. */
+char *cudapipe_plan_describe (const CudapipePlan *plan, const CudapipeChain *chain);
+
+static inline CudapipePass *
+cudapipe_plan_pass (const CudapipePlan *plan, guint number)
+{
+  return &g_array_index (plan->passes, CudapipePass, number);
+}
+
+static inline CudapipeImage *
+cudapipe_plan_image (const CudapipePlan *plan, guint number)
+{
+  return &g_array_index (plan->images, CudapipeImage, number);
+}

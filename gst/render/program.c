@@ -1,12 +1,42 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/program.h"
 
-#define GENERIC_KEY "generic"
+#include "cuda/right-of-way.h"
+#include "render/pass-source.h"
+#include "render/pass.h"
+#include "render/prebuilt.h"
+
+/* All that a pass's kernel depends on, within one chain. It has no padding. */
+typedef struct {
+  const CudapipeSampler *sampler;
+  CudapipeCode code;
+  guint first_link, n_links;
+  CudapipeRecipe recipe;
+} Identity;
 
 typedef struct {
-  CudapipeTarget target;
-  const char *text;
-} Source;
+  Identity identity;
+  CudapipeModule *module;
+  CudapipeLoadedKernel kernel;
+} Entry;
+
+struct CudapipeProgram {
+  CudapipeContext *context;
+  CudapipeChain *chain;
+  GPtrArray *entries;
+};
+
+/* One kernel on its way into a program. */
+typedef struct {
+  const CudapipeProgram *program;
+  const CudapipePass *pass;
+  GBytes *image; /* if the caller has compiled it */
+  gboolean was_built;
+  Entry *entry;
+  GError *error;
+} Load;
+
+const CudapipePass cudapipe_weights_pass = { .code = CUDAPIPE_CODE_WEIGHTS };
 
 CudapipeTarget
 cudapipe_target_of_context (const CudapipeContext *context)
@@ -14,96 +44,111 @@ cudapipe_target_of_context (const CudapipeContext *context)
   return (CudapipeTarget){ context->device.architecture, cudapipe_driver.version };
 }
 
-static GBytes *
-compile_source (gconstpointer data, GError **error)
+static gboolean
+is_prebuilt (const CudapipePass *pass)
 {
-  const Source *source = data;
-  return cudapipe_compile (source->text, &source->target, error);
+  return pass->code != CUDAPIPE_CODE_RECIPE && pass->code != CUDAPIPE_CODE_FRAME;
 }
 
-static GBytes *
-use_binary (gconstpointer binary, GError **error)
+static void
+identify (const CudapipePass *pass, Identity *identity)
 {
-  return g_bytes_ref ((GBytes *) binary);
-}
-
-/* Where there is a compiler, the generic kernel is only used on request, and is built like any
- * other. */
-static GBytes *
-find_generic_kernel (gconstpointer data, GError **error)
-{
-  const CudapipeTarget *target = data;
-  GBytes *built_in =
-      cudapipe_compiler_is_available (target, NULL) ? NULL : cudapipe_generic_kernels ();
-
-  return built_in ? built_in
-                  : cudapipe_compile ("#include <cudapipe/pass/generic.cu>\n", target, error);
-}
-
-/* What kernels/pass/specialised.cuh asks for. */
-static char *
-write_pass_source (const CudapipeStep *step, const CudapipeChain *chain)
-{
-  const CudapipeLink *links = step->n_links ? chain->links + step->first_link : NULL;
-  gboolean has_filter = step->recipe.source == CUDAPIPE_SOURCE_FILTER;
-  const gint32 *numbers = (const gint32 *) &step->recipe;
-  GString *text = g_string_new (NULL);
-
-  if (has_filter && step->recipe.in.packing != CUDAPIPE_PACKING_FLOAT)
-    g_string_append (text, "#define CUDAPIPE_NATIVE_IMAGE\n");
-  g_string_append (text, "#include <cudapipe/kernel.cuh>\n");
-  for (guint i = 0; i < step->n_links; i++)
-    g_string_append_printf (text, "%s\nnamespace effect%u {\n%s\n}\n", links[i].kernel->includes, i,
-        links[i].kernel->code);
-
-  g_string_append (text, "#line 1 \"cudapipe\"\n#define CUDAPIPE_RECIPE {");
-  for (gsize i = 0; i < sizeof step->recipe / sizeof *numbers; i++)
-    g_string_append_printf (text, "%d,", numbers[i]);
-  g_string_append_printf (
-      text, "}\n#define CUDAPIPE_SOURCE %d\n#define CUDAPIPE_EFFECTS(X)", step->recipe.source);
-  for (guint i = has_filter; i < step->n_links; i++)
-    g_string_append_printf (text, " X (effect%u)", i);
-  if (has_filter)
-    g_string_append (text, "\n#define CUDAPIPE_FILTER effect0");
-  g_string_append (text, "\n#include <cudapipe/pass/specialised.cuh>\n");
-  return g_string_free (text, FALSE);
-}
-
-char *
-cudapipe_step_source (const CudapipeStep *step, const CudapipeChain *chain)
-{
-  if (step->is_frame_kernel)
-    return cudapipe_kernel_standalone_source (chain->links[step->first_link].kernel);
-  return write_pass_source (step, chain);
-}
-
-static CudapipeModule *
-acquire_module (const CudapipeProgram *program, const CudapipeStep *step, GError **error)
-{
-  const CudapipeKernel *kernel =
-      step->is_frame_kernel ? program->chain->links[step->first_link].kernel : NULL;
-  CudapipeTarget target = cudapipe_target_of_context (program->context);
-
-  if (step->generic)
-    return cudapipe_module_acquire (
-        program->context, GENERIC_KEY, find_generic_kernel, &target, error);
-  if (kernel && kernel->binary) {
-    g_autofree char *key = g_compute_checksum_for_bytes (G_CHECKSUM_SHA256, kernel->binary);
-    return cudapipe_module_acquire (program->context, key, use_binary, kernel->binary, error);
+  memset (identity, 0, sizeof *identity);
+  identity->code = pass->code;
+  identity->n_links = pass->n_links;
+  identity->first_link = pass->n_links ? pass->first_link : 0;
+  if (pass->code == CUDAPIPE_CODE_RECIPE) {
+    identity->sampler = pass->sampler;
+    identity->recipe = cudapipe_pass_compiled_recipe (pass);
   }
+}
 
-  g_autofree char *text = cudapipe_step_source (step, program->chain);
-  g_autofree char *key = g_compute_checksum_for_string (G_CHECKSUM_SHA256, text, -1);
-  return cudapipe_module_acquire (
-      program->context, key, compile_source, &(Source){ target, text }, error);
+static gboolean
+has_identity (const CudapipePass *pass, const Identity *wanted)
+{
+  Identity identity;
+
+  identify (pass, &identity);
+  return memcmp ((const char *) &identity, (const char *) wanted, sizeof identity) == 0;
+}
+
+const CudapipeLoadedKernel *
+cudapipe_program_find (const CudapipeProgram *program, const CudapipePass *pass)
+{
+  for (guint i = 0; i < program->entries->len; i++) {
+    const Entry *entry = program->entries->pdata[i];
+
+    if (has_identity (pass, &entry->identity))
+      return &entry->kernel;
+  }
+  return NULL;
+}
+
+static GBytes *
+find_binary (const CudapipePass *pass, const CudapipeChain *chain)
+{
+  return pass->code == CUDAPIPE_CODE_FRAME ? chain->links[pass->first_link].kernel->binary : NULL;
+}
+
+/* An address could come to mean another effect. */
+static gsize
+number_effect (GstObject *effect)
+{
+  static GMutex lock;
+  static gsize last;
+  GQuark key = g_quark_from_static_string ("cudapipe-effect-number");
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
+  if (!g_object_get_qdata (G_OBJECT (effect), key))
+    g_object_set_qdata (G_OBJECT (effect), key, GSIZE_TO_POINTER (++last));
+  return GPOINTER_TO_SIZE (g_object_get_qdata (G_OBJECT (effect), key));
+}
+
+/* A module has its own variables, and its function one limit on shared memory. So two passes share
+ * a module only if those are the same too. */
+static char *
+make_module_key (const CudapipePass *pass, const CudapipeChain *chain)
+{
+  if (is_prebuilt (pass))
+    return g_strdup (cudapipe_prebuilt_name (pass->code));
+
+  GBytes *binary = find_binary (pass, chain);
+  g_autofree char *source = binary ? NULL : cudapipe_pass_source (pass, chain);
+  g_autofree char *digest = binary ? g_compute_checksum_for_bytes (G_CHECKSUM_SHA256, binary)
+                                   : g_compute_checksum_for_string (G_CHECKSUM_SHA256, source, -1);
+  GString *key = g_string_new (digest);
+
+  if (pass->code == CUDAPIPE_CODE_FRAME)
+    g_string_append_printf (key, " with %u shared bytes", pass->shared_bytes);
+  for (guint i = pass->first_link; i < pass->first_link + pass->n_links; i++) {
+    if (chain->links[i].kernel->has_variables)
+      g_string_append_printf (key, " of effect %zu", number_effect (chain->links[i].effect));
+  }
+  return g_string_free (key, FALSE);
+}
+
+static GBytes *
+build_image (gpointer data, GError **error)
+{
+  Load *load = data;
+  CudapipeTarget target = cudapipe_target_of_context (load->program->context);
+  GBytes *given = load->image ? load->image : find_binary (load->pass, load->program->chain);
+
+  load->was_built = TRUE;
+  if (given)
+    return g_bytes_ref (given);
+  if (is_prebuilt (load->pass))
+    return cudapipe_prebuilt_image (load->pass->code, &target, error);
+  g_autofree char *source = cudapipe_pass_source (load->pass, load->program->chain);
+  return cudapipe_compile (source, &target, error);
 }
 
 static const char *
-name_suspects (const CudapipeStep *step, const CudapipeChain *chain)
+name_suspects (const CudapipePass *pass, const CudapipeChain *chain)
 {
   g_autoptr (GString) names = g_string_new (NULL);
 
-  for (guint i = step->first_link; i < step->first_link + step->n_links; i++) {
+  for (guint i = pass->first_link; i < pass->first_link + pass->n_links; i++) {
     const CudapipeLink *link = &chain->links[i];
     if (!link->kernel->built_in)
       g_string_append_printf (names, "%s\"%s\" (%s)", names->len ? " or " : "",
@@ -112,71 +157,175 @@ name_suspects (const CudapipeStep *step, const CudapipeChain *chain)
   return names->len ? g_intern_string (names->str) : NULL;
 }
 
-/* A frame kernel's static shared memory counts against the default limit too. */
 static gboolean
-allow_shared_memory (
-    CudapipeProgram *program, guint index, const CudapipeStep *step, GError **error)
+find_function (
+    const CudapipeProgram *program, const CudapipePass *pass, Entry *entry, GError **error)
 {
-  if (!step->is_frame_kernel || step->shared_bytes == 0)
+  const char *ours = is_prebuilt (pass) ? cudapipe_prebuilt_name (pass->code) : "pass";
+  g_autofree char *name = pass->code == CUDAPIPE_CODE_FRAME ? g_strdup ("frame")
+                                                            : g_strconcat ("cudapipe_", ours, NULL);
+
+  if (!cudapipe_module_get_function (entry->module, name, &entry->kernel.function, error))
+    return FALSE;
+  if (pass->code != CUDAPIPE_CODE_FRAME || pass->shared_bytes == 0)
     return TRUE;
+  /* A frame kernel's static shared memory counts against the default limit too. */
   CUDAPIPE_GUARD_OR_RETURN (program->context, error, FALSE);
-  return CUDAPIPE_CALL (error, cuFuncSetAttribute, program->functions[index],
-      CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, step->shared_bytes);
+  return CUDAPIPE_CALL (error, cuFuncSetAttribute, entry->kernel.function,
+      CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, pass->shared_bytes);
+}
+
+static void
+free_entry (gpointer data)
+{
+  g_autofree Entry *entry = data;
+
+  g_clear_pointer (&entry->module, cudapipe_module_release);
+}
+
+/* With no `build`, it takes only a module that is loaded. */
+static void
+run_load (Load *load, CudapipeModuleBuild build)
+{
+  const CudapipeProgram *program = load->program;
+  g_autofree char *key = make_module_key (load->pass, program->chain);
+  const char *suspect = name_suspects (load->pass, program->chain);
+  Entry *entry = g_new0 (Entry, 1);
+
+  identify (load->pass, &entry->identity);
+  entry->kernel.suspect = suspect;
+  entry->module = build ? cudapipe_module_acquire (program->context, key, build, load, &load->error)
+                        : cudapipe_module_acquire_loaded (program->context, key);
+  if (entry->module && find_function (program, load->pass, entry, &load->error)) {
+    load->entry = entry;
+    return;
+  }
+  free_entry (entry);
+  if (suspect && g_error_matches (load->error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_DRIVER))
+    g_prefix_error (&load->error, "Cannot load %s: ", suspect);
 }
 
 static gboolean
-load_step (CudapipeProgram *program, guint index, GError **error)
+finish_load (CudapipeProgram *program, Load *load, GError **error)
 {
-  const CudapipeStep *step = &g_array_index (program->plan.steps, CudapipeStep, index);
-  const char *name = step->is_frame_kernel ? "frame"
-      : step->generic                      ? "cudapipe_generic"
-                                           : "cudapipe_pass";
-  g_autoptr (GError) cause = NULL;
+  if (load->entry)
+    g_ptr_array_add (program->entries, load->entry);
+  else if (load->error)
+    g_propagate_error (error, load->error);
+  return load->entry != NULL;
+}
 
-  program->suspects[index] = name_suspects (step, program->chain);
-  program->modules[index] = acquire_module (program, step, &cause);
-  if (program->modules[index] &&
-      cudapipe_module_get_function (
-          program->modules[index], name, &program->functions[index], &cause) &&
-      allow_shared_memory (program, index, step, &cause))
-    return TRUE;
-  if (program->suspects[index] && g_error_matches (cause, CUDAPIPE_ERROR, CUDAPIPE_ERROR_DRIVER))
-    g_prefix_error (&cause, "Cannot load %s: ", program->suspects[index]);
-  g_propagate_error (error, g_steal_pointer (&cause));
-  return FALSE;
+static void
+add_if_missing (const CudapipeProgram *program, const CudapipePass *pass, GArray *loads)
+{
+  Identity identity;
+
+  identify (pass, &identity);
+  for (guint i = 0; i < loads->len; i++) {
+    if (has_identity (g_array_index (loads, Load, i).pass, &identity))
+      return;
+  }
+  if (!cudapipe_program_find (program, pass))
+    g_array_append_vals (loads, &(Load){ program, pass }, 1);
+}
+
+static GArray *
+list_missing (const CudapipeProgram *program, const CudapipePlan *const *plans, guint n_plans)
+{
+  GArray *loads = g_array_new (FALSE, FALSE, sizeof (Load));
+
+  for (guint p = 0; p < n_plans; p++) {
+    for (guint i = 0; i < plans[p]->passes->len; i++)
+      add_if_missing (program, cudapipe_plan_pass (plans[p], i), loads);
+    if (plans[p]->tables_size)
+      add_if_missing (program, &cudapipe_weights_pass, loads);
+  }
+  return loads;
+}
+
+gboolean
+cudapipe_program_covers (const CudapipeProgram *program, const CudapipePlan *plan)
+{
+  g_autoptr (GArray) missing = list_missing (program, &plan, 1);
+
+  return missing->len == 0;
+}
+
+typedef struct {
+  GArray *loads;
+  int next;
+} Queue;
+
+static gpointer
+work_through (gpointer data)
+{
+  Queue *queue = data;
+
+  for (guint i; (i = g_atomic_int_add (&queue->next, 1)) < queue->loads->len;)
+    run_load (&g_array_index (queue->loads, Load, i), build_image);
+  return NULL;
+}
+
+gboolean
+cudapipe_program_load (CudapipeProgram *program, const CudapipePlan *const *plans, guint n_plans,
+    guint *n_loaded, GError **error)
+{
+  g_autoptr (GArray) loads = list_missing (program, plans, n_plans);
+  g_autoptr (GPtrArray) threads = g_ptr_array_new ();
+  Queue queue = { loads };
+  gboolean ok = TRUE;
+
+  CUDAPIPE_OUT_OF_TRAFFIC;
+  while (threads->len + 1 < MIN (loads->len, g_get_num_processors ()))
+    g_ptr_array_add (threads, g_thread_new ("cudapipe-load", work_through, &queue));
+  work_through (&queue);
+  for (guint i = 0; i < threads->len; i++)
+    g_thread_join (threads->pdata[i]);
+
+  for (guint i = 0; i < loads->len; i++) {
+    Load *load = &g_array_index (loads, Load, i);
+
+    *n_loaded += load->entry && load->was_built;
+    ok &= finish_load (program, load, ok ? error : NULL);
+  }
+  return ok;
+}
+
+void
+cudapipe_program_adopt (CudapipeProgram *program, const CudapipePlan *plan)
+{
+  g_autoptr (GArray) loads = list_missing (program, &plan, 1);
+
+  for (guint i = 0; i < loads->len; i++) {
+    run_load (&g_array_index (loads, Load, i), NULL);
+    finish_load (program, &g_array_index (loads, Load, i), NULL);
+  }
+}
+
+gboolean
+cudapipe_program_load_image (
+    CudapipeProgram *program, const CudapipePass *pass, GBytes *image, GError **error)
+{
+  Load load = { program, pass, image };
+
+  run_load (&load, build_image);
+  return finish_load (program, &load, error);
 }
 
 CudapipeProgram *
-cudapipe_program_new (
-    CudapipeContext *context, const CudapipeRequest *request, CudapipeChain *chain, GError **error)
+cudapipe_program_new (CudapipeContext *context, CudapipeChain *chain)
 {
-  g_autoptr (CudapipeProgram) program = g_new0 (CudapipeProgram, 1);
+  CudapipeProgram *program = g_new (CudapipeProgram, 1);
 
-  program->context = g_object_ref (context);
-  program->request = *request;
-  program->chain = cudapipe_chain_ref (chain);
-  cudapipe_plan_init (&program->plan, request, chain);
-
-  guint n_steps = program->plan.steps->len;
-  program->modules = g_new0 (CudapipeModule *, n_steps);
-  program->functions = g_new0 (CUfunction, n_steps);
-  program->suspects = g_new0 (const char *, n_steps);
-  for (guint i = 0; i < n_steps; i++) {
-    if (!load_step (program, i, error))
-      return NULL;
-  }
-  return g_steal_pointer (&program);
+  *program = (CudapipeProgram){ g_object_ref (context), cudapipe_chain_ref (chain),
+    g_ptr_array_new_with_free_func (free_entry) };
+  return program;
 }
 
 void
 cudapipe_program_free (CudapipeProgram *program)
 {
-  for (guint i = 0; i < program->plan.steps->len; i++)
-    g_clear_pointer (&program->modules[i], cudapipe_module_release);
-  g_free (program->modules);
-  g_free (program->functions);
-  g_free (program->suspects);
-  cudapipe_plan_clear (&program->plan);
+  g_ptr_array_unref (program->entries);
   cudapipe_chain_unref (program->chain);
   g_object_unref (program->context);
   g_free (program);

@@ -1,35 +1,46 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A plan with its kernels compiled and loaded in a context. */
+/* A program is the set of kernels that one stream has loaded for a chain. Any plan whose passes all
+ * have their kernel in it can run with nothing compiled or loaded. */
 #pragma once
 
 #include "compiler/compiler.h"
-#include "render/plan.h"
 #include "cuda/module.h"
+#include "render/plan.h"
+
+typedef struct CudapipeProgram CudapipeProgram;
 
 typedef struct {
-  CudapipeContext *context;
-  CudapipeRequest request;
-  CudapipeChain *chain;
-  CudapipePlan plan;
+  CUfunction function;
+  const char *suspect; /* the user's kernels in it, for a message after a fault; or NULL */
+} CudapipeLoadedKernel;
 
-  /* For each step. */
-  CudapipeModule **modules;
-  CUfunction *functions;
-  const char **suspects; /* the user's kernels in it, for a message after a fault; or NULL */
-} CudapipeProgram;
-
-/* May compile, which takes a few hundred milliseconds for each step that no cache has. */
-CudapipeProgram *cudapipe_program_new (
-    CudapipeContext *context, const CudapipeRequest *request, CudapipeChain *chain, GError **error);
+CudapipeProgram *cudapipe_program_new (CudapipeContext *context, CudapipeChain *chain);
 /* Only once its launches have finished, and not on a streaming thread. */
 void cudapipe_program_free (CudapipeProgram *program);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudapipeProgram, cudapipe_program_free)
 
-CudapipeTarget cudapipe_target_of_context (const CudapipeContext *context);
+/* Adds the kernels of these plans. Those that no cache has are compiled side by side, which takes
+ * some hundreds of milliseconds. Adds to `n_loaded` those that the context did not have. */
+gboolean cudapipe_program_load (CudapipeProgram *program, const CudapipePlan *const *plans,
+    guint n_plans, guint *n_loaded, GError **error);
 
-/* The translation unit of a step that is neither generic nor precompiled. */
-char *cudapipe_step_source (const CudapipeStep *step, const CudapipeChain *chain);
+/* Adds those of the plan's kernels that the context has loaded already. Never waits. */
+void cudapipe_program_adopt (CudapipeProgram *program, const CudapipePlan *plan);
+
+/* Adds the kernel of a pass from an image of its source. */
+gboolean cudapipe_program_load_image (
+    CudapipeProgram *program, const CudapipePass *pass, GBytes *image, GError **error);
+
+gboolean cudapipe_program_covers (const CudapipeProgram *program, const CudapipePlan *plan);
+
+/* NULL if the program lacks it. */
+const CudapipeLoadedKernel *cudapipe_program_find (
+    const CudapipeProgram *program, const CudapipePass *pass);
+
+/* Stands for the kernel that fills the tables of taps. */
+extern const CudapipePass cudapipe_weights_pass;
+
+CudapipeTarget cudapipe_target_of_context (const CudapipeContext *context);
 
 /* Finds mistakes in a chain's own kernels before any caps are known. */
 gboolean cudapipe_check_chain (

@@ -7,14 +7,6 @@
 #include "video/layout.h"
 
 typedef enum {
-  CUDAPIPE_METHOD_NEAREST,
-  CUDAPIPE_METHOD_BILINEAR,
-  CUDAPIPE_METHOD_BICUBIC,
-  CUDAPIPE_METHOD_LANCZOS,
-  CUDAPIPE_METHOD_AREA,
-} CudapipeMethod;
-
-typedef enum {
   CUDAPIPE_TONE_MAP_NONE,
   CUDAPIPE_TONE_MAP_BT2390,
 } CudapipeToneMap;
@@ -74,7 +66,6 @@ typedef struct {
   gboolean interlaced; /* both pictures hold two fields, line by line */
   /* Unless it is NONE, both pictures are this one field, and the placement is in its lines. */
   CudapipeParity field;
-  gboolean generic; /* passes with no effect use the generic kernel */
 } CudapipeRequest;
 
 /* How to frame the picture. */

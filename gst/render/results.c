@@ -61,12 +61,9 @@ read_field (const CudapipeField *field, const guint8 *data)
 static void
 add_effect (GstStructure *results, const char *effect, const GstStructure *values)
 {
-  g_autofree char *name = g_strdup (effect);
+  g_autofree char *name =
+      cudapipe_number_name (effect, (CudapipeNameIsTaken) gst_structure_has_field, results);
 
-  for (guint number = 2; gst_structure_has_field (results, name); number++) {
-    g_free (name);
-    name = g_strdup_printf ("%s%u", effect, number);
-  }
   gst_structure_set (results, name, GST_TYPE_STRUCTURE, values, NULL);
 }
 

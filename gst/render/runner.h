@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Queues a program's launches on one stream, frame after frame. Only one thread uses it. */
+/* Queues a plan's launches on one stream, frame after frame, and keeps the memory that they need.
+ * Only one thread uses it. */
 #pragma once
 
-#include "render/program.h"
+#include "render/dispatch.h"
 #include "memory/access.h"
 
 typedef struct CudapipeRunner CudapipeRunner;
@@ -11,7 +12,7 @@ typedef struct {
   const CudapipePlanes *in, *out; /* the input's addresses and pitches are multiples of 16 */
   GstClockTime stream_time;
   guint index;
-  const GArray *regions; /* of CudapipeBox; may be NULL */
+  const GArray *regions; /* of CudapipeBox, in the lines of a frame; may be NULL */
 } CudapipeRun;
 
 /* The stream must outlast the runner's last launch, but not the runner. */
@@ -19,8 +20,8 @@ CudapipeRunner *cudapipe_runner_new (const CudapipeStream *stream);
 /* Does not wait. */
 void cudapipe_runner_free (CudapipeRunner *runner);
 
-/* The program for the next frame, which is the last one unless something has changed. */
-const CudapipeProgram *cudapipe_runner_prepare (
+/* Chooses what the next frame runs. */
+CudapipeDispatch *cudapipe_runner_prepare (
     CudapipeRunner *runner, const CudapipeRequest *request, CudapipeChain *chain, GError **error);
 
 /* Under the stream's guard. Even if it fails, mark the stream and end the frame. */

@@ -1,116 +1,85 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/workspace.h"
 
-#include "memory/device-memory.h"
-#include "cuda/janitor.h"
+#include "cuda/deferred.h"
 #include "memory/pinned-memory.h"
 
 /* Small uploads can come with every frame. Larger ones are files, which come once. */
-#define MIN_COURIER_SIZE (4 << 10)
-#define MAX_COURIER_SIZE (1 << 20)
+#define MIN_STAGING_SIZE (4 << 10)
+#define MAX_STAGING_SIZE (1 << 20)
 
 typedef struct {
-  CudapipeMark *mark;
   GDestroyNotify function;
   gpointer data;
-} Retiree;
-
-typedef struct {
-  CudapipeContext *context;
-  CUdeviceptr pointer;
-} Allocation;
+} Release;
 
 void
 cudapipe_workspace_init (CudapipeWorkspace *workspace, const CudapipeStream *stream)
 {
   *workspace = (CudapipeWorkspace){ stream,
-    .couriers_out = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_memory_unref) };
+    .staged = g_ptr_array_new_with_free_func ((GDestroyNotify) gst_memory_unref) };
 }
 
 void
 cudapipe_workspace_clear (CudapipeWorkspace *workspace)
 {
-  g_ptr_array_unref (workspace->couriers_out);
-  g_clear_pointer (&workspace->couriers, cudapipe_recycler_close);
+  g_ptr_array_unref (workspace->staged);
+  g_clear_pointer (&workspace->staging, cudapipe_recycler_close);
   cudapipe_mark_replace (&workspace->last_frame, NULL);
 }
 
+/* Off the stream's own queue, which a function that blocks would hold up. */
 static void
-wait_and_free (gpointer data)
+pass_on (gpointer data)
 {
-  g_autofree Retiree *retiree = data;
-  g_autoptr (CudapipeMark) mark = retiree->mark;
+  g_autofree Release *release = data;
 
-  if (mark)
-    cudapipe_mark_wait (mark, NULL);
-  retiree->function (retiree->data);
+  cudapipe_defer (NULL, release->function, release->data);
 }
 
 void
-cudapipe_workspace_retire (CudapipeWorkspace *workspace, GDestroyNotify function, gpointer data)
+cudapipe_workspace_release_later (
+    CudapipeWorkspace *workspace, GDestroyNotify function, gpointer data)
 {
-  Retiree retiree = { NULL, function, data };
-
-  cudapipe_mark_replace (&retiree.mark, workspace->last_frame);
-  cudapipe_janitor_add (wait_and_free, g_memdup2 (&retiree, sizeof retiree));
-}
-
-static void
-free_allocation (gpointer data)
-{
-  g_autofree Allocation *allocation = data;
-  g_autoptr (CudapipeContext) context = allocation->context;
-  g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
-
-  cudapipe_guard_enter_to_clean (&guard, context);
-  cudapipe_device_free (allocation->pointer);
+  cudapipe_defer (
+      workspace->last_frame, pass_on, g_memdup2 (&(Release){ function, data }, sizeof (Release)));
 }
 
 void
 cudapipe_workspace_release (CudapipeWorkspace *workspace, CudapipeArea *area)
 {
-  if (area->size) {
-    Allocation allocation = { g_object_ref (workspace->stream->context), area->pointer };
-    cudapipe_workspace_retire (
-        workspace, free_allocation, g_memdup2 (&allocation, sizeof allocation));
-  }
+  if (area->allocation)
+    cudapipe_defer (
+        workspace->last_frame, (GDestroyNotify) cudapipe_allocation_release, area->allocation);
   *area = (CudapipeArea){ 0 };
-}
-
-/* Sizes that creep up, as with a moving crop, should not allocate for every frame. */
-static gsize
-with_room_to_grow (gsize size)
-{
-  return size > MAX_COURIER_SIZE ? size
-                                 : MAX ((gsize) 1 << g_bit_storage (size - 1), MIN_COURIER_SIZE);
 }
 
 gboolean
 cudapipe_workspace_reserve (
     CudapipeWorkspace *workspace, CudapipeArea *area, gsize size, GError **error)
 {
-  if (size <= area->size)
+  if (size <= (area->allocation ? area->allocation->size : 0))
     return TRUE;
   cudapipe_workspace_release (workspace, area);
-  size = with_room_to_grow (size);
-  if (!cudapipe_device_allocate (workspace->stream->context, size, &area->pointer, error))
-    return FALSE;
-  area->size = size;
-  return TRUE;
+  area->allocation =
+      cudapipe_allocation_new (workspace->stream->context, CUDAPIPE_ALLOCATION_DEVICE, size, error);
+  area->pointer = area->allocation ? (CUdeviceptr) area->allocation->data : 0;
+  return area->allocation != NULL;
 }
 
 static GstMemory *
-take_courier (CudapipeWorkspace *workspace, gsize size, GError **error)
+take_staging_memory (CudapipeWorkspace *workspace, gsize size, GError **error)
 {
   CudapipeContext *context = workspace->stream->context;
 
-  if (size > MAX_COURIER_SIZE)
+  if (size > MAX_STAGING_SIZE)
     return cudapipe_pinned_memory_new (context, size, error);
-  if (!workspace->couriers || cudapipe_recycler_get_memory_size (workspace->couriers) < size) {
-    g_clear_pointer (&workspace->couriers, cudapipe_recycler_close);
-    workspace->couriers = cudapipe_recycler_new_pinned (context, with_room_to_grow (size));
+  if (!workspace->staging || cudapipe_recycler_get_memory_size (workspace->staging) < size) {
+    g_clear_pointer (&workspace->staging, cudapipe_recycler_close);
+    workspace->staging = cudapipe_recycler_new_pinned (
+        context, MAX ((gsize) 1 << g_bit_storage (size - 1), MIN_STAGING_SIZE));
   }
-  return cudapipe_recycler_take (workspace->couriers, error);
+  return cudapipe_recycler_take (workspace->staging, error);
 }
 
 gboolean
@@ -119,15 +88,15 @@ cudapipe_workspace_upload (CudapipeWorkspace *workspace, CudapipeArea *area, gco
 {
   if (size == 0)
     return TRUE;
-  GstMemory *courier = cudapipe_workspace_reserve (workspace, area, size, error)
-      ? take_courier (workspace, size, error)
+  GstMemory *memory = cudapipe_workspace_reserve (workspace, area, size, error)
+      ? take_staging_memory (workspace, size, error)
       : NULL;
-  if (!courier)
+  if (!memory)
     return FALSE;
 
-  guint8 *pinned = cudapipe_pinned_memory_get_data (courier);
+  guint8 *pinned = cudapipe_pinned_memory_get_data (memory);
   memcpy (pinned, data, size);
-  g_ptr_array_add (workspace->couriers_out, courier);
+  g_ptr_array_add (workspace->staged, memory);
   return CUDAPIPE_CALL (
       error, cuMemcpyHtoDAsync, area->pointer, pinned, size, workspace->stream->handle);
 }
@@ -135,9 +104,9 @@ cudapipe_workspace_upload (CudapipeWorkspace *workspace, CudapipeArea *area, gco
 void
 cudapipe_workspace_end_frame (CudapipeWorkspace *workspace, CudapipeMark *end)
 {
-  for (guint i = 0; end && i < workspace->couriers_out->len; i++)
+  for (guint i = 0; end && i < workspace->staged->len; i++)
     cudapipe_fence_add (
-        &cudapipe_memory_get_block (workspace->couriers_out->pdata[i])->fence, GST_MAP_READ, end);
-  g_ptr_array_set_size (workspace->couriers_out, 0);
+        &cudapipe_memory_get_block (workspace->staged->pdata[i])->fence, GST_MAP_READ, end);
+  g_ptr_array_set_size (workspace->staged, 0);
   cudapipe_mark_replace (&workspace->last_frame, end);
 }

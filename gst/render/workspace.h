@@ -3,18 +3,19 @@
  * no fences; it is only freed once that stream's last frame has ended. */
 #pragma once
 
+#include "cuda/allocation.h"
 #include "memory/recycler.h"
 
 typedef struct {
   CUdeviceptr pointer;
-  gsize size;
+  CudapipeAllocation *allocation;
 } CudapipeArea;
 
 typedef struct {
   const CudapipeStream *stream;
   CudapipeMark *last_frame;
-  CudapipeRecycler *couriers; /* pinned memory for uploads */
-  GPtrArray *couriers_out;    /* those that this frame has used */
+  CudapipeRecycler *staging; /* pinned memory for uploads */
+  GPtrArray *staged;         /* that which this frame has used */
 } CudapipeWorkspace;
 
 void cudapipe_workspace_init (CudapipeWorkspace *workspace, const CudapipeStream *stream);
@@ -29,8 +30,8 @@ void cudapipe_workspace_release (CudapipeWorkspace *workspace, CudapipeArea *are
 gboolean cudapipe_workspace_upload (CudapipeWorkspace *workspace, CudapipeArea *area,
     gconstpointer data, gsize size, GError **error);
 
-/* Has the janitor call `function` once the last frame has ended. */
-void cudapipe_workspace_retire (
+/* Defers `function`, which may block, until the last frame has ended. */
+void cudapipe_workspace_release_later (
     CudapipeWorkspace *workspace, GDestroyNotify function, gpointer data);
 
 /* `end` is NULL if the stream could not be marked, and is idle. */

@@ -36,6 +36,16 @@ cudapipe_placement_of_field (const CudapipePlacement *placement)
     { to->x, to->y / 2, to->w, (to->h + 1) / 2 }, placement->direction };
 }
 
+gboolean
+cudapipe_placement_scales (const CudapipePlacement *placement)
+{
+  const GstVideoRectangle *from = &placement->source, *to = &placement->target;
+
+  if (cudapipe_turn_of_direction (placement->direction).transposed)
+    return from->w != to->h || from->h != to->w;
+  return from->w != to->w || from->h != to->h;
+}
+
 /* Every direction but the quarter turns undoes itself. */
 static CudapipePlacement
 reverse (const CudapipePlacement *placement)

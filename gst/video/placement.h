@@ -20,6 +20,9 @@ CudapipeTurn cudapipe_turn_of_direction (GstVideoOrientationMethod direction);
 /* The same placement in the lines of one field. Both rectangles must start on an even line. */
 CudapipePlacement cudapipe_placement_of_field (const CudapipePlacement *placement);
 
+/* Whether the picture changes size along either axis. */
+gboolean cudapipe_placement_scales (const CudapipePlacement *placement);
+
 /* Pixel (0, 0) spans 0 to 1. A point outside the picture maps to a point outside it. */
 void cudapipe_placement_point_to_output (const CudapipePlacement *placement, double *x, double *y);
 void cudapipe_placement_point_to_input (const CudapipePlacement *placement, double *x, double *y);

@@ -15,7 +15,7 @@ constexpr float HLG_GAMMA = 1.2f;
 
 // Leaving out the terms that are known to be 0 also keeps a NaN in its own channel.
 CUDAPIPE_INLINE float4
-apply (const Affine &affine, int terms, float4 color)
+apply (const CudapipeAffineArg &affine, int terms, float4 color)
 {
   float sums[3];
 
@@ -33,11 +33,11 @@ apply (const Affine &affine, int terms, float4 color)
 
 // Codes to R'G'B'A, or straight to the output's codes if the recipe has no separate encoding.
 CUDAPIPE_INLINE float4
-decode (const Affine &affine, float4 codes)
+decode (const CudapipeAffineArg &affine, float4 codes)
 {
   const Format &format = recipe.in;
 
-  if (format.packing == PACKING_FLOAT)
+  if (format.packing == CUDAPIPE_PACKING_FLOAT)
     return codes;
 
   codes.w = format.components[3].depth ? codes.w * affine.alpha_scale : 1.0f;
@@ -59,16 +59,16 @@ pq_from_linear (float linear)
 }
 
 CUDAPIPE_INLINE float
-to_linear (int kind, const Curve &curve, float value)
+to_linear (int kind, const CudapipeCurveArg &curve, float value)
 {
   float coded = fabsf (value), linear;
 
-  if (kind == CURVE_PQ)
+  if (kind == CUDAPIPE_CURVE_PQ)
     linear = pq_to_linear (coded);
-  else if (kind == CURVE_HLG)
+  else if (kind == CUDAPIPE_CURVE_HLG)
     linear = coded <= 0.5f ? coded * coded * (1 / 3.0f)
                            : (__expf ((coded - HLG_C) * (1 / HLG_A)) + HLG_B) * (1 / 12.0f);
-  else if (kind == CURVE_LOG)
+  else if (kind == CUDAPIPE_CURVE_LOG)
     linear = coded < curve.coded_knee ? 0.0f : __powf (10.0f, curve.gamma * (coded - 1));
   else
     linear = coded < curve.coded_knee
@@ -78,15 +78,15 @@ to_linear (int kind, const Curve &curve, float value)
 }
 
 CUDAPIPE_INLINE float
-from_linear (int kind, const Curve &curve, float value)
+from_linear (int kind, const CudapipeCurveArg &curve, float value)
 {
   float linear = fabsf (value), coded;
 
-  if (kind == CURVE_PQ)
+  if (kind == CUDAPIPE_CURVE_PQ)
     coded = pq_from_linear (linear);
-  else if (kind == CURVE_HLG)
+  else if (kind == CUDAPIPE_CURVE_HLG)
     coded = linear <= 1 / 12.0f ? sqrtf (3 * linear) : HLG_A * __logf (12 * linear - HLG_B) + HLG_C;
-  else if (kind == CURVE_LOG)
+  else if (kind == CUDAPIPE_CURVE_LOG)
     coded = linear < curve.linear_knee ? 0.0f : 1 + log10f (linear) / curve.gamma;
   else
     coded = linear < curve.linear_knee
@@ -111,7 +111,7 @@ apply_system_gamma (float *rgb, float gamma)
 
 // BT.2390's curve: a straight line in PQ up to the knee, and a Hermite spline from there.
 CUDAPIPE_INLINE void
-tone_map (float *rgb, const Light &light)
+tone_map (float *rgb, const CudapipeLightArg &light)
 {
   float largest = fmaxf (rgb[0], fmaxf (rgb[1], rgb[2]));
   float level = fminf (__fdividef (pq_from_linear (largest * (1 / PQ_PEAK)), light.peak), 1.0f);
@@ -125,15 +125,15 @@ tone_map (float *rgb, const Light &light)
 }
 
 CUDAPIPE_INLINE float4
-convert_light (const Light &light, float4 color)
+convert_light (const CudapipeLightArg &light, float4 color)
 {
-  bool display = recipe.light >= LIGHT_DISPLAY;
+  bool display = recipe.light >= CUDAPIPE_LIGHT_DISPLAY;
   float in[3], out[3];
 
 #pragma unroll
   for (int c = 0; c < 3; c++)
     in[c] = to_linear (recipe.curve_in, light.in, channel (color, c));
-  if (display && recipe.curve_in == CURVE_HLG)
+  if (display && recipe.curve_in == CUDAPIPE_CURVE_HLG)
     apply_system_gamma (in, HLG_GAMMA);
 
 #pragma unroll
@@ -141,10 +141,10 @@ convert_light (const Light &light, float4 color)
     out[c] = light.matrix[c][0] * in[0] + light.matrix[c][1] * in[1] + light.matrix[c][2] * in[2];
     out[c] = display ? fmaxf (out[c], 0.0f) : out[c];
   }
-  if (recipe.light == LIGHT_TONE_MAPPED)
+  if (recipe.light == CUDAPIPE_LIGHT_TONE_MAPPED)
     tone_map (out, light);
   scale (out, light.out_scale);
-  if (display && recipe.curve_out == CURVE_HLG)
+  if (display && recipe.curve_out == CUDAPIPE_CURVE_HLG)
     apply_system_gamma (out, 1 / HLG_GAMMA);
 
   return make_float4 (from_linear (recipe.curve_out, light.out, out[0]),

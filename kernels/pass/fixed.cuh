@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lets one source treat the recipe as a constant or as a run-time value.
  *
- * A FIXED value follows from the recipe alone. In a specialised kernel it is constexpr, FIXED_IF
- * drops the branch not taken, and repeat unrolls in the front end. Leaving that to the optimiser
- * gives the same code, but it unrolls before it prunes, and takes minutes. FIX wraps a FIXED value
- * so that it stays one when it is passed to a template. */
+ * A FIXED value follows from the recipe alone. In every kernel but the generic one it is constexpr,
+ * FIXED_IF drops the branch not taken, and repeat unrolls in the front end. Leaving that to the
+ * optimiser gives the same code, but it unrolls before it prunes, and takes minutes. FIX wraps a
+ * FIXED value so that it stays one when it is passed to a template. */
 #pragma once
+
+#include <cudapipe/pass/basics.cuh>
 
 namespace cudapipe
 {
@@ -13,6 +15,7 @@ namespace cudapipe
 #ifdef CUDAPIPE_GENERIC
 
 #define FIXED const
+#define FIXED_FUNCTION
 #define FIXED_IF if
 #define FIX(value) ((int) (value))
 
@@ -28,6 +31,7 @@ repeat (int begin, int end, const Body &body)
 #else
 
 #define FIXED constexpr
+#define FIXED_FUNCTION constexpr
 #define FIXED_IF if constexpr
 #define FIX(value) (Fixed<(value)>{})
 
@@ -48,8 +52,4 @@ repeat (Fixed<BEGIN>, Fixed<END>, const Body &body)
 }
 
 #endif
-
-// A lambda that is not inlined would put its caller's registers in memory.
-#define ALWAYS_INLINE __attribute__ ((always_inline))
-
 } // namespace cudapipe

@@ -12,11 +12,9 @@ namespace cudapipe
 constexpr unsigned MAGIC_BITS = 0x4B000000;
 constexpr float MAGIC = 8388608.0f;
 
-// Read as a float with no bits added, a code is tiny: itself times 2^-149. A filter whose weights
-// are 2^126 times too large then needs no conversion at all, and its sum is 2^23 times too small.
-constexpr float TINY_GAIN = 0x1p126f;
-
-// How a code is read: as itself, with MAGIC added, or tiny.
+// How a code is read: as itself, with MAGIC added, or with no bits added. Read as a float, it is
+// then tiny: itself times 2^-149. A filter whose weights make up for that needs no conversion at
+// all.
 enum Form {
   EXACT,
   RAISED,
@@ -45,12 +43,6 @@ sub_y (const Format &format, int c)
   return is_subsampled (format, c) ? format.sub_y : 0;
 }
 
-CUDAPIPE_INLINE constexpr int
-subsampled (int length, int sub)
-{
-  return (length + (1 << sub) - 1) >> sub;
-}
-
 CUDAPIPE_INLINE constexpr Place
 locate_in_v210 (int c, int x)
 {
@@ -61,8 +53,8 @@ locate_in_v210 (int c, int x)
 CUDAPIPE_INLINE constexpr Place
 locate (const Format &format, int c, int x)
 {
-  const Component &component = format.components[c];
-  return format.packing == PACKING_V210
+  const CudapipeComponent &component = format.components[c];
+  return format.packing == CUDAPIPE_PACKING_V210
       ? locate_in_v210 (c, x)
       : Place{ component.offset + x * component.step, component.shift };
 }
@@ -71,8 +63,8 @@ locate (const Format &format, int c, int x)
 CUDAPIPE_INLINE constexpr int
 run_bytes (const Format &format, int c, int count)
 {
-  return format.packing == PACKING_V210 ? (unsigned) count / (c == 0 ? 6 : 3) * 16
-                                        : count * format.components[c].step;
+  return format.packing == CUDAPIPE_PACKING_V210 ? (unsigned) count / (c == 0 ? 6 : 3) * 16
+                                                 : count * format.components[c].step;
 }
 
 // The component that gives a plane its rows and their length, or -1 if there is no such plane.
@@ -94,31 +86,31 @@ access_size (int bytes)
 }
 
 // Calls visit (c) for each component that the input has.
-template <typename Visit>
+template <typename In = Input, typename Visit>
 CUDAPIPE_INLINE void
 for_each_component (const Visit &visit)
 {
   repeat (FIX (0), FIX (4), [&] (auto c) ALWAYS_INLINE {
-    FIXED_IF (recipe.in.components[c].depth != 0)
+    FIXED_IF (In::format ().components[c].depth != 0)
       visit (c);
   });
 }
 
-template <typename C>
+template <typename In = Input, typename C>
 CUDAPIPE_INLINE const char *
 input_row (const Pass &pass, C c, unsigned y)
 {
-  FIXED int plane = recipe.in.components[c].plane;
+  FIXED int plane = In::format ().components[c].plane;
   return pass.in[plane] + (unsigned long long) y * (unsigned) pass.in_pitch[plane];
 }
 
 // The code of the sample that starts at byte `byte` of `word`.
-template <typename C>
+template <typename In = Input, typename C>
 CUDAPIPE_INLINE float
 extract (C c, unsigned word, int byte, int shift, Form form)
 {
-  FIXED int depth = recipe.in.components[c].depth,
-            swapped = recipe.in.packing == PACKING_BIG_ENDIAN;
+  FIXED int depth = In::format ().components[c].depth,
+            swapped = In::format ().packing == CUDAPIPE_PACKING_BIG_ENDIAN;
   unsigned high = form == TINY ? 0 : MAGIC_BITS;
 
   FIXED_IF (depth == 32) {
@@ -126,7 +118,7 @@ extract (C c, unsigned word, int byte, int shift, Form form)
   } else {
     FIXED_IF (depth == 8)
       word = __byte_perm (word, high, 0x7640 + byte);
-    FIXED_IF (recipe.in.word_size == 2)
+    FIXED_IF (In::format ().word_size == 2)
       word = __byte_perm (word, high, 0x7600 + (byte + !swapped) * 16 + byte + swapped);
     FIXED_IF (depth != 8 && depth != 16)
       word = (word >> shift & ((1u << depth) - 1)) | high;
@@ -166,35 +158,35 @@ template <int BYTES> struct Run {
 
 // The codes of COUNT samples from x, which is a multiple of COUNT. Components that share a plane
 // ask for the same loads, which the compiler makes once.
-template <int COUNT, typename C>
+template <int COUNT, typename In = Input, typename C>
 CUDAPIPE_INLINE void
 load_whole_run (C c, const char *row, int x, float *codes, Form form = EXACT)
 {
-  constexpr int BYTES = run_bytes (recipe.in, c, COUNT);
+  constexpr int BYTES = run_bytes (In::format (), c, COUNT);
   Run<BYTES> run (row + (unsigned) x / COUNT * BYTES);
 
   repeat (FIX (0), FIX (COUNT), [&] (auto i) ALWAYS_INLINE {
-    constexpr Place place = locate (recipe.in, C{}, i);
-    codes[i] = extract (C{}, run.words[place.offset / 4], place.offset % 4, place.shift, form);
+    constexpr Place place = locate (In::format (), C{}, i);
+    codes[i] = extract<In> (C{}, run.words[place.offset / 4], place.offset % 4, place.shift, form);
   });
 }
 
 #endif
 
-template <typename C>
+template <typename In = Input, typename C>
 CUDAPIPE_INLINE float
 load_sample (C c, const char *row, int x, Form form = EXACT)
 {
-  FIXED Component component = recipe.in.components[c];
-  FIXED int word_size = recipe.in.word_size;
-  Place place = recipe.in.packing == PACKING_V210
+  FIXED CudapipeComponent component = In::format ().components[c];
+  FIXED int word_size = In::format ().word_size;
+  Place place = In::format ().packing == CUDAPIPE_PACKING_V210
       ? locate_in_v210 (c, x)
       : Place{ component.offset + x * component.step, component.shift };
 
 #ifndef CUDAPIPE_GENERIC
   if constexpr (component.step > word_size && access_size (component.step) == component.step) {
     Run<component.step> run (row + (unsigned) x * component.step);
-    return extract (
+    return extract<In> (
         c, run.words[component.offset / 4], component.offset % 4, component.shift, form);
   } else
 #endif
@@ -203,7 +195,7 @@ load_sample (C c, const char *row, int x, Form form = EXACT)
     unsigned word = word_size == 4 ? __ldg ((const unsigned *) at)
         : word_size == 2           ? __ldg ((const unsigned short *) at)
                                    : __ldg ((const unsigned char *) at);
-    return extract (c, word, 0, place.shift, form);
+    return extract<In> (c, word, 0, place.shift, form);
   }
 }
 

@@ -39,7 +39,7 @@ pack_two (float high, float low, unsigned rest)
   return packed;
 #else
   auto round = [] (float code) ALWAYS_INLINE {
-    return __float_as_uint (fmaf (__saturatef (code * (1 / 255.0f)), 255, MAGIC));
+    return __float_as_uint (fminf (fmaxf (code, 0.0f), 255.0f) + MAGIC);
   };
   return __byte_perm (__byte_perm (round (low), round (high), 0x40), rest, 0x5410);
 #endif
@@ -53,20 +53,21 @@ pack_four (const float *codes)
 
 // Puts sample i of an output run into its words, which start as zeros. This is for samples of more
 // than a byte; if they are whole numbers, 0..1 is the range of codes.
-template <typename C, typename I>
+template <typename Out, typename C, typename I>
 CUDAPIPE_INLINE void
 insert (C c, I i, float value, unsigned *words)
 {
-  FIXED Place place = locate (recipe.out, c, i);
-  FIXED int byte = place.offset % 4, depth = recipe.out.components[c].depth,
-            packing = recipe.out.packing;
+  FIXED Place place = locate (Out::format (), c, i);
+  FIXED int byte = place.offset % 4, depth = Out::format ().components[c].depth,
+            packing = Out::format ().packing;
   unsigned &word = words[place.offset / 4];
 
   FIXED_IF (depth == 32) {
     word = __float_as_uint (value);
   } else {
-    FIXED unsigned largest = (1u << depth) - 1, taken = packing == PACKING_BIG_ENDIAN ? 0x45 : 0x54;
-    unsigned bits = packing == PACKING_HALF
+    FIXED unsigned largest = (1u << depth) - 1,
+                   taken = packing == CUDAPIPE_PACKING_BIG_ENDIAN ? 0x45 : 0x54;
+    unsigned bits = packing == CUDAPIPE_PACKING_HALF
         ? to_half_bits (value)
         : __float_as_uint (fmaf (__saturatef (value), largest, MAGIC));
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The source for a Bayer mosaic. */
+/* The sampler for a Bayer mosaic. */
 #pragma once
 
 #include <cudapipe/pass/block.cuh>
@@ -39,15 +39,15 @@ demosaic (bool red_column, bool red_row, const Sample &s)
 
 // Blocks start at even coordinates, so each pixel's colour is known when this is compiled.
 CUDAPIPE_INLINE void
-read_demosaic (const Pass &pass, Block &block)
+read_mosaic (const Pass &pass, Block &block)
 {
   constexpr int LEFT = MAX_MARGIN_X + 2, TOP = MAX_MARGIN_Y + 2;
   float codes[TOP + MAX_HEIGHT + 2][LEFT + MAX_WIDTH + 2];
 
   auto read_pairs = [&] (const auto &read_pair) ALWAYS_INLINE {
-    repeat (FIX (-MARGIN_Y - 2), FIX (recipe.block_height + 2), [&] (int j) ALWAYS_INLINE {
+    repeat (FIX (-recipe.margin_y - 2), FIX (recipe.block_height + 2), [&] (int j) ALWAYS_INLINE {
       const char *row = input_row (pass, FIX (0), mirror (block.y + j, pass.in_height));
-      repeat (FIX (MARGIN_X ? -2 : -1), FIX (recipe.block_width / 2 + 1),
+      repeat (FIX (recipe.margin_x ? -2 : -1), FIX (recipe.block_width / 2 + 1),
           [&] (int i)
               ALWAYS_INLINE { read_pair (row, block.x + 2 * i, &codes[TOP + j][LEFT + 2 * i]); });
     });
@@ -69,4 +69,15 @@ read_demosaic (const Pass &pass, Block &block)
   });
 }
 
+template <typename Finish>
+CUDAPIPE_INLINE void
+sample_demosaic (const Pass &pass, const Finish &finish)
+{
+  Block block = block_of_thread (pass);
+
+  if (block.is_outside (pass))
+    return;
+  read_mosaic (pass, block);
+  finish (block);
+}
 } // namespace cudapipe

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The source for a picture that stays where it is: each thread reads its own block with wide loads.
- */
+/* The sampler for a picture that stays where it is. Each thread reads its own block with wide
+ * loads. */
 #pragma once
 
 #include <cudapipe/pass/block.cuh>
@@ -10,14 +10,6 @@ namespace cudapipe
 
 constexpr int PREFETCH_ROWS = 384;
 
-CUDAPIPE_INLINE void
-prefetch (const char *address)
-{
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-#endif
-}
-
 struct Between {
   int first; // of two samples, counted from the block's first
   float share_of_second;
@@ -26,8 +18,9 @@ struct Between {
 CUDAPIPE_INLINE constexpr Between
 find_samples (int mode, int sub, int pixel)
 {
-  int halves = mode == CHROMA_KEPT ? 2 * (pixel & -(1 << sub))
-                                   : 2 * pixel - (mode == CHROMA_CENTRED ? (1 << sub) - 1 : 0);
+  int halves = mode == CUDAPIPE_CHROMA_KEPT
+      ? 2 * (pixel & -(1 << sub))
+      : 2 * pixel - (mode == CUDAPIPE_CHROMA_CENTRED ? (1 << sub) - 1 : 0);
   return { halves >> (sub + 1), (halves & ((2 << sub) - 1)) / (float) (2 << sub) };
 }
 
@@ -62,10 +55,10 @@ read_component (const Pass &pass, Block &block, Fixed<C> c)
 {
   constexpr int ACROSS = sub_x (recipe.in, C), DOWN = sub_y (recipe.in, C),
                 COUNT = recipe.block_width >> ACROSS;
-  constexpr int LEFT = find_samples (recipe.read_x, ACROSS, -MARGIN_X).first,
-                RIGHT = last_sample (recipe.read_x, ACROSS, recipe.block_width - 1);
-  constexpr int TOP = find_samples (recipe.read_y, DOWN, -MARGIN_Y).first,
-                BOTTOM = last_sample (recipe.read_y, DOWN, recipe.block_height - 1);
+  constexpr int LEFT = find_samples (recipe.geometry.read_x, ACROSS, -recipe.margin_x).first,
+                RIGHT = last_sample (recipe.geometry.read_x, ACROSS, recipe.block_width - 1);
+  constexpr int TOP = find_samples (recipe.geometry.read_y, DOWN, -recipe.margin_y).first,
+                BOTTOM = last_sample (recipe.geometry.read_y, DOWN, recipe.block_height - 1);
   int x = block.x >> ACROSS, y = block.y >> DOWN;
   int last_x = subsampled (pass.in_width, ACROSS) - 1,
       last_y = subsampled (pass.in_height, DOWN) - 1;
@@ -87,8 +80,8 @@ read_component (const Pass &pass, Block &block, Fixed<C> c)
   });
 
   block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
-    Between u = find_samples (recipe.read_x, ACROSS, column),
-            v = find_samples (recipe.read_y, DOWN, row);
+    Between u = find_samples (recipe.geometry.read_x, ACROSS, column),
+            v = find_samples (recipe.geometry.read_y, DOWN, row);
     const float *upper = &codes[v.first - TOP][u.first - LEFT],
                 *lower = &codes[v.first - TOP + 1][u.first - LEFT];
     auto down = [&] (int i) ALWAYS_INLINE {
@@ -125,11 +118,22 @@ prefetch_ahead (const Pass &pass, const Block &block)
 CUDAPIPE_INLINE void
 read_direct (const Pass &pass, Block &block)
 {
-  prefetch_ahead (pass, block);
   if (block.x + recipe.block_width <= pass.in_width)
     for_each_component ([&] (auto c) ALWAYS_INLINE { read_component<true> (pass, block, c); });
   else
     for_each_component ([&] (auto c) ALWAYS_INLINE { read_component<false> (pass, block, c); });
 }
 
+template <typename Finish>
+CUDAPIPE_INLINE void
+sample_direct (const Pass &pass, const Finish &finish)
+{
+  Block block = block_of_thread (pass);
+
+  if (block.is_outside (pass))
+    return;
+  prefetch_ahead (pass, block);
+  read_direct (pass, block);
+  finish (block);
+}
 } // namespace cudapipe

@@ -1,150 +1,180 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The fast source for a picture that moves. A block of threads filters the rows that it needs
- * vertically into shared memory, with wide loads, and then each pixel filters those horizontally.
- */
+/* The sampler for a picture that moves, by any crop, turn and ratio. The threads of a tile filter
+ * the input along x into shared memory, and then each filters its block of pixels along y.
+ *
+ * Every kernel adds the same taps in the same order, and a weight of 0 changes nothing. So a
+ * general kernel and a specialised one give the same bytes. */
 #pragma once
 
-#include <cudapipe/samplers/gather.cuh>
+#include <cudapipe/samplers/tile-lines.cuh>
 
 namespace cudapipe
 {
-
-constexpr int N_KINDS = is_subsampled (recipe.in, 1) ? 2 : 1; // full-size and subsampled components
-constexpr int TILE_WIDTH = recipe.threads_x * recipe.block_width,
-              TILE_HEIGHT = recipe.threads_y * recipe.block_height;
-
-// A line is cut into chunks, each of which is one wide load for each tap.
-template <int KIND> constexpr int CHUNK = KIND ? recipe.chunk >> recipe.in.sub_x : recipe.chunk;
-
-// For each component, a line for each v.
-struct Tile {
-  int first_v, n_lines;
-  int left[2];
-  float *lines[4];
-};
-
-template <int KIND, typename Visit>
+// `from` is aligned for the widest load that divides the count.
+template <typename Count>
 CUDAPIPE_INLINE void
-for_each_of_kind (const Visit &visit)
+load_floats (const float *from, Count count, float *values)
 {
-  for_each_component ([&] (auto c) ALWAYS_INLINE {
-    if constexpr (is_subsampled (recipe.in, c) == KIND)
-      visit (c);
-  });
-}
+  FIXED int width = count % 4 ? 2 : 4;
 
-template <int KIND, bool INSIDE>
-CUDAPIPE_INLINE void
-filter_chunk (const Pass &pass, const Tile &tile, int line, int chunk, int last_x)
-{
-  constexpr int COUNT = CHUNK<KIND>;
-  constexpr float GAIN = recipe.in.packing == PACKING_FLOAT ? 1.0f : TINY_GAIN;
-  int x = tile.left[KIND] + chunk * COUNT, y = __ldg (pass.y[KIND].first + tile.first_v + line);
-  float sums[4][COUNT] = {};
-
-  for_each_tap<INSIDE ? recipe.taps_y[KIND] : 0> (
-      pass.y[KIND], tile.first_v + line, [&] (int tap, float weight) ALWAYS_INLINE {
-        for_each_of_kind<KIND> ([&] (auto c) ALWAYS_INLINE {
-          float codes[COUNT];
-          load_run<COUNT, INSIDE> (
-              c, input_row (pass, c, y + tap * pass.row_step), x, last_x, codes, TINY);
-#pragma unroll
-          for (int i = 0; i < COUNT; i++)
-            sums[c][i] = fmaf (weight * GAIN, codes[i], sums[c][i]);
-        });
-      });
-
-  for_each_of_kind<KIND> ([&] (auto c) ALWAYS_INLINE {
-    float *to = tile.lines[c] + line * pass.tile_pitches[KIND] + chunk * COUNT;
-#pragma unroll
-    for (int i = 0; i < COUNT; i += COUNT % 4 ? 1 : 4) {
-      if constexpr (COUNT % 4 == 0)
-        *(float4 *) (to + i) =
-            make_float4 (sums[c][i], sums[c][i + 1], sums[c][i + 2], sums[c][i + 3]);
-      else
-        to[i] = sums[c][i];
+  repeat (FIX (0), FIX (count / width), [&] (int i) ALWAYS_INLINE {
+    FIXED_IF (width == 4) {
+      float4 four = ((const float4 *) from)[i];
+      values[4 * i] = four.x, values[4 * i + 1] = four.y;
+      values[4 * i + 2] = four.z, values[4 * i + 3] = four.w;
+    } else {
+      float2 two = ((const float2 *) from)[i];
+      values[2 * i] = two.x, values[2 * i + 1] = two.y;
     }
   });
 }
 
-template <int KIND>
+// Adds the lines that are in shared memory to components FIRST to LAST of N_ROWS rows of the block,
+// from `row`. Two rows share their taps' lines, so each is loaded once. With a SUB_X of 1, the
+// values are chroma samples, which go to every other pixel.
+template <int FIRST, int LAST, int N_ROWS, int SUB_X>
 CUDAPIPE_INLINE void
-filter_lines (const Pass &pass, const Tile &tile)
+add_lines (const Pass &pass, const Tile &tile, Block &block, int row, int entry)
 {
-  constexpr int N_THREADS = recipe.threads_x * recipe.threads_y;
-  int n_chunks = pass.tile_chunks[KIND],
-      width = subsampled (pass.in_width, KIND ? recipe.in.sub_x : 0);
-  int thread = threadIdx.y * recipe.threads_x + threadIdx.x;
+  const Band &band = FIRST == 1 ? tile.chroma : tile.full;
+  int kind = FIRST == 1 ? tile.chroma_kind : 0, count = geometry (pass).taps_y[kind];
+  int line = __ldg (pass.y[kind].first + entry) - band.top, column = (block.x >> SUB_X) - band.left;
+  int begin = 0, end = count, shift = pass.row_step - 1;
 
-  // The two kinds start from opposite ends, so that their odd chunks fall to different warps.
-#pragma unroll 1
-  for (int item = KIND ? N_THREADS - 1 - thread : thread; item < tile.n_lines * n_chunks;
-       item += N_THREADS) {
-    int line = __umulhi (2 * item, pass.tile_reciprocals[KIND]), chunk = item - line * n_chunks;
-    int x = tile.left[KIND] + chunk * CHUNK<KIND>;
+  if (geometry (pass).in_parts) {
+    begin = max ((shift - line) >> shift, 0);
+    end = min ((band.height + shift - line) >> shift, count);
+  }
+#pragma unroll(IS_GENERAL ? 1 : 4)
+  for (int group = begin / 4; 4 * group < end; group++) {
+    float4 weights[N_ROWS];
 
-    if (x + CHUNK<KIND> <= width)
-      filter_chunk<KIND, true> (pass, tile, line, chunk, width - 1);
-    else if (x < width)
-      filter_chunk<KIND, false> (pass, tile, line, chunk, width - 1);
+#pragma unroll
+    for (int j = 0; j < N_ROWS; j++)
+      weights[j] = load_weights (pass.y[kind], group, entry + j * block.row_step);
+#pragma unroll(IS_GENERIC ? 1 : 4)
+    for (int tap = 0; tap < 4; tap++) {
+      if (4 * group + tap < begin || 4 * group + tap >= end)
+        continue;
+#pragma unroll(IS_GENERIC ? 1 : 2)
+      for (int c = FIRST; c <= LAST; c++) {
+        const float *from =
+            tile.lines[c] + (line + (4 * group + tap) * pass.row_step) * band.pitch + column;
+        float values[MAX_WIDTH];
+        auto add = [&] (int x, float value) ALWAYS_INLINE {
+#pragma unroll
+          for (int j = 0; j < N_ROWS; j++) {
+            float &sum = channel (block.at (x, row + j), c);
+            sum = add_tap (channel (weights[j], tap), value, sum);
+          }
+        };
+
+        load_floats (from, FIX (recipe.block_width >> SUB_X), values);
+        repeat (FIX (0), FIX (recipe.block_width >> SUB_X),
+            [&] (int i) ALWAYS_INLINE { add (i << SUB_X, values[i]); });
+        if (!SUB_X && band.margin)
+          repeat (FIX (-recipe.margin_x), FIX (0), [&] (int i) ALWAYS_INLINE { add (i, from[i]); });
+      }
+    }
   }
 }
 
-// All the threads of a block call this together. It gives false if the tile is all border.
-CUDAPIPE_INLINE bool
-fill_tile (const Pass &pass, Tile &tile)
+template <int FIRST, int LAST>
+CUDAPIPE_INLINE void
+add_pixel_lines (const Pass &pass, const Tile &tile, Block &block)
 {
-  extern __shared__ float4 shared_lines[];
-  constexpr int MAX_LINES = recipe.transposed ? TILE_WIDTH + MARGIN_X : TILE_HEIGHT + MARGIN_Y;
-  int right = (blockIdx.x + 1) * TILE_WIDTH, bottom = (blockIdx.y + 1) * TILE_HEIGHT;
-  int left = right - TILE_WIDTH - MARGIN_X, top = bottom - TILE_HEIGHT - MARGIN_Y;
-
-  if (recipe.borders &&
-      (right <= pass.left || bottom <= pass.top || left >= pass.left + pass.width ||
-          top >= pass.top + pass.height))
-    return false;
-
-  Entry first = find_entry (pass, left, top), last = find_entry (pass, right - 1, bottom - 1);
-  float *unused = (float *) shared_lines;
-  tile.first_v = first.v;
-  tile.n_lines = last.v - first.v + 1;
-  for_each_component ([&] (auto c) ALWAYS_INLINE {
-    constexpr int kind = is_subsampled (recipe.in, c);
-    tile.lines[c] = unused;
-    unused += MAX_LINES * pass.tile_pitches[kind];
-  });
-  repeat (FIX (0), FIX (N_KINDS), [&] (auto kind) ALWAYS_INLINE {
-    unsigned leftmost =
-        min (__ldg (pass.x[kind].first + first.u), __ldg (pass.x[kind].first + last.u));
-    tile.left[kind] = leftmost / CHUNK<kind> * CHUNK<kind>;
-  });
-  repeat (
-      FIX (0), FIX (N_KINDS), [&] (auto kind) ALWAYS_INLINE { filter_lines<kind> (pass, tile); });
-  __syncthreads ();
-  return true;
+  add_lines<FIRST, LAST, 2, 0> (pass, tile, block, 0, block.y);
+  FIXED_IF (recipe.margin_y != 0) {
+    if (geometry (pass).write_y == CUDAPIPE_CHROMA_COSITED)
+      add_lines<FIRST, LAST, 1, 0> (pass, tile, block, -1, block.y_of (-1));
+  }
 }
 
-// The pixels of one column ask for the same weights, which the compiler loads once.
 CUDAPIPE_INLINE void
 read_tile (const Pass &pass, const Tile &tile, Block &block)
 {
-  constexpr float GAIN = recipe.in.packing == PACKING_FLOAT ? 1.0f : MAGIC;
+  // Only then can the host fold the output's chroma filter into the weights.
+  FIXED bool is_linear = !recipe.encode && recipe.out.sub_x == 1 && recipe.block_width == 4;
 
-  block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
-    Entry entry = find_entry (pass, block.x + column, block.y_of (row));
+  add_pixel_lines<0, 0> (pass, tile, block);
+  if (is_linear && tile.chroma.sub_y)
+    add_lines<1, 2, 1, 1> (pass, tile, block, 0, block.number_y);
+  else if (is_linear && tile.chroma.sub_x)
+    add_lines<1, 2, 2, 1> (pass, tile, block, 0, block.y);
+  else if (input_format (pass).components[1].depth)
+    add_pixel_lines<1, 2> (pass, tile, block);
+  if (input_format (pass).components[3].depth)
+    add_pixel_lines<3, 3> (pass, tile, block);
+}
 
-    for_each_component ([&] (auto c) ALWAYS_INLINE {
-      constexpr int kind = is_subsampled (recipe.in, c);
-      const float *from = tile.lines[c] + (entry.v - tile.first_v) * pass.tile_pitches[kind] +
-          (__ldg (pass.x[kind].first + entry.u) - tile.left[kind]);
-      float sum = 0;
+CUDAPIPE_INLINE void
+undo_weighting (const Pass &pass, Block &block)
+{
+  float scale = recipe.in.packing == CUDAPIPE_PACKING_FLOAT ? 1 : pass.decode.alpha_scale;
 
-      for_each_tap<recipe.taps_x[kind]> (pass.x[kind], entry.u,
-          [&] (int tap, float weight)
-              ALWAYS_INLINE { sum = fmaf (weight * GAIN, from[tap], sum); });
-      channel (color, c) = sum;
-    });
+  block.for_each ([&] (float4 &color, int, int) ALWAYS_INLINE {
+    // A filter's negative lobes can leave an alpha of 0 or less.
+    float factor = 1 / fmaxf (fmaf (color.w, scale, LEAST_WEIGHT), LEAST_WEIGHT);
+    color = make_float4 (color.x * factor, color.y * factor, color.z * factor, color.w);
   });
 }
 
+CUDAPIPE_INLINE bool
+tile_is_all_border (const Pass &pass)
+{
+  int left = blockIdx.x * geometry (pass).tile_width, top = blockIdx.y * pass.tile_height;
+
+  return geometry (pass).borders &&
+      (left + geometry (pass).tile_width <= pass.left || top + pass.tile_height <= pass.top ||
+          left - recipe.margin_x >= pass.left + pass.width ||
+          top - recipe.margin_y >= pass.top + pass.height);
+}
+
+// fill (tile) does what fill_tile does.
+template <typename Fill, typename Finish>
+CUDAPIPE_INLINE void
+sample_tiled (const Pass &pass, const Fill &fill, const Finish &finish)
+{
+  Tile tile (pass);
+  int across = geometry (pass).tile_width / recipe.block_width, down = pass.tile_height / 2;
+  int rooms[] = { pass.tile_lines[0], pass.tile_lines[tile.chroma_kind] };
+  int n_parts = !tile_is_all_border (pass);
+
+  // A tile that comes in parts has no more blocks than threads.
+  if (n_parts && geometry (pass).in_parts)
+    n_parts = max ((tile.full.n_lines - 1) / rooms[0], (tile.chroma.n_lines - 1) / rooms[1]) + 1;
+#pragma unroll 1
+  for (int first = 0; first < across * down; first += CUDAPIPE_TILE_THREADS) {
+    int number = first + threadIdx.x, row = divide_by_width (number, across);
+    Block block (
+        pass, ((blockIdx.x - row) * across + number) * recipe.block_width, blockIdx.y * down + row);
+    bool has_pixels = row < down && !block.is_outside (pass);
+
+#pragma unroll 1
+    for (int part = 0; part < n_parts; part++) {
+      tile.full.take_part (part, rooms[0]);
+      tile.chroma.take_part (part, rooms[1]);
+      if (part > 0)
+        __syncthreads ();
+      if (first == 0) {
+        fill (tile);
+        __syncthreads ();
+      }
+      if (has_pixels)
+        read_tile (pass, tile, block);
+    }
+    if (recipe.may_weight && geometry (pass).weighted)
+      undo_weighting (pass, block);
+    if (has_pixels)
+      finish (block);
+  }
+}
+
+template <typename Finish>
+CUDAPIPE_INLINE void
+sample_tiled (const Pass &pass, const Finish &finish)
+{
+  sample_tiled (
+      pass, [&] (const Tile &tile) ALWAYS_INLINE { fill_tile (pass, tile); }, finish);
+}
 } // namespace cudapipe

@@ -74,7 +74,7 @@ scaling (void)
   check ("I420 400x90 > I420 200x45 | method=area");
 }
 
-/* These have a source of their own, whose blocks at the edges have other weights than the rest. */
+/* At these, a filter ends exactly on the edge of a pixel. */
 static void
 simple_ratios (void)
 {
@@ -126,6 +126,13 @@ tensors (void)
   check ("NV12 301x37 > uint8 301:37:3:1 | channel-order=bgr");
 }
 
-TEST_MAIN (TEST (even_formats), TEST (odd_formats), TEST (nv12_and_rgba), TEST (repacking),
-    TEST (scaling), TEST (simple_ratios), TEST (geometry), TEST (light), TEST (mosaics),
-    TEST (tensors))
+int
+main (int argc, char **argv)
+{
+  static const Test tests[] = { TEST (even_formats), TEST (odd_formats), TEST (nv12_and_rgba),
+    TEST (repacking), TEST (scaling), TEST (simple_ratios), TEST (geometry), TEST (light),
+    TEST (mosaics), TEST (tensors) };
+
+  use_kernels ("specialized");
+  return run_tests (tests, G_N_ELEMENTS (tests), argc, argv);
+}

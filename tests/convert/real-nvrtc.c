@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Has the toolkit's NVRTC compile the launches that cudaprocess would make. It needs no GPU, and
  * finds what the emulator's more tolerant compiler lets through. */
+#include "render/pass-source.h"
 #include "render/program.h"
 #include "support/suite.h"
 
@@ -33,22 +34,24 @@ compile_launches (CudapipeRequest request, CudapipeChainSettings settings)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (CudapipeChain) chain = cudapipe_chain_new (&settings, NULL, TRUE, NULL, &error);
-  CudapipePlan plan;
 
   assert_ok (chain);
   hide_emulated_nvrtc ();
   if (!cudapipe_compiler_is_available (&target, NULL))
     skip_test ("needs the CUDA Toolkit's NVRTC");
 
-  cudapipe_plan_init (&plan, &request, chain);
-  fail_unless (plan.steps->len > 0);
-  for (guint i = 0; i < plan.steps->len; i++) {
-    g_autofree char *source =
-        cudapipe_step_source (&g_array_index (plan.steps, CudapipeStep, i), chain);
-    g_autoptr (GBytes) code = cudapipe_compile (source, &target, &error);
-    fail_unless (code != NULL, "%.2000s", error ? error->message : "");
+  for (int general = 0; general < 2; general++) {
+    g_auto (CudapipePlan) plan = { 0 };
+
+    cudapipe_plan_init (&plan, &request, chain, general ? CUDAPIPE_PLAN_GENERAL : 0);
+    fail_unless (plan.passes->len > 0);
+    for (guint i = 0; i < plan.passes->len; i++) {
+      g_autofree char *source = cudapipe_pass_source (cudapipe_plan_pass (&plan, i), chain);
+      g_autoptr (GBytes) code = cudapipe_compile (source, &target, &error);
+
+      fail_unless (code != NULL, "%.2000s", error ? error->message : "");
+    }
   }
-  cudapipe_plan_clear (&plan);
 }
 
 static CudapipeRequest

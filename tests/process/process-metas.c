@@ -93,15 +93,10 @@ regions_move_with_their_labels (void)
   g_autoptr (GArray) regions = cudapipe_process_read_regions (in);
   assert_equals_string (
       g_quark_to_string (g_array_index (regions, CudapipeRegion, 0).label), "face");
-  g_autoptr (GArray) boxes = cudapipe_process_place_regions (regions, &boxed, FALSE);
+  g_autoptr (GArray) boxes = cudapipe_process_place_regions (regions, &boxed);
   const CudapipeBox expected = { 0, 20, 40, 20 };
   assert_equals_int (boxes->len, 1);
   fail_unless (memcmp (boxes->data, &expected, sizeof expected) == 0);
-
-  /* Frame lines 3 to 6 touch lines 1 to 3 of a field. */
-  g_array_index (regions, CudapipeRegion, 0).box = (GstVideoRectangle){ 5, 3, 8, 4 };
-  g_autoptr (GArray) in_field = cudapipe_process_place_regions (regions, &unchanged, TRUE);
-  fail_unless (memcmp (in_field->data, &(CudapipeBox){ 5, 1, 8, 3 }, sizeof expected) == 0);
 }
 
 static void

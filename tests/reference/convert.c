@@ -102,7 +102,8 @@ decode_channel (const RefFrame *in, int channel, const gboolean kept[2])
 }
 
 static void
-encode_video (RefPlane picture[4], const RefFrame *in, RefFrame *out, const gboolean kept[2])
+encode_video (RefPlane picture[4], const RefFrame *in, RefFrame *out, const gboolean kept[2],
+    RefLegalize legalize)
 {
   GstVideoColorMatrix matrix = out->color.matrix ? out->color.matrix : in->color.matrix;
 
@@ -111,7 +112,13 @@ encode_video (RefPlane picture[4], const RefFrame *in, RefFrame *out, const gboo
 
   for (int c = 0; c < 4; c++) {
     Quantizer quantizer = quantizer_of (out, c);
-    double highest = ldexp (1, ref_format_depth (&out->format, c)) - 1;
+    double lowest = 0, highest = ldexp (1, ref_format_depth (&out->format, c)) - 1;
+    double unit = (highest + 1) / 256;
+
+    if (legalize && c < 3 && quantizer.span < highest) {
+      lowest = legalize == REF_NOMINAL_CODES ? 16 * unit : unit;
+      highest = legalize == REF_NOMINAL_CODES ? lowest + quantizer.span : highest - unit;
+    }
 
     if (c == 1 || c == 2) {
       ref_write_chroma (&picture[c], out, REF_X, kept[REF_X]);
@@ -119,7 +126,7 @@ encode_video (RefPlane picture[4], const RefFrame *in, RefFrame *out, const gboo
     }
     for (gsize i = 0; i < area_of (&out->channels[c]); i++)
       out->channels[c].values[i] =
-          CLAMP (quantizer.zero + picture[c].values[i] * quantizer.span, 0, highest);
+          CLAMP (quantizer.zero + picture[c].values[i] * quantizer.span, lowest, highest);
   }
 }
 
@@ -208,6 +215,16 @@ add_borders (RefPlane *plane, const GstVideoRectangle *target, const RefFrame *o
   *plane = result;
 }
 
+/* Multiplies each colour by its weight, or with a power of -1 divides it. */
+static void
+weight_by_alpha (RefPlane picture[4], int power)
+{
+  for (gsize i = 0; i < area_of (&picture[0]); i++) {
+    for (int c = 0; c < 3; c++)
+      picture[c].values[i] *= pow (fmax (picture[3].values[i], 0) + ldexp (1, -20), power);
+  }
+}
+
 void
 ref_convert (const RefFrame *in, const RefOptions *options, RefFrame *out)
 {
@@ -215,27 +232,34 @@ ref_convert (const RefFrame *in, const RefOptions *options, RefFrame *out)
   const Geometry geometry = plan_geometry (in, out, options);
   const GstVideoRectangle *crop = &geometry.crop, *target = &geometry.target;
   RefPlane picture[4];
+  double border[4];
 
   for (int c = 0; c < 4; c++)
     picture[c] = decode_channel (in, c, geometry.kept);
   if (ref_format_is_yuv (&in->format))
     yuv_to_rgb (picture, luma_weights (in->color.matrix));
 
+  if (options->weights_by_alpha)
+    weight_by_alpha (picture, 1);
   for (int c = 0; c < 4; c++) {
     ref_plane_crop (&picture[c], crop->x, crop->y, crop->w, crop->h);
     ref_orient (&picture[c], options->direction);
     ref_scale (&picture[c], REF_X, target->w, FALSE, options);
     ref_scale (&picture[c], REF_Y, target->h, in->interlaced, options);
   }
+  if (options->weights_by_alpha)
+    weight_by_alpha (picture, -1);
   ref_convert_light (picture, in, out, options);
   for (int c = 0; c < 4; c++)
-    add_borders (
-        &picture[c], target, out, (options->border_color >> border_shifts[c] & 0xff) / 255.0);
+    border[c] = (options->border_color >> border_shifts[c] & 0xff) / 255.0;
+  ref_place_graphic (border, out);
+  for (int c = 0; c < 4; c++)
+    add_borders (&picture[c], target, out, border[c]);
 
   if (out->is_tensor)
     encode_tensor (picture, options, out);
   else
-    encode_video (picture, in, out, geometry.kept);
+    encode_video (picture, in, out, geometry.kept, options->legalize);
   for (int c = 0; c < 4; c++)
     ref_plane_clear (&picture[c]);
 }

@@ -12,6 +12,12 @@ typedef enum {
   REF_AREA,
 } RefMethod;
 
+typedef enum {
+  REF_ANY_CODES,
+  REF_NO_RESERVED_CODES,
+  REF_NOMINAL_CODES,
+} RefLegalize;
+
 /* The properties of cudaprocess. */
 typedef struct {
   RefMethod method;
@@ -21,7 +27,8 @@ typedef struct {
   int crop_left, crop_right, crop_top, crop_bottom;
   gboolean convert_primaries, remap_gamma, tone_map;
   double mean[3], std[3];
-  gboolean bgr;
+  gboolean bgr, weights_by_alpha;
+  RefLegalize legalize;
 
   /* Added to linear light, as a share of the pixel's brightest channel. Most transfer functions are
    * infinitely steep at black, so this is how a test learns what rounding there can do. */

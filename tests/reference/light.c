@@ -261,3 +261,14 @@ ref_convert_light (
       picture[c].values[i] = rgb[c];
   }
 }
+
+void
+ref_place_graphic (double rgb[3], const RefFrame *frame)
+{
+  RefFrame graphic = { 0 };
+
+  gst_video_colorimetry_from_string (&graphic.color, GST_VIDEO_COLORIMETRY_BT709);
+  if (is_pq (frame->color.transfer) || is_hlg (frame->color.transfer))
+    convert_through_display (rgb, &graphic, frame,
+        between_primaries (graphic.color.primaries, frame->color.primaries), &(RefOptions){ 0 });
+}

@@ -57,6 +57,10 @@ set_option (RefOptions *options, const char *name, const char *value)
     parse_triple (value, options->std);
   else if (g_str_equal (name, "channel-order"))
     options->bgr = index_of (value, "rgb bgr");
+  else if (g_str_equal (name, "legalize"))
+    options->legalize = index_of (value, "none reserved nominal");
+  else if (g_str_equal (name, "alpha-mode"))
+    options->weights_by_alpha = index_of (value, "independent weighted");
   else
     g_error ("the reference has no property %s", name);
 }

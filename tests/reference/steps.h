@@ -16,5 +16,7 @@ void ref_orient (RefPlane *plane, GstVideoOrientationMethod direction);
 void ref_scale (
     RefPlane *plane, RefAxis axis, int size, gboolean by_field, const RefOptions *options);
 
+/* Takes an SDR graphic's colour into the frame's colour space, if that is PQ or HLG. */
+void ref_place_graphic (double rgb[3], const RefFrame *frame);
 void ref_convert_light (
     RefPlane picture[4], const RefFrame *in, const RefFrame *out, const RefOptions *options);

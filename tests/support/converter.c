@@ -11,6 +11,12 @@ use_generic_kernels (void)
   g_setenv ("CUDAPIPE_GENERIC_KERNELS", "1", TRUE);
 }
 
+void
+use_kernels (const char *which)
+{
+  g_setenv ("CUDAPIPE_KERNELS", which, TRUE);
+}
+
 static void
 append_format (GString *text, const char *name)
 {
@@ -150,7 +156,7 @@ converter_push (Converter *converter, GstBuffer *buffer)
   GstFlowReturn flow = gst_harness_push (converter->harness, buffer);
 
   fail_unless (
-      flow == GST_FLOW_OK, "%s: %s", gst_flow_get_name (flow), take_complaints (converter));
+      flow == GST_FLOW_OK, "%s: %.2000s", gst_flow_get_name (flow), take_complaints (converter));
 }
 
 GstBuffer *
@@ -257,6 +263,17 @@ assert_same_samples (const RefFrame *got, const RefFrame *expected, const char *
             i / plane->width, plane->values[i], wanted->values[i]);
     }
   }
+}
+
+guint64
+converter_statistic (Converter *converter, const char *name)
+{
+  g_autoptr (GstStructure) stats = NULL;
+  guint64 value = 0;
+
+  g_object_get (converter->process, "stats", &stats, NULL);
+  fail_unless (gst_structure_get_uint64 (stats, name, &value));
+  return value;
 }
 
 static void

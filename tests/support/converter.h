@@ -16,6 +16,8 @@ typedef struct {
 
 /* Call before a test's first conversion. */
 void use_generic_kernels (void);
+/* For the conversions that start from now on: "general", "specialized" or "generic". */
+void use_kernels (const char *which);
 
 GstCaps *caps_from_shorthand (const char *shorthand);
 RefFrame *frame_from_shorthand (const char *shorthand, RefPattern pattern);
@@ -50,6 +52,8 @@ RefFrame *converter_convert (Converter *converter, const RefFrame *in);
 void assert_matches_reference (
     const RefFrame *got, const RefFrame *in, const char *properties, const char *what);
 void assert_same_samples (const RefFrame *got, const RefFrame *expected, const char *what);
+
+guint64 converter_statistic (Converter *converter, const char *name);
 
 /* Runs one conversion on a seeded frame, and compares. */
 void check (const char *conversion, ...) G_GNUC_PRINTF (1, 2);

@@ -67,8 +67,19 @@ hide_emulated_nvrtc (void)
   }
 }
 
+/* A failed assertion leaves pipelines running, and gst_deinit would wait for them until the
+ * timeout.
+ */
+static void
+leave_at_once_on_failure (int status, void *test_process)
+{
+  if (status != 0 && getpid () == GPOINTER_TO_INT (test_process))
+    _exit (status);
+}
+
 GST_START_TEST (run_current)
 {
+  on_exit (leave_at_once_on_failure, GINT_TO_POINTER (getpid ()));
   current->run ();
 }
 GST_END_TEST

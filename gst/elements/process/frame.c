@@ -61,26 +61,9 @@ cudapipe_process_make_request (const CudapipeProcess *self, const CudapipeSettin
           request, &visible, &framing, &layout->info, &self->parent.out.info, error);
 }
 
-/* The search for NVRTC reads the file system, so it is made once for each stream. */
-static void
-choose_kernels (CudapipeProcess *self)
-{
-  const CudapipeWorker *worker = self->parent.worker;
-
-  if (self->compiler_stream_id == worker->stream.id)
-    return;
-  CudapipeTarget target = cudapipe_target_of_context (worker->context);
-  self->compiler_stream_id = worker->stream.id;
-  self->request.generic = g_strcmp0 (g_getenv ("CUDAPIPE_GENERIC_KERNELS"), "1") == 0 ||
-      !cudapipe_compiler_is_available (&target, NULL);
-  GST_INFO_OBJECT (self, "Conversions %s",
-      self->request.generic ? "use the kernels that need no NVRTC" : "may be compiled with NVRTC");
-}
-
 static gboolean
 describe_job (CudapipeProcess *self, Job *job, GError **error)
 {
-  choose_kernels (self);
   if (!cudapipe_process_make_request (
           self, &self->settings, job->in, &job->layout, &job->request, error))
     return FALSE;
@@ -141,8 +124,8 @@ secure_input (CudapipeElement *element, Job *job, gboolean may_be_written, GErro
   return TRUE;
 }
 
-static const CudapipeProgram *
-prepare_program (CudapipeProcess *self, Job *job, GError **error)
+static const CudapipeDispatch *
+prepare_runner (CudapipeProcess *self, Job *job, GError **error)
 {
   const CudapipeStream *stream = &self->parent.worker->stream;
 
@@ -151,9 +134,13 @@ prepare_program (CudapipeProcess *self, Job *job, GError **error)
     self->runner = cudapipe_runner_new (stream);
     self->runner_stream_id = stream->id;
   }
-  if (job->request.generic)
-    cudapipe_stats_note_slow_path (&self->parent, CUDAPIPE_SLOW_NO_COMPILER);
-  return cudapipe_runner_prepare (self->runner, &job->request, self->chain, error);
+  CudapipeDispatch *dispatch =
+      cudapipe_runner_prepare (self->runner, &job->request, self->chain, error);
+  if (dispatch && dispatch->n_compiles) {
+    cudapipe_stats_count_compiles (&self->parent, dispatch->n_compiles);
+    dispatch->n_compiles = 0;
+  }
+  return dispatch;
 }
 
 static gboolean
@@ -196,8 +183,7 @@ find_boxes (CudapipeProcess *self, const Job *job)
             "Build gst-cudapipe again where gstreamer-analytics-1.0 is installed."));
 
   g_autoptr (GArray) regions = cudapipe_process_read_regions (job->in);
-  return cudapipe_process_place_regions (
-      regions, &job->placement, job->request.field != CUDAPIPE_PARITY_NONE);
+  return cudapipe_process_place_regions (regions, &job->placement);
 }
 
 static gboolean
@@ -223,7 +209,7 @@ queue_work (CudapipeProcess *self, Job *job, CudapipeAccess *to, GError **error)
 }
 
 static gboolean
-run_program (CudapipeProcess *self, Job *job, GstBuffer *out, GError **error)
+run_plan (CudapipeProcess *self, Job *job, GstBuffer *out, GError **error)
 {
   CudapipeWorker *worker = self->parent.worker;
   g_autoptr (CudapipeAccess) to =
@@ -297,23 +283,25 @@ new_output (CudapipeProcess *self, const Job *job, GError **error)
 }
 
 static GstFlowReturn
-convert (CudapipeProcess *self, Job *job, GstBuffer **out, GError **error)
+convert (CudapipeProcess *self, Job *job, const CudapipeDispatch *dispatch, GstBuffer **out,
+    GError **error)
 {
   CudapipeElement *element = &self->parent;
   GstFlowReturn flow = cudapipe_worker_wait_for_room (element->worker, error);
 
   if (flow != GST_FLOW_OK)
     return flow;
-  const CudapipeProgram *program = prepare_program (self, job, error);
-  if (!program || !secure_input (element, job, program->plan.exposes_input, error))
+  if (dispatch->is_generic)
+    cudapipe_stats_note_slow_path (element, CUDAPIPE_SLOW_NO_COMPILER);
+  if (!secure_input (element, job, dispatch->plan.exposes_input, error))
     return GST_FLOW_ERROR;
   g_autoptr (GstBuffer) made = new_output (self, job, error);
-  if (!made || !run_program (self, job, made, error))
+  if (!made || !run_plan (self, job, made, error))
     return GST_FLOW_ERROR;
 
   cudapipe_stats_count_work (element,
       cudapipe_layout_payload (&job->layout) + cudapipe_layout_payload (&element->out),
-      program->plan.steps->len);
+      dispatch->plan.passes->len);
   *out = g_steal_pointer (&made);
   return GST_FLOW_OK;
 }
@@ -335,9 +323,13 @@ cudapipe_process_frame (CudapipeElement *element, GstBuffer *in, GstBuffer **out
   self->has_last_request = TRUE;
   GST_OBJECT_UNLOCK (self);
 
+  /* Also for a frame that passes through, since the next may come with a crop. */
+  const CudapipeDispatch *dispatch = prepare_runner (self, &job, error);
+  if (!dispatch)
+    return GST_FLOW_ERROR;
   if (self->chain->n_links || has_signal_handler (self) ||
       !cudapipe_request_changes_nothing (&job.request))
-    return convert (self, &job, out, error);
+    return convert (self, &job, dispatch, out, error);
   if (!cudapipe_element_can_reach (element, &job.from->planes))
     return cudapipe_element_transfer (
         element, g_steal_pointer (&job.from), &job.layout, TRUE, out, error);

@@ -230,8 +230,7 @@ cudapipe_process_read_regions (GstBuffer *in)
 }
 
 GArray *
-cudapipe_process_place_regions (
-    const GArray *regions, const CudapipePlacement *placement, gboolean in_field)
+cudapipe_process_place_regions (const GArray *regions, const CudapipePlacement *placement)
 {
   GArray *boxes = g_array_new (FALSE, FALSE, sizeof (CudapipeBox));
 
@@ -242,10 +241,6 @@ cudapipe_process_place_regions (
       continue;
     CudapipeBox box = { placed.x - placement->target.x, placed.y - placement->target.y, placed.w,
       placed.h };
-    if (in_field) {
-      box.height = (box.y + box.height + 1) / 2 - box.y / 2;
-      box.y /= 2;
-    }
     g_array_append_val (boxes, box);
   }
   return boxes;

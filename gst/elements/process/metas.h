@@ -22,6 +22,5 @@ GstEvent *cudapipe_process_map_navigation (GstEvent *event, const CudapipePlacem
 GArray *cudapipe_process_read_regions (GstBuffer *in);
 
 /* The regions that remain visible, as CudapipeBox relative to the target's corner. `placement` is a
- * frame's, and with `in_field` the boxes count the lines of one field. */
-GArray *cudapipe_process_place_regions (
-    const GArray *regions, const CudapipePlacement *placement, gboolean in_field);
+ * frame's, and so are the boxes' lines. */
+GArray *cudapipe_process_place_regions (const GArray *regions, const CudapipePlacement *placement);

@@ -7,6 +7,7 @@
 #include "stage/metas.h"
 #include "elements/process/caps.h"
 #include "elements/process/metas.h"
+#include "stage/stats.h"
 #include "stage/stock-advice.h"
 
 #include <cudapipe/frame.h>
@@ -162,21 +163,20 @@ handle_source_event (GstBaseTransform *transform, GstEvent *event)
   return PARENT_CLASS->src_event (transform, event);
 }
 
-/* The program is thrown away, but its modules stay loaded, where the streaming thread finds them.
- */
 static gboolean
 prepare_chain (GstElement *element, CudapipeChain *chain, GError **error)
 {
   g_autoptr (CudapipeContext) context = cudapipe_context_get_for_element (element, error);
   CudapipeRequest request;
+  guint n_compiles = 0;
 
   if (!context || !cudapipe_check_chain (context, chain, error))
     return FALSE;
-  if (!get_last_request (PROCESS (element), &request, NULL) ||
-      (chain->n_links == 0 && cudapipe_request_changes_nothing (&request)))
+  if (!get_last_request (PROCESS (element), &request, NULL))
     return TRUE;
-  g_autoptr (CudapipeProgram) program = cudapipe_program_new (context, &request, chain, error);
-  return program != NULL;
+  gboolean loaded = cudapipe_dispatch_preload (context, &request, chain, &n_compiles, error);
+  cudapipe_stats_count_compiles (CUDAPIPE_ELEMENT (element), n_compiles);
+  return loaded;
 }
 
 static gboolean

@@ -26,9 +26,8 @@ typedef struct {
   CudapipeChain *chain;
   CudapipeOrientation orientation;
   GstCaps *in_caps, *out_caps;
-  GstCaps *offered_caps;      /* the outputs that downstream allowed in the last negotiation */
-  CudapipeRequest request;    /* what the caps decide */
-  guint64 compiler_stream_id; /* the stream for whose GPU `request.generic` was decided */
+  GstCaps *offered_caps;   /* the outputs that downstream allowed in the last negotiation */
+  CudapipeRequest request; /* what the caps decide */
   CudapipeRunner *runner;
   guint64 runner_stream_id;
   guint frame_index;

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "render/launch.h"
+
+#include "render/images.h"
+
+#define WEIGHTS_THREADS 64
+
+static void
+find_planes (const CudapipeLaunch *launch, const CudapipeImage *image, CudapipeFrameArg *frame)
+{
+  const CudapipePlanes *given = image->kind == CUDAPIPE_IMAGE_INPUT ? launch->in : launch->out;
+  guint64 base = (guint64) given->data[0];
+
+  if (image->kind == CUDAPIPE_IMAGE_TEMPORARY) {
+    base = launch->scratch + image->offset;
+  } else if (image->kind == CUDAPIPE_IMAGE_KEPT) {
+    base = launch->effects[image->link]->kept;
+  } else if (!image->picture.is_tensor) {
+    for (int plane = 0; plane < 4; plane++) {
+      frame->planes[plane] = (guint64) given->data[plane];
+      frame->pitches[plane] = given->pitch[plane];
+    }
+    return;
+  }
+  cudapipe_picture_lay_out (&image->picture, base, frame->planes, frame->pitches);
+}
+
+static CudapipeFrameArg
+describe_frame (const CudapipeLaunch *launch, const CudapipePass *pass, guint number)
+{
+  const CudapipeImage *image = cudapipe_plan_image (&launch->dispatch->plan, number);
+  const CudapipeMoment *now = &launch->moment;
+  CudapipeFrameArg frame = {
+    .width = image->picture.width,
+    .height = cudapipe_picture_field (&image->picture, pass->field).height,
+    .format = pass->format_index,
+    .time = now->time,
+    .index = now->index,
+    .primaries = now->primaries,
+    .transfer = now->transfer,
+    .time_ns = now->time_ns,
+    .interlaced = now->interlaced,
+    .field = pass->field ? (int) pass->field : now->field,
+  };
+
+  find_planes (launch, image, &frame);
+  for (int plane = 0; pass->field && plane < 4; plane++) {
+    frame.planes[plane] += pass->field == CUDAPIPE_PARITY_BOTTOM ? frame.pitches[plane] : 0;
+    frame.pitches[plane] *= 2;
+  }
+  return frame;
+}
+
+static CudapipeTaps
+find_taps (const CudapipeLaunch *launch, const CudapipeAxis *axis)
+{
+  return (CudapipeTaps){ (int *) (launch->tables + GPOINTER_TO_SIZE (axis->taps.first)),
+    (float *) (launch->tables + GPOINTER_TO_SIZE (axis->taps.weights)), axis->taps.stride };
+}
+
+static void
+complete_argument (const CudapipeLaunch *launch, const CudapipePass *pass,
+    const CudapipeFrameArg *in, const CudapipeFrameArg *out, CudapipePassArg *argument)
+{
+  *argument = pass->argument;
+  argument->out_aligned = TRUE;
+  for (int plane = 0; plane < 4; plane++) {
+    argument->in[plane] = (const char *) in->planes[plane];
+    argument->in_pitch[plane] = in->pitches[plane];
+    argument->out[plane] = (char *) out->planes[plane];
+    argument->out_pitch[plane] = out->pitches[plane];
+    argument->out_aligned &= (out->planes[plane] | out->pitches[plane]) % 16 == 0;
+  }
+  for (int kind = 0; kind < 2; kind++) {
+    argument->x[kind] = find_taps (launch, &pass->weights.axes[0][kind]);
+    argument->y[kind] = find_taps (launch, &pass->weights.axes[1][kind]);
+  }
+  argument->moment = launch->moment;
+  argument->moment.field = in->field;
+}
+
+gboolean
+cudapipe_launch_weights (const CudapipeLaunch *launch, const CudapipePass *pass, GError **error)
+{
+  CudapipeWeightsArg argument = pass->weights;
+
+  if (pass->n_entries == 0)
+    return TRUE;
+  for (int i = 0; i < 4; i++)
+    argument.axes[i / 2][i % 2].taps = find_taps (launch, &argument.axes[i / 2][i % 2]);
+  return CUDAPIPE_CALL (error, cuLaunchKernel,
+      cudapipe_program_find (launch->dispatch->program, &cudapipe_weights_pass)->function,
+      (pass->n_entries - 1) / WEIGHTS_THREADS + 1, 4, 1, WEIGHTS_THREADS, 1, 1, 0, launch->stream,
+      (gpointer[]){ &argument }, NULL);
+}
+
+gboolean
+cudapipe_launch_pass (const CudapipeLaunch *launch, const CudapipePass *pass, GError **error)
+{
+  const CudapipeLoadedKernel *kernel = cudapipe_program_find (launch->dispatch->program, pass);
+  CudapipeFrameArg in = describe_frame (launch, pass, pass->from),
+                   out = describe_frame (launch, pass, pass->to);
+  gpointer arguments[2 + CUDAPIPE_MAX_CHAIN_LENGTH] = { &in, &out };
+  guint n_arguments = 2;
+  CudapipePassArg argument;
+
+  if (pass->code != CUDAPIPE_CODE_FRAME) {
+    complete_argument (launch, pass, &in, &out, &argument);
+    arguments[0] = &argument;
+    n_arguments = 1;
+  }
+  for (guint i = pass->first_link; i < pass->first_link + pass->n_links; i++)
+    arguments[n_arguments++] = launch->effects[i]->params[pass->field];
+
+  if (kernel->suspect)
+    cudapipe_driver_suspect (kernel->suspect);
+  if (CUDAPIPE_CALL (error, cuLaunchKernel, kernel->function, pass->grid[0], pass->grid[1], 1,
+          pass->block[0], pass->block[1], 1, pass->shared_bytes, launch->stream, arguments, NULL))
+    return TRUE;
+  if (pass->code == CUDAPIPE_CODE_FRAME && kernel->suspect)
+    g_prefix_error (error, "Cannot launch %s with blocks of %ux%u: ", kernel->suspect,
+        pass->block[0], pass->block[1]);
+  return FALSE;
+}

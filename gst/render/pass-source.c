@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "render/pass-source.h"
+
+#include "render/samplers/sampler.h"
+
+/* What kernels/pass/entry.cuh asks for. */
+char *
+cudapipe_pass_source (const CudapipePass *pass, const CudapipeChain *chain)
+{
+  if (pass->code == CUDAPIPE_CODE_FRAME)
+    return cudapipe_kernel_standalone_source (chain->links[pass->first_link].kernel);
+
+  CudapipeRecipe recipe = cudapipe_pass_compiled_recipe (pass);
+  gboolean has_filter = pass->sampler == &cudapipe_filter_sampler;
+  GString *text = g_string_new (NULL);
+
+  if (has_filter && recipe.in.packing != CUDAPIPE_PACKING_FLOAT)
+    g_string_append (text, "#define CUDAPIPE_NATIVE_IMAGE\n");
+  g_string_append (text, "#include <cudapipe/kernel.cuh>\n");
+  for (guint i = 0; i < pass->n_links; i++) {
+    g_autofree char *scope = g_strdup_printf ("effect%u", i);
+    cudapipe_kernel_append_source (chain->links[pass->first_link + i].kernel, scope, text);
+  }
+
+  g_string_append (text, "#line 1 \"cudapipe\"\n#define CUDAPIPE_RECIPE {");
+  for (gsize i = 0; i < sizeof recipe / sizeof (int); i++)
+    g_string_append_printf (text, "%d,", ((const int *) &recipe)[i]);
+  g_string_append (text, "}\n#define CUDAPIPE_EFFECTS(X)");
+  for (guint i = has_filter; i < pass->n_links; i++)
+    g_string_append_printf (text, " X (effect%u)", i);
+  if (has_filter)
+    g_string_append (text, "\n#define CUDAPIPE_FILTER effect0");
+  if (g_getenv ("TUNE_SOURCE"))
+    g_string_append_printf (text, "\n%s", g_strcompress (g_getenv ("TUNE_SOURCE")));
+  g_string_append_printf (text,
+      "\n#define CUDAPIPE_SAMPLE sample_%s\n#include <cudapipe/samplers/%s.cuh>\n"
+      "#include <cudapipe/pass/entry.cuh>\n",
+      pass->sampler->name, pass->sampler->name);
+  return g_string_free (text, FALSE);
+}
