@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/cudapipe/headers">
+    <file>graphics.cuh</file>
     <file>pass/abi.h</file>
     <file>pass/basics.cuh</file>
     <file>pass/block.cuh</file>

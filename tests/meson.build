@@ -59,7 +59,8 @@ endforeach
 slow_tests = ['convert-formats', 'convert-random', 'convert-specialized', 'effects', 'gl', 'real-nvrtc']
 
 # These spend their time compiling kernels, which does not depend on GStreamer's release.
-compiler_tests = ['convert-random', 'convert-specialized', 'real-nvrtc']
+compiler_tests = ['compiler-exit', 'kernel-language',
+  'convert-random', 'convert-specialized', 'real-nvrtc']
 
 # These have cases that make kernels fault, which skip on a GPU unless a variable allows them. That
 # GPU may not draw with OpenGL afterwards, so they run last, and alone.

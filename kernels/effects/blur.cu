@@ -4,6 +4,7 @@
 //!formats float4 RGBA BGRA ARGB ABGR
 //!block 256 1
 //!span 1 8
+//!fields
 
 // A block makes a tile of WIDTH x RUN pixels. It filters columns into shared memory, and then the
 // rows of that. A thread makes RUN neighbouring sums at once, so that each load serves them all.
@@ -77,37 +78,44 @@ convolve (Read read, const float *weights, int radius, float4 (&sums)[RUN])
 
 struct Tile {
   float4 (*pixels)[STRIDE];
-  float *weights;
+  float (*weights)[N_WEIGHTS]; // across, and down
   int left, top, width, radius;
+  int field_shift; // 1 where rows are two lines of the frame apart
 
   // Returns the factor that normalises both directions.
   __device__ __forceinline__ float make_weights (float sigma) const
   {
     int j = threadIdx.x;
-    float distance = (j - radius) / fmaxf (sigma, 0.01f), total = 0;
+    int reach_down = radius >> field_shift;
+    float across = (j - radius) / fmaxf (sigma, 0.01f), total_across = 0, total_down = 0;
+    float down = (j - reach_down) * (1 + field_shift) / fmaxf (sigma, 0.01f);
 
-    if (j < N_WEIGHTS)
-      weights[j] = j <= 2 * radius ? __expf (-0.5f * distance * distance) : 0;
+    if (j < N_WEIGHTS) {
+      weights[0][j] = j <= 2 * radius ? __expf (-0.5f * across * across) : 0;
+      weights[1][j] = j <= 2 * reach_down ? __expf (-0.5f * down * down) : 0;
+    }
     __syncthreads ();
 #pragma unroll 4
-    for (j = 0; j <= 2 * radius; j++)
-      total += weights[j];
-    return 1 / (total * total);
+    for (j = 0; j <= 2 * radius; j++) {
+      total_across += weights[0][j];
+      total_down += weights[1][j];
+    }
+    return 1 / (total_across * total_down);
   }
 
   template <typename Stored> __device__ __forceinline__ void filter_columns (const Frame &in) const
   {
-    int n_columns = (width + RUN - 1) / RUN * RUN + 2 * radius;
+    int n_columns = (width + RUN - 1) / RUN * RUN + 2 * radius, reach = radius >> field_shift;
 
 #pragma unroll 1
     for (int column = threadIdx.x; column < n_columns; column += WIDTH) {
       int x = max (0, min (left + column - radius, in.width - 1));
       auto read = [&] (int j) {
-        int y = max (0, min (top - radius + j, in.height - 1));
+        int y = max (0, min (top - reach + j, in.height - 1));
         return __ldg (in.row<Stored> (0, y) + x);
       };
       float4 sums[RUN];
-      convolve (read, weights, radius, sums);
+      convolve (read, weights[1], reach, sums);
 #pragma unroll
       for (int k = 0; k < RUN; k++)
         pixels[k][column] = sums[k];
@@ -122,7 +130,7 @@ struct Tile {
     float4 sums[RUN] = {};
 
     if (start < width)
-      convolve ([&] (int j) { return run[j]; }, weights, radius, sums);
+      convolve ([&] (int j) { return run[j]; }, weights[0], radius, sums);
     __syncthreads ();
 #pragma unroll
     for (int k = 0; k < RUN; k++)
@@ -144,10 +152,10 @@ extern "C" __global__ void
 __launch_bounds__ (WIDTH, 3) frame (Frame in, Frame out, Params p)
 {
   __shared__ float4 pixels[RUN][STRIDE];
-  __shared__ float weights[N_WEIGHTS];
+  __shared__ float weights[2][N_WEIGHTS];
   int left = blockIdx.x * WIDTH, top = blockIdx.y * RUN;
   int radius = min ((int) ceilf (3 * p.sigma), MAX_RADIUS);
-  Tile tile = { pixels, weights, left, top, min (WIDTH, in.width - left), radius };
+  Tile tile = { pixels, weights, left, top, min (WIDTH, in.width - left), radius, in.field != 0 };
   bool is_float = in.format == 0;
 
   float scale = tile.make_weights (p.sigma);

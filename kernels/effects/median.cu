@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 //!about Removes specks with the median of each colour channel.
 //!param int radius = 1 [1, 2] 1 looks at 3x3 pixels, and 2 at 5x5.
+//!fields
 
 __device__ __forceinline__ void
 order (float3 &low, float3 &high)
@@ -43,9 +44,16 @@ median (const Image &in, int x, int y)
   return kept[LAST - 1];
 }
 
+// A thread makes several pixels, and a copy of this for each takes seconds to compile.
+__device__ __noinline__ float3
+median_of_25 (Image in, int x, int y)
+{
+  return median<2> (in, x, y);
+}
+
 __device__ float4
 filter (Image in, Position at, Params p)
 {
-  float3 color = p.radius == 1 ? median<1> (in, at.x, at.y) : median<2> (in, at.x, at.y);
+  float3 color = p.radius == 1 ? median<1> (in, at.x, at.y) : median_of_25 (in, at.x, at.y);
   return make_float4 (color.x, color.y, color.z, in.at (at.x, at.y).w);
 }

@@ -5,10 +5,12 @@
 //!param int y = 0 [-32768, 32768] Where its top edge goes.
 //!param float opacity = 1 [0, 1] Multiplies its alpha.
 
+#include <cudapipe/graphics.cuh>
+
 __device__ float4
 pixel (float4 color, Position at, Params p)
 {
-  int x = at.x - p.x, y = at.y - p.y;
+  int x = at.x - p.x, y = at.frame_y () - p.y;
 
   if (x < 0 || y < 0 || x >= p.file.width || y >= p.file.height)
     return color;
@@ -16,6 +18,7 @@ pixel (float4 color, Position at, Params p)
   float cover = top.w * p.opacity;
   if (cover == 0)
     return color;
+  top = from_sdr (top, at);
 
   // Porter and Duff's "over", for colours that are not premultiplied.
   float alpha = cover + color.w * (1 - cover), share = cover / alpha;

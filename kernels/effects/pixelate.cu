@@ -8,6 +8,7 @@
 //!param int height = 0 [0, 65536] The rectangle's height; 0 reaches the picture's edge.
 //!regions
 //!passes 2
+//!fields
 
 // From `first` up to `end`, along one axis.
 struct Interval {
@@ -49,7 +50,12 @@ filter (Image in, Position at, Params p)
   bool by_regions = p.area == AREA_REGIONS;
   Box area = by_regions ? Box{ 0, 0, 0, 0 } : Box{ p.x, p.y, p.width, p.height };
   Interval across = square_at (at.x, p.size, area.x, area.width, at.width);
-  Interval down = square_at (at.y, p.size, area.y, area.height, at.height);
+  Interval down =
+      square_at (at.frame_y (), p.size, area.y, area.height, at.field ? 2 * at.height : at.height);
+
+  // Squares are counted in the frame's lines, and each field averages its own rows of them.
+  if (at.field && down.end)
+    down = { (down.first + 2 - at.field) / 2, min ((down.end + 2 - at.field) / 2, at.height) };
 
   if (!across.end || !down.end || (by_regions && !touches_region (p.regions, across, down)))
     return in.at (at.x, at.y);

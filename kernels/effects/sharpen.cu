@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 //!about Sharpens with a 3x3 unsharp mask.
 //!param float amount = 1 [0, 10] How much of the detail is added again.
+//!fields
 
 __device__ float4
 filter (Image in, Position at, Params p)

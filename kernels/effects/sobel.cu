@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 //!about Shows edges: the size of the luma's gradient.
 //!param float gain = 1 [0, 100] At 1, a step from black to white comes out white.
+//!fields
 
 __device__ float4
 filter (Image in, Position at, Params p)

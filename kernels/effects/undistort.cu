@@ -13,20 +13,25 @@
 //!param float k5 = 0 The rational model's divisor, times r^4.
 //!param float k6 = 0 The rational model's divisor, times r^6.
 //!param color fill = 0xff000000 The colour where the input does not reach.
+//!fields
+
+#include <cudapipe/graphics.cuh>
 
 __device__ float4
 filter (Image in, Position at, Params p)
 {
+  int height = at.field ? 2 * at.height : at.height;
   float fx = p.fx > 0 ? p.fx : at.width, fy = p.fy > 0 ? p.fy : fx;
   float cx = p.cx >= 0 ? p.cx : 0.5f * (at.width - 1);
-  float cy = p.cy >= 0 ? p.cy : 0.5f * (at.height - 1);
+  float cy = p.cy >= 0 ? p.cy : 0.5f * (height - 1);
 
-  float u = (at.x - cx) / fx, v = (at.y - cy) / fy, r2 = u * u + v * v;
+  float u = (at.x - cx) / fx, v = (at.frame_y () - cy) / fy, r2 = u * u + v * v;
   float radial =
       (1 + r2 * (p.k1 + r2 * (p.k2 + r2 * p.k3))) / (1 + r2 * (p.k4 + r2 * (p.k5 + r2 * p.k6)));
   float x = cx + fx * (u * radial + 2 * p.p1 * u * v + p.p2 * (r2 + 2 * u * u));
   float y = cy + fy * (v * radial + p.p1 * (r2 + 2 * v * v) + 2 * p.p2 * u * v);
 
-  bool inside = x >= -0.5f && y >= -0.5f && x <= in.width - 0.5f && y <= in.height - 0.5f;
-  return inside ? in.sample (x, y) : p.fill;
+  if (!(x >= -0.5f && y >= -0.5f && x <= in.width - 0.5f && y <= height - 0.5f))
+    return from_sdr (p.fill, at);
+  return in.sample (x, at.row_of (y));
 }

@@ -2,6 +2,9 @@
 //!about Applies a perspective transform, as OpenCV's warpPerspective does.
 //!param matrix matrix = <1,0,0, 0,1,0, 0,0,1> Takes (x, y, 1) in the input to its place in the output.
 //!param color fill = 0xff000000 The colour where the input does not reach.
+//!fields
+
+#include <cudapipe/graphics.cuh>
 
 __device__ __forceinline__ float3
 cross (float3 a, float3 b)
@@ -15,13 +18,15 @@ __device__ float4
 filter (Image in, Position at, Params p)
 {
   const auto &m = p.matrix.m;
+  int height = at.field ? 2 * at.height : at.height;
   auto line = [&] (int row, float place) {
     return make_float3 (
         m[row][0] - place * m[2][0], m[row][1] - place * m[2][1], m[row][2] - place * m[2][2]);
   };
-  float3 source = cross (line (0, at.x), line (1, at.y));
+  float3 source = cross (line (0, at.x), line (1, at.frame_y ()));
   float x = source.x / source.z, y = source.y / source.z;
 
-  bool inside = x >= -0.5f && y >= -0.5f && x <= in.width - 0.5f && y <= in.height - 0.5f;
-  return inside ? in.sample (x, y) : p.fill;
+  if (!(x >= -0.5f && y >= -0.5f && x <= in.width - 0.5f && y <= height - 0.5f))
+    return from_sdr (p.fill, at);
+  return in.sample (x, at.row_of (y));
 }

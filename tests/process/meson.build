@@ -4,6 +4,7 @@ unit_tests += files(
 )
 
 black_box_tests += files(
+  'effects-on-broadcast.c',
   'process-changes.c',
   'process-fields.c',
   'process-regions.c',

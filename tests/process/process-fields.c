@@ -2,6 +2,8 @@
 /* Streams with interlace-mode=alternate, in which each buffer holds one field. */
 #include "support/converter.h"
 
+#include <math.h>
+
 static GstCaps *
 alternate_caps (const char *shorthand)
 {
@@ -97,6 +99,81 @@ fields_are_scaled_between_borders (void)
   }
 }
 
+static RefFrame *
+take_field (const RefFrame *frame, const char *as, int bottom)
+{
+  RefFrame *field = frame_from_shorthand (as, REF_NOISE);
+
+  for (int c = 0; c < 3; c++) {
+    for (int y = 0; y < field->channels[c].height; y++) {
+      memcpy (ref_at (&field->channels[c], 0, y), ref_at (&frame->channels[c], 0, 2 * y + bottom),
+          field->channels[c].width * sizeof (double));
+    }
+  }
+  return field;
+}
+
+static void
+assert_field_is_near (const RefFrame *got, const RefFrame *frame, const char *as, int bottom)
+{
+  g_autoptr (RefFrame) expected = take_field (frame, as, bottom);
+
+  for (int c = 0; c < 3; c++) {
+    for (int i = 0; i < got->channels[c].width * got->channels[c].height; i++)
+      fail_unless (fabs (got->channels[c].values[i] - expected->channels[c].values[i]) <= 0.75,
+          "sample %d of channel %d in field %d", i, c, bottom);
+  }
+}
+
+/* So each field, and its chroma, is sampled at its own place in the frame. */
+static void
+fields_are_scaled_as_those_of_an_interleaved_frame (void)
+{
+  g_autoptr (RefFrame) frame =
+      frame_from_shorthand ("NV12 24x40 interlace-mode=interleaved", REF_NOISE);
+  g_autoptr (RefFrame) expected =
+      frame_from_shorthand ("I420 18x28 interlace-mode=interleaved", REF_NOISE);
+  g_autoptr (Converter) converter =
+      field_converter ("NV12 24x40", "I420 18x28", "add-borders=false");
+  RefOptions options = ref_options_parse ("add-borders=false");
+
+  ref_convert (frame, &options, expected);
+  for (int bottom = 0; bottom < 2; bottom++) {
+    g_autoptr (RefFrame) in = take_field (frame, "NV12 24x20", bottom);
+    g_autoptr (RefFrame) got = convert_field (converter, in,
+        bottom ? GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD : GST_VIDEO_BUFFER_FLAG_TOP_FIELD,
+        "I420 18x14");
+
+    assert_field_is_near (got, expected, "I420 18x14", bottom);
+  }
+}
+
+/* Frame lines 3 to 6 touch rows 1 to 3 of a field. A field is never denoised with the other. */
+static void
+effects_see_one_field_and_its_own_past (void)
+{
+  g_autoptr (RefFrame) in = frame_from_shorthand ("GRAY8 2x8", REF_NOISE);
+  g_autoptr (Converter) converter = converter_new_around (
+      "cudapipeupload ! cudaprocess name=process "
+      "effects=\"denoise, threshold=2; pixelate, size=2, area=regions\" ! cudapipedownload");
+  g_autoptr (GstCaps) picture = caps_from_shorthand ("GRAY8 2x8");
+
+  gst_harness_set_src_caps (converter->harness, alternate_caps ("GRAY8 2x16"));
+  for (int n = 0; n < 4; n++) {
+    for (int i = 0; i < 16; i++)
+      in->channels[0].values[i] = 100 * (n % 2) + 20 * (i % 2);
+    GstBuffer *buffer = flagged (ref_frame_to_buffer (in),
+        n % 2 ? GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD : GST_VIDEO_BUFFER_FLAG_TOP_FIELD);
+
+    gst_buffer_add_video_region_of_interest_meta (buffer, "face", 0, 3, 2, 4);
+    g_autoptr (GstBuffer) out = converter_run (converter, buffer);
+    g_autoptr (RefFrame) got = read_frame (picture, out);
+    for (int y = 0; y < 8; y++)
+      assert_equals_float (
+          *ref_at (&got->channels[0], 0, y), 100 * (n % 2) + (y >= 1 && y <= 3 ? 10 : 0));
+  }
+}
+
 static void
 refusals_say_why (void)
 {
@@ -112,4 +189,6 @@ refusals_say_why (void)
 }
 
 TEST_MAIN (TEST (fields_are_carried), TEST (fields_are_converted_and_cropped_in_frame_lines),
-    TEST (fields_are_scaled_between_borders), TEST (refusals_say_why))
+    TEST (fields_are_scaled_between_borders),
+    TEST (fields_are_scaled_as_those_of_an_interleaved_frame),
+    TEST (effects_see_one_field_and_its_own_past), TEST (refusals_say_why))
