@@ -7,6 +7,8 @@
 #define NO_CAPS "Filter caps do not completely specify the output format"
 #define SOURCE "numberedsrc num-buffers=30 ! "
 #define FIRST_BRANCH " ! tee name=tee ! fakesink async=false"
+/* How long a thread is held for another, which can only come if there is a fault. */
+#define HOLD_MICROSECONDS (200 * 1000)
 
 static Playback *pipeline;
 static GstPad *tee_pad;
@@ -154,6 +156,60 @@ a_branch_that_is_added_in_a_buffer_probe_gets_every_frame (void)
   assert_equals_uint64 (frames_checked (playback, "sink"), 30);
 }
 
+static GAsyncQueue *relinked, *caps_are_held;
+
+/* The third frame waits until the first two are in cudadownload and its pad has a new peer. */
+static GstPadProbeReturn
+wait_for_relink (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  if (GST_BUFFER_OFFSET (info->data) < 2)
+    return GST_PAD_PROBE_OK;
+  g_async_queue_pop (relinked);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+static GstPadProbeReturn
+hold_caps (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  if (GST_EVENT_TYPE (info->data) != GST_EVENT_CAPS)
+    return GST_PAD_PROBE_OK;
+  g_async_queue_push (caps_are_held, pad);
+  g_usleep (HOLD_MICROSECONDS);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+/* This is on cudadownload's own thread, which has the second frame to push next. Meanwhile the
+ * streaming thread renegotiates, and its allocation query sends the events to the new peer. */
+static GstPadProbeReturn
+relink_during_first_frame (GstPad *pad, GstPadProbeInfo *info, gpointer unused)
+{
+  GstPad *output = pad_of_child (pipeline, "down", "src");
+
+  gst_pad_unlink (output, pad);
+  link_branch (output);
+  gst_pad_add_probe (output, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, hold_caps, NULL, NULL);
+  g_async_queue_push (relinked, pad);
+  g_async_queue_timeout_pop (caps_are_held, HOLD_MICROSECONDS);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+static void
+frames_do_not_overtake_the_caps_after_a_relink (void)
+{
+  g_autoptr (Playback) playback =
+      pipeline_with_spare_branch (SOURCE UP_AND_DOWN " ! identity name=old drop-probability=1");
+
+  relinked = g_async_queue_new ();
+  caps_are_held = g_async_queue_new ();
+  gst_pad_add_probe (pad_of_child (playback, "down", "sink"), GST_PAD_PROBE_TYPE_BUFFER,
+      wait_for_relink, NULL, NULL);
+  gst_pad_add_probe (pad_of_child (playback, "old", "sink"), GST_PAD_PROBE_TYPE_BUFFER,
+      relink_during_first_frame, NULL, NULL);
+  playback_finish (playback);
+  assert_equals_uint64 (frames_checked (playback, "sink"), 29);
+}
+
 TEST_MAIN (TEST (tee_alone_loses_caps_that_pass_while_a_pad_is_requested),
     TEST (tee_alone_loses_caps_that_it_offers_while_the_pad_is_linked),
-    TEST (a_branch_that_is_added_in_a_buffer_probe_gets_every_frame))
+    TEST (a_branch_that_is_added_in_a_buffer_probe_gets_every_frame),
+    TEST (frames_do_not_overtake_the_caps_after_a_relink))

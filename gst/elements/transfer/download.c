@@ -165,6 +165,10 @@ fixate_caps (
   g_autoptr (GstCaps) wanted = gst_pad_peer_query_caps (transform->srcpad, NULL);
   const char *memory = GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY;
 
+  /* Every negotiation comes here, and ends in an allocation query even if the caps stay. That sends
+   * a new peer the sticky events, which a frame from the outbox's thread would overtake. */
+  cudapipe_outbox_drain (outbox_of (transform));
+
   if (cudapipe_caps_name_memory (wanted, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY))
     memory = GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY;
   else if (cudapipe_caps_name_memory (wanted, CUDAPIPE_GL_FEATURE) &&
