@@ -103,14 +103,10 @@ check_plane (const CudapipePlanes *planes, const CudapipeLayout *layout, int pla
     return CUDAPIPE_FAIL (
         error, MISUSE, "There is no plane %d: the frame has %u.", plane, layout->n_planes);
 
-  for (guint i = 1; plane == CUDAPIPE_WHOLE_FRAME && i < layout->n_planes; i++) {
-    if (planes->pitch[i] != planes->pitch[0] ||
-        planes->data[i] != planes->data[i - 1] + planes->pitch[0] * layout->rows[i - 1])
-      return CUDAPIPE_FAIL (error, FRAME,
+  return plane != CUDAPIPE_WHOLE_FRAME || cudapipe_planes_are_stacked (planes, layout) ||
+      CUDAPIPE_FAIL (error, FRAME,
           "The planes of this frame are not evenly spaced, so it is not one array. Take its planes "
           "one by one.");
-  }
-  return TRUE;
 }
 
 static gpointer

@@ -6,6 +6,8 @@
 #include "memory/pinned-memory.h"
 #include "memory/registration.h"
 
+#define ENCODER_PITCH_ALIGNMENT 4
+
 /* The context of a buffer that is wholly in one, or NULL. */
 static GstCudaContext *
 common_context (GstBuffer *buffer)
@@ -180,6 +182,45 @@ cudapipe_access_is_fenced (const CudapipeAccess *access)
       return FALSE;
   }
   return access->n_parts > 0;
+}
+
+gboolean
+cudapipe_planes_are_stacked (const CudapipePlanes *planes, const CudapipeLayout *layout)
+{
+  for (guint i = 1; i < layout->n_planes; i++) {
+    if (planes->pitch[i] != planes->pitch[0] ||
+        planes->data[i] != planes->data[i - 1] + planes->pitch[0] * layout->rows[i - 1])
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean
+starts_an_allocation (const CudapipeAccess *access, const CudapipeBlock *block)
+{
+  CUdeviceptr pointer = (CUdeviceptr) access->planes.data[0], start = 0;
+
+  if (block->allocation)
+    return access->planes.data[0] == block->allocation->data;
+  CUDAPIPE_GUARD_OR_RETURN (access->planes.context, NULL, FALSE);
+  return CUDAPIPE_CALL (
+             NULL, cuPointerGetAttribute, &start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, pointer) &&
+      start == pointer;
+}
+
+gboolean
+cudapipe_access_suits_encoders (const CudapipeAccess *access, const CudapipeLayout *layout)
+{
+  if (layout->media != CUDAPIPE_MEDIA_VIDEO)
+    return TRUE;
+  if (access->n_parts != 1 || access->planes.pitch[0] % ENCODER_PITCH_ALIGNMENT)
+    return FALSE;
+
+  /* The stock elements know the layouts of their own memory, some of which have several pitches. */
+  const CudapipeBlock *block = cudapipe_memory_get_block (access->parts[0].memory);
+  return !block ||
+      (cudapipe_planes_are_stacked (&access->planes, layout) &&
+          starts_an_allocation (access, block));
 }
 
 gboolean

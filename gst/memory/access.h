@@ -30,6 +30,9 @@ typedef struct {
   GstVideoFrame frame; /* in place of parts, for a video meta that does its own mapping */
 } CudapipeAccess;
 
+/* Whether the planes have one pitch, and no rows between them. */
+gboolean cudapipe_planes_are_stacked (const CudapipePlanes *planes, const CudapipeLayout *layout);
+
 /* Checks that every plane lies within the buffer. Does not wait for the GPU. */
 CudapipeAccess *cudapipe_access_open (
     GstBuffer *buffer, const CudapipeLayout *layout, GstMapFlags mode, GError **error);
@@ -38,6 +41,9 @@ CudapipeAccess *cudapipe_access_open (
 gboolean cudapipe_access_is_fenced (const CudapipeAccess *access);
 /* Whether it came from one of our pools, so that its maker does not look at it again. */
 gboolean cudapipe_access_is_pooled (const CudapipeAccess *access);
+/* Whether the stock encoders and cudaipcsink can take these device planes as they are. */
+gboolean cudapipe_access_suits_encoders (
+    const CudapipeAccess *access, const CudapipeLayout *layout);
 /* Whether it is our own host memory, but could not be pinned. */
 gboolean cudapipe_access_is_pageable (const CudapipeAccess *access);
 /* Whether `stream` can copy straight from these host planes, which this may pin. */

@@ -8,4 +8,5 @@ library_sources += files(
   'pool.c',
   'recycler.c',
   'registration.c',
+  'submission.c',
 )

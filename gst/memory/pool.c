@@ -149,8 +149,8 @@ unreserve (CudapipePool *self)
   GST_OBJECT_UNLOCK (self);
 }
 
-/* With no pinned memory to be had, a source can still work in plain memory. cudaupload then counts
- * the slow path, or reports the cause on the bus, which a pool cannot. */
+/* If pinning fails, a source can still work in plain memory. cudaupload then meets the same failure
+ * and reports it on the bus, which a pool cannot. */
 static GstMemory *
 take_memory (CudapipePool *self)
 {
@@ -276,12 +276,10 @@ cudapipe_buffer_pool_new (CudapipeContext *context, GstCaps *caps, GError **erro
 }
 
 guint
-cudapipe_pool_count (GstBufferPool *pool, guint64 *bytes)
+cudapipe_pool_measure (GstBufferPool *pool, guint64 *bytes)
 {
   CudapipePool *self = CUDAPIPE_POOL (pool);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
-  guint count = self->recycler ? cudapipe_recycler_count (self->recycler) : 0;
 
-  *bytes = count ? count * cudapipe_recycler_get_memory_size (self->recycler) : 0;
-  return count;
+  return self->recycler ? cudapipe_recycler_measure (self->recycler, bytes) : 0;
 }

@@ -7,5 +7,5 @@
 
 GstBufferPool *cudapipe_pool_new_unconfigured (CudapipeContext *context);
 
-/* How many memories it holds, and their total size. */
-guint cudapipe_pool_count (GstBufferPool *pool, guint64 *bytes);
+/* How many memories it holds. Adds what they take to `bytes`. */
+guint cudapipe_pool_measure (GstBufferPool *pool, guint64 *bytes);

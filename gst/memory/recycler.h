@@ -25,4 +25,3 @@ GstMemory *cudapipe_recycler_take (CudapipeRecycler *recycler, GError **error);
 gsize cudapipe_recycler_get_memory_size (const CudapipeRecycler *recycler);
 /* How many memories it has, handed out or spare. Adds what they take to `bytes`, unless NULL. */
 guint cudapipe_recycler_measure (CudapipeRecycler *recycler, guint64 *bytes);
-#define cudapipe_recycler_count(recycler) cudapipe_recycler_measure (recycler, NULL)

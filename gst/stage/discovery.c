@@ -1,24 +1,46 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "stage/discovery.h"
+/* How a stage comes by its context, and shares it with its neighbours. */
+#include "stage/stage.h"
+
+#include "cuda/debug.h"
 
 #include <gst/cuda/gstcudautils.h>
 
 #define ANY_DEVICE (-1)
 
-gboolean
-cudapipe_has_chosen_device (CudapipeElement *self)
+CUDAPIPE_DEBUG_CATEGORY ("cudapipe-discovery", "The choice of each element's context")
+
+CudapipeContext *
+cudapipe_stage_get_context (CudapipeStage *stage)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
-  return self->device_id != ANY_DEVICE || self->device_uuid;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (stage->element));
+  return stage->context ? g_object_ref (stage->context) : NULL;
+}
+
+/* The old context is dropped outside the lock, since that can take long. */
+void
+cudapipe_stage_set_context (CudapipeStage *stage, CudapipeContext *context)
+{
+  GST_OBJECT_LOCK (stage->element);
+  g_autoptr (CudapipeContext) old = stage->context;
+  stage->context = context ? g_object_ref (context) : NULL;
+  GST_OBJECT_UNLOCK (stage->element);
+}
+
+gboolean
+cudapipe_stage_has_chosen_device (CudapipeStage *stage)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (stage->element));
+  return stage->device_id != ANY_DEVICE || stage->device_uuid;
 }
 
 static gboolean
-find_chosen_device (CudapipeElement *self, int *id, GError **error)
+find_chosen_device (CudapipeStage *stage, int *id, GError **error)
 {
-  GST_OBJECT_LOCK (self);
-  int by_id = self->device_id;
-  g_autofree char *uuid = g_strdup (self->device_uuid);
-  GST_OBJECT_UNLOCK (self);
+  GST_OBJECT_LOCK (stage->element);
+  int by_id = stage->device_id;
+  g_autofree char *uuid = g_strdup (stage->device_uuid);
+  GST_OBJECT_UNLOCK (stage->element);
 
   *id = by_id;
   if (!cudapipe_driver_load (error) || (uuid && !cudapipe_device_find_uuid (uuid, id, error)))
@@ -48,115 +70,143 @@ unwrap (const GstContext *context, int device_id)
 
 /* GstElement keeps what set_context was given, so there is no need to override it. */
 static GstCudaContext *
-take_supplied (CudapipeElement *self, int device_id)
+take_supplied (CudapipeStage *stage, int device_id)
 {
-  g_autoptr (GstContext) context =
-      gst_element_get_context (GST_ELEMENT (self), GST_CUDA_CONTEXT_TYPE);
+  g_autoptr (GstContext) context = gst_element_get_context (stage->element, GST_CUDA_CONTEXT_TYPE);
   return unwrap (context, device_id);
 }
 
-static GstCudaContext *
-ask_peer (GstPad *pad, int device_id)
+typedef struct {
+  int device_id;
+  GstCudaContext *found;
+} Inquiry;
+
+/* Gives whether to ask the next pad too. */
+static gboolean
+ask_peer (GstElement *element, GstPad *pad, gpointer data)
 {
   g_autoptr (GstQuery) query = gst_query_new_context (GST_CUDA_CONTEXT_TYPE);
   GstContext *context = NULL;
+  Inquiry *inquiry = data;
 
   if (gst_pad_peer_query (pad, query))
     gst_query_parse_context (query, &context);
-  return unwrap (context, device_id);
+  inquiry->found = unwrap (context, inquiry->device_id);
+  return !inquiry->found;
 }
 
 static GstCudaContext *
-ask_application (CudapipeElement *self, int device_id)
+ask_peers_of (CudapipeStage *stage, GstPadDirection direction, int device_id)
 {
-  gst_element_post_message (
-      GST_ELEMENT (self), gst_message_new_need_context (GST_OBJECT (self), GST_CUDA_CONTEXT_TYPE));
-  return take_supplied (self, device_id);
+  Inquiry inquiry = { device_id };
+
+  (direction == GST_PAD_SINK ? gst_element_foreach_sink_pad : gst_element_foreach_src_pad) (
+      stage->element, ask_peer, &inquiry);
+  return inquiry.found;
+}
+
+static GstCudaContext *
+ask_application (CudapipeStage *stage, int device_id)
+{
+  gst_element_post_message (stage->element,
+      gst_message_new_need_context (GST_OBJECT (stage->element), GST_CUDA_CONTEXT_TYPE));
+  return take_supplied (stage, device_id);
 }
 
 /* State changes run from the sink up, so an element that follows must look upstream first: a device
  * may have been chosen there. */
 static GstCudaContext *
-search (CudapipeElement *self, int device_id, gboolean ask_peers)
+search (CudapipeStage *stage, int device_id, gboolean ask_peers)
 {
-  GstCudaContext *wire = device_id == ANY_DEVICE ? NULL : take_supplied (self, device_id);
+  GstCudaContext *wire = device_id == ANY_DEVICE ? NULL : take_supplied (stage, device_id);
 
   if (!wire && ask_peers)
-    wire = ask_peer (GST_BASE_TRANSFORM_SINK_PAD (self), device_id);
+    wire = ask_peers_of (stage, GST_PAD_SINK, device_id);
   if (!wire)
-    wire = take_supplied (self, device_id);
+    wire = take_supplied (stage, device_id);
   if (!wire && ask_peers)
-    wire = ask_peer (GST_BASE_TRANSFORM_SRC_PAD (self), device_id);
-  return wire ? wire : ask_application (self, device_id);
+    wire = ask_peers_of (stage, GST_PAD_SRC, device_id);
+  return wire ? wire : ask_application (stage, device_id);
 }
 
 static CudapipeContext *
-find_or_create (CudapipeElement *self, gboolean ask_peers, GError **error)
+find_or_create (CudapipeStage *stage, gboolean ask_peers, GError **error)
 {
   int device_id = ANY_DEVICE;
 
-  if (!find_chosen_device (self, &device_id, error))
+  if (!find_chosen_device (stage, &device_id, error))
     return NULL;
-  g_autoptr (GstObject) wire = GST_OBJECT_CAST (search (self, device_id, ask_peers));
+  g_autoptr (GstObject) wire = GST_OBJECT_CAST (search (stage, device_id, ask_peers));
   if (wire)
     return cudapipe_context_adopt (GST_CUDA_CONTEXT (wire), error);
 
   CudapipeContext *context = cudapipe_context_get_for_device (MAX (device_id, 0), error);
   if (context)
-    gst_element_post_message (GST_ELEMENT (self),
+    gst_element_post_message (stage->element,
         gst_message_new_have_context (
-            GST_OBJECT (self), gst_context_new_cuda_context (context->wire)));
+            GST_OBJECT (stage->element), gst_context_new_cuda_context (context->wire)));
   return context;
 }
 
 /* Gives the previous value. */
 static gboolean
-set_discovering (CudapipeElement *self, gboolean discovering)
+set_discovering (CudapipeStage *stage, gboolean discovering)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
-  gboolean was = self->discovering;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (stage->element));
+  gboolean was = stage->discovering;
 
-  self->discovering = discovering;
+  stage->discovering = discovering;
   return was;
 }
 
 gboolean
-cudapipe_discover_context (CudapipeElement *self, GError **error)
+cudapipe_stage_discover_context (CudapipeStage *stage, GError **error)
 {
-  set_discovering (self, TRUE);
-  g_autoptr (CudapipeContext) context = find_or_create (self, TRUE, error);
-  set_discovering (self, FALSE);
+  set_discovering (stage, TRUE);
+  g_autoptr (CudapipeContext) context = find_or_create (stage, TRUE, error);
+  set_discovering (stage, FALSE);
 
-  GST_OBJECT_LOCK (self);
-  g_set_object (&self->context, context);
-  GST_OBJECT_UNLOCK (self);
+  cudapipe_stage_set_context (stage, context);
+  if (context)
+    GST_INFO_OBJECT (stage->element, "Working in context %p on GPU %d", (gpointer) context->handle,
+        context->device_id);
   return context != NULL;
 }
 
 /* An element that is asked before its own turn keeps nothing, since it may never leave NULL. The
  * asker keeps the context alive, and discovery then finds the same one. */
 static GstCudaContext *
-context_to_share (CudapipeElement *self)
+context_to_share (CudapipeStage *stage)
 {
-  g_autoptr (CudapipeContext) context = cudapipe_element_get_context (self);
+  g_autoptr (CudapipeContext) context = cudapipe_stage_get_context (stage);
 
-  if (!context && cudapipe_has_chosen_device (self) && !set_discovering (self, TRUE)) {
-    context = find_or_create (self, FALSE, NULL);
-    set_discovering (self, FALSE);
+  if (!context && cudapipe_stage_has_chosen_device (stage) && !set_discovering (stage, TRUE)) {
+    context = find_or_create (stage, FALSE, NULL);
+    set_discovering (stage, FALSE);
   }
   return context ? gst_object_ref (context->wire) : NULL;
 }
 
 gboolean
-cudapipe_answer_context_query (CudapipeElement *self, GstPadDirection direction, GstQuery *query)
+cudapipe_query_is_for_context (GstQuery *query)
 {
-  GstPad *other_pad = direction == GST_PAD_SRC ? GST_BASE_TRANSFORM_SINK_PAD (self)
-                                               : GST_BASE_TRANSFORM_SRC_PAD (self);
-  g_autoptr (GstObject) wire = GST_OBJECT_CAST (context_to_share (self));
+  const char *type = NULL;
 
-  if (!wire && gst_pad_peer_query (other_pad, query))
-    return TRUE;
+  return GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT &&
+      gst_query_parse_context_type (query, &type) && g_str_equal (type, GST_CUDA_CONTEXT_TYPE);
+}
+
+gboolean
+cudapipe_stage_answer_context_query (
+    CudapipeStage *stage, GstPadDirection direction, GstQuery *query)
+{
+  GstCudaContext *wire = context_to_share (stage);
+
   if (!wire)
-    wire = GST_OBJECT_CAST (take_supplied (self, ANY_DEVICE));
-  return wire && gst_cuda_handle_context_query (GST_ELEMENT (self), query, GST_CUDA_CONTEXT (wire));
+    wire = ask_peers_of (stage, direction == GST_PAD_SRC ? GST_PAD_SINK : GST_PAD_SRC, ANY_DEVICE);
+  if (!wire)
+    wire = take_supplied (stage, ANY_DEVICE);
+  gboolean answered = wire && gst_cuda_handle_context_query (stage->element, query, wire);
+  gst_clear_object (&wire);
+  return answered;
 }

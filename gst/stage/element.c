@@ -1,81 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Passes a GstBaseTransform's frames, events, queries and changes of state on to its stage. */
 #include "stage/element.h"
-
-#include "cuda/cleanup.h"
-#include "cuda/debug.h"
-#include "cuda/right-of-way.h"
-#include "stage/discovery.h"
-#include "stage/stats.h"
-
-#if __has_include(<nvtx3/nvToolsExt.h>)
-#include <nvtx3/nvToolsExt.h>
-#else
-#define nvtxInitialize(reserved) ((void) 0)
-#define nvtxRangePushA(name) ((void) 0)
-#define nvtxRangePop() ((void) 0)
-#endif
-
-CUDAPIPE_DEBUG_CATEGORY ("cudapipe", "The cudapipe elements")
-
-enum {
-  PROP_DEVICE_ID = 1,
-  PROP_DEVICE_UUID,
-  PROP_STATS,
-};
 
 G_DEFINE_ABSTRACT_TYPE (CudapipeElement, cudapipe_element, GST_TYPE_BASE_TRANSFORM)
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (cudapipe_element_parent_class)
 
-CudapipeContext *
-cudapipe_element_get_context (CudapipeElement *self)
+static CudapipeStage *
+stage_of (gpointer element)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
-  return self->context ? g_object_ref (self->context) : NULL;
-}
-
-CudapipeContext *
-cudapipe_context_get_for_element (GstElement *element, GError **error)
-{
-  g_return_val_if_fail (GST_IS_ELEMENT (element), NULL);
-
-  gboolean ours = G_TYPE_CHECK_INSTANCE_TYPE (element, CUDAPIPE_TYPE_ELEMENT);
-  CudapipeContext *context =
-      ours ? cudapipe_element_get_context (CUDAPIPE_ELEMENT (element)) : NULL;
-  if (!context)
-    g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_MISUSE, "%s %s.", GST_OBJECT_NAME (element),
-        ours ? "has no context until it is READY"
-             : "is not cudapipeupload, cudaprocess or cudapipedownload");
-  return context;
-}
-
-/* The old context is dropped outside the lock, since that can take long. */
-static void
-replace_context (CudapipeElement *self, CudapipeContext *context)
-{
-  GST_OBJECT_LOCK (self);
-  g_autoptr (CudapipeContext) old = self->context;
-  self->context = context ? g_object_ref (context) : NULL;
-  GST_OBJECT_UNLOCK (self);
-}
-
-static gboolean
-follow (CudapipeElement *self, CudapipeContext *context, GError **error)
-{
-  if (!context || context == self->worker->context || cudapipe_has_chosen_device (self))
-    return TRUE;
-
-  CudapipeWorker *worker = cudapipe_worker_new (context, self->watcher, error);
-  if (!worker)
-    return FALSE;
-  GST_INFO_OBJECT (self, "Following frames into context %p on GPU %d", (gpointer) context->handle,
-      context->device_id);
-  for (int i = 0; i < CUDAPIPE_FRAMES_IN_FLIGHT; i++)
-    worker->in_flight[i] = g_steal_pointer (&self->worker->in_flight[i]);
-  cudapipe_stream_set_live (&worker->stream, self->worker->stream.live);
-  cudapipe_worker_free (self->worker);
-  self->worker = worker;
-  replace_context (self, context);
-  return TRUE;
+  return &((CudapipeElement *) element)->stage;
 }
 
 CudapipeAccess *
@@ -86,36 +19,9 @@ cudapipe_element_open_input (
     return NULL;
 
   g_autoptr (CudapipeAccess) access = cudapipe_access_open (buffer, layout, GST_MAP_READ, error);
-  return access && follow (self, access->planes.context, error) ? g_steal_pointer (&access) : NULL;
-}
-
-gboolean
-cudapipe_element_can_reach (CudapipeElement *self, const CudapipePlanes *planes)
-{
-  return planes->context && planes->context->handle == self->worker->context->handle;
-}
-
-GstFlowReturn
-cudapipe_element_transfer (CudapipeElement *self, CudapipeAccess *from,
-    const CudapipeLayout *layout, gboolean to_device, GstBuffer **out, GError **error)
-{
-  CudapipeMove move = { CUDAPIPE_POOL_OUTPUT, to_device };
-  GstFlowReturn flow = cudapipe_worker_wait_for_room (self->worker, error);
-
-  if (flow != GST_FLOW_OK) {
-    cudapipe_access_close (from);
-    return flow;
-  }
-  *out = cudapipe_move_frame (self->worker, from, layout, &move, error);
-  if (!*out)
-    return GST_FLOW_ERROR;
-
-  g_autoptr (CudapipeMark) end = move.end;
-  if (end)
-    cudapipe_worker_add_frame (self->worker, end);
-  cudapipe_stats_note_slow_path (self, move.slow_path);
-  cudapipe_stats_count_work (self, cudapipe_layout_payload (layout), 0);
-  return GST_FLOW_OK;
+  return access && cudapipe_stage_follow (&self->stage, access->planes.context, error)
+      ? g_steal_pointer (&access)
+      : NULL;
 }
 
 /* Some elements mark a gap with a buffer that has no bytes. */
@@ -148,17 +54,10 @@ generate_output (GstBaseTransform *transform, GstBuffer **out)
   if (is_empty_gap (in))
     return pass_empty_gap (transform, in);
 
-  cudapipe_traffic_enter ();
-  nvtxRangePushA (GST_OBJECT_NAME (self));
+  cudapipe_stage_begin_frame (&self->stage);
   GstFlowReturn flow =
       ((CudapipeElementClass *) G_OBJECT_GET_CLASS (self))->process (self, in, out, &error);
-  nvtxRangePop ();
-  cudapipe_traffic_leave ();
-
-  if (error)
-    cudapipe_element_fail (self, error);
-  else if (flow == GST_FLOW_OK)
-    cudapipe_stats_count_frame (self);
+  cudapipe_stage_end_frame (&self->stage, flow, error);
   return flow;
 }
 
@@ -178,11 +77,11 @@ set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
   if (cudapipe_layout_from_caps (&self->in, in, &error) &&
       cudapipe_layout_from_caps (&self->out, out, &error))
     return TRUE;
-  cudapipe_element_fail (self, error);
+  cudapipe_stage_fail (&self->stage, error);
   return FALSE;
 }
 
-/* Output always comes from the worker's pools, whose memories have fences. */
+/* Output always comes from the stage's pools, whose memories have fences. */
 static gboolean
 decide_allocation (GstBaseTransform *transform, GstQuery *query)
 {
@@ -191,49 +90,18 @@ decide_allocation (GstBaseTransform *transform, GstQuery *query)
   return PARENT_CLASS->decide_allocation (transform, query);
 }
 
-/* Reports a fault in the last frames, and gives upstream its buffers back. */
-static void
-finish_frames (CudapipeElement *self)
-{
-  g_autoptr (GError) error = NULL;
-
-  if (cudapipe_worker_finish (self->worker, &error) == GST_FLOW_ERROR)
-    cudapipe_element_fail (self, error);
-  cudapipe_stats_read_stopwatch (self);
-}
-
-static gboolean
-is_live (GstPad *pad)
-{
-  g_autoptr (GstQuery) query = gst_query_new_latency ();
-  gboolean live = FALSE;
-
-  if (gst_pad_peer_query (pad, query))
-    gst_query_parse_latency (query, &live, NULL, NULL);
-  return live;
-}
-
 static gboolean
 handle_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
-  CudapipeElement *self = CUDAPIPE_ELEMENT (transform);
+  CudapipeStage *stage = stage_of (transform);
+  GstEventType type = GST_EVENT_TYPE (event);
 
-  if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_START) {
-    cudapipe_work_queue_set_interrupted (self->watcher, TRUE);
-  } else if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP) {
-    cudapipe_work_queue_set_interrupted (self->watcher, FALSE);
-    cudapipe_element_forget_failure (self);
-  } else if (GST_EVENT_TYPE (event) == GST_EVENT_EOS) {
-    finish_frames (self);
-    cudapipe_stream_set_live (&self->worker->stream, FALSE);
-    for (int i = 0; i < CUDAPIPE_N_POOLS; i++) {
-      if (self->worker->pools[i].recycler)
-        cudapipe_recycler_rest (self->worker->pools[i].recycler);
-    }
-  } else if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS ||
-      GST_EVENT_TYPE (event) == GST_EVENT_SEGMENT) {
-    cudapipe_stream_set_live (&self->worker->stream, is_live (transform->sinkpad));
-  }
+  if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP)
+    cudapipe_stage_set_flushing (stage, type == GST_EVENT_FLUSH_START);
+  else if (type == GST_EVENT_CAPS || type == GST_EVENT_SEGMENT)
+    cudapipe_stage_update_liveness (stage);
+  else if (type == GST_EVENT_EOS)
+    cudapipe_stage_end_stream (stage);
   return PARENT_CLASS->sink_event (transform, event);
 }
 
@@ -261,7 +129,7 @@ receive_event (GstPad *pad, GstObject *parent, GstEvent *event)
 
   if (GST_BASE_TRANSFORM_GET_CLASS (transform)->sink_event (transform, event))
     return GST_FLOW_OK;
-  if (!cudapipe_work_queue_is_interrupted (CUDAPIPE_ELEMENT (parent)->watcher))
+  if (!cudapipe_stage_is_flushing (stage_of (parent)))
     return is_caps ? GST_FLOW_NOT_NEGOTIATED : GST_FLOW_ERROR;
   if (is_caps)
     restore_caps (transform, passthrough);
@@ -278,12 +146,8 @@ is_flushing (GstPad *pad)
 static gboolean
 handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
 {
-  CudapipeElement *self = CUDAPIPE_ELEMENT (transform);
-  const char *type = NULL;
-
-  if (GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT && gst_query_parse_context_type (query, &type) &&
-      g_str_equal (type, GST_CUDA_CONTEXT_TYPE))
-    return cudapipe_answer_context_query (self, direction, query);
+  if (cudapipe_query_is_for_context (query))
+    return cudapipe_stage_answer_context_query (stage_of (transform), direction, query);
   /* Unlike events, these reach an element that has stopped. */
   if (GST_QUERY_IS_SERIALIZED (query) && direction == GST_PAD_SINK &&
       is_flushing (transform->sinkpad))
@@ -294,126 +158,50 @@ handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *
     return TRUE;
   }
   if (GST_QUERY_TYPE (query) == GST_QUERY_DRAIN && direction == GST_PAD_SINK)
-    finish_frames (self);
+    cudapipe_stage_drain (stage_of (transform));
   return PARENT_CLASS->query (transform, direction, query);
-}
-
-/* NVTX's own start on first use races with calls from other threads. */
-static gpointer
-start_nvtx (gpointer unused)
-{
-  nvtxInitialize (NULL);
-  return NULL;
 }
 
 static gboolean
 start (GstBaseTransform *transform)
 {
-  static GOnce nvtx = G_ONCE_INIT;
-  CudapipeElement *self = CUDAPIPE_ELEMENT (transform);
-  g_autoptr (CudapipeContext) context = cudapipe_element_get_context (self);
-  g_autoptr (GError) error = NULL;
-
-  g_once (&nvtx, start_nvtx, NULL);
-  GST_OBJECT_LOCK (self);
-  self->stats = (CudapipeStats){ 0 };
-  GST_OBJECT_UNLOCK (self);
-  self->slow_paths_told = 0;
-  cudapipe_work_queue_set_interrupted (self->watcher, FALSE);
-
-  g_clear_pointer (&self->worker, cudapipe_worker_free);
-  self->worker = cudapipe_worker_new (context, self->watcher, &error);
-  if (!self->worker)
-    cudapipe_element_fail (self, error);
-  return self->worker != NULL;
+  return cudapipe_stage_start (stage_of (transform));
 }
 
 static gboolean
 stop (GstBaseTransform *transform)
 {
-  CudapipeElement *self = CUDAPIPE_ELEMENT (transform);
-
-  cudapipe_work_queue_set_interrupted (self->watcher, FALSE);
-  cudapipe_work_queue_drain (self->watcher);
-  g_clear_pointer (&self->worker, cudapipe_worker_free);
-
-  GST_OBJECT_LOCK (self);
-  g_autoptr (GstBufferPool) offered = g_steal_pointer (&self->offered_pool);
-  GST_OBJECT_UNLOCK (self);
+  cudapipe_stage_stop (stage_of (transform));
   return TRUE;
 }
 
 static GstStateChangeReturn
 change_state (GstElement *element, GstStateChange transition)
 {
-  CudapipeElement *self = CUDAPIPE_ELEMENT (element);
-  g_autoptr (GError) error = NULL;
-
-  if (transition == GST_STATE_CHANGE_NULL_TO_READY ||
-      transition == GST_STATE_CHANGE_READY_TO_PAUSED)
-    cudapipe_element_forget_failure (self);
-  if (transition == GST_STATE_CHANGE_NULL_TO_READY && !cudapipe_discover_context (self, &error)) {
-    cudapipe_element_fail (self, error);
-    return GST_STATE_CHANGE_FAILURE;
-  }
-  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
-    cudapipe_work_queue_set_interrupted (self->watcher, TRUE);
-
   /* The sink pad opens before start is called, and upstream may be running already. */
   g_autoptr (GRecMutexLocker) locker = transition == GST_STATE_CHANGE_READY_TO_PAUSED
-      ? g_rec_mutex_locker_new (GST_PAD_GET_STREAM_LOCK (GST_BASE_TRANSFORM_SINK_PAD (self)))
+      ? g_rec_mutex_locker_new (GST_PAD_GET_STREAM_LOCK (GST_BASE_TRANSFORM_SINK_PAD (element)))
       : NULL;
-  GstStateChangeReturn result =
-      GST_ELEMENT_CLASS (PARENT_CLASS)->change_state (element, transition);
-  if (transition == GST_STATE_CHANGE_READY_TO_NULL) {
-    /* A start that failed further up leaves a worker behind. */
-    g_clear_pointer (&self->worker, cudapipe_worker_free);
-    cudapipe_retry_postponed ();
-    cudapipe_wait_for_deferred ();
-    replace_context (self, NULL);
-  }
-  return result;
+  return cudapipe_stage_change_state (
+      stage_of (element), GST_ELEMENT_CLASS (PARENT_CLASS), transition);
 }
 
 static void
 set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
-  CudapipeElement *self = CUDAPIPE_ELEMENT (object);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
-
-  if (id == PROP_DEVICE_ID) {
-    self->device_id = g_value_get_int (value);
-  } else if (id == PROP_DEVICE_UUID) {
-    const char *uuid = g_value_get_string (value);
-    g_free (self->device_uuid);
-    self->device_uuid = uuid && *uuid ? g_strdup (uuid) : NULL;
-  }
+  cudapipe_stage_set_property (stage_of (object), id, value);
 }
 
 static void
 get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
-  CudapipeElement *self = CUDAPIPE_ELEMENT (object);
-
-  if (id == PROP_STATS) {
-    g_value_take_boxed (value, cudapipe_stats_to_structure (self));
-    return;
-  }
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
-  if (id == PROP_DEVICE_ID)
-    g_value_set_int (value, self->device_id);
-  else
-    g_value_set_string (value, self->device_uuid);
+  cudapipe_stage_get_property (stage_of (object), id, value);
 }
 
 static void
 cudapipe_element_finalize (GObject *object)
 {
-  CudapipeElement *self = CUDAPIPE_ELEMENT (object);
-
-  cudapipe_work_queue_free (self->watcher);
-  g_clear_object (&self->context);
-  g_free (self->device_uuid);
+  cudapipe_stage_clear (stage_of (object));
   G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
 }
 
@@ -447,27 +235,13 @@ cudapipe_element_class_init (CudapipeElementClass *klass)
   transform_class->generate_output = generate_output;
   transform_class->transform = transform_frame;
 
-  g_object_class_install_property (object_class, PROP_DEVICE_ID,
-      g_param_spec_int ("cuda-device-id", "CUDA device ID",
-          "The GPU to work on, read on leaving the NULL state. -1 follows the pipeline and the "
-          "frames that arrive",
-          -1, G_MAXINT, -1, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS));
-  g_object_class_install_property (object_class, PROP_DEVICE_UUID,
-      g_param_spec_string ("cuda-device-uuid", "CUDA device UUID",
-          "The GPU to work on, by the UUID that \"nvidia-smi -L\" or \"cudapipe info\" prints",
-          NULL, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS));
-  g_object_class_install_property (object_class, PROP_STATS,
-      g_param_spec_boxed ("stats", "Statistics",
-          "Since the element started: frames, slow-frames, bytes, launches, compiles and gpu-time "
-          "(in ns, from a sample of frames). Now: pool-frames (of its largest pool) and pool-bytes",
-          GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+  cudapipe_stage_install_properties (object_class);
   gst_type_mark_as_plugin_api (CUDAPIPE_TYPE_ELEMENT, 0);
 }
 
 static void
 cudapipe_element_init (CudapipeElement *self)
 {
-  self->device_id = -1;
-  self->watcher = cudapipe_work_queue_new ("cudapipe-stage", 1);
+  cudapipe_stage_init (&self->stage, GST_ELEMENT (self));
   gst_pad_set_event_full_function (GST_BASE_TRANSFORM_SINK_PAD (self), receive_event);
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One bus error for one cause. */
-#include "stage/element.h"
+#include "stage/stage.h"
 
 #define FAULT_TOLD "cudapipe-fault-told"
 
 static void
-post_error (CudapipeElement *self, const GError *error)
+post_error (CudapipeStage *stage, const GError *error)
 {
   GQuark domain = GST_RESOURCE_ERROR;
   int code = GST_RESOURCE_ERROR_FAILED;
@@ -20,14 +20,14 @@ post_error (CudapipeElement *self, const GError *error)
   } else if (!g_error_matches (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_DRIVER)) {
     code = GST_RESOURCE_ERROR_SETTINGS;
   }
-  gst_element_message_full (GST_ELEMENT (self), GST_MESSAGE_ERROR, domain, code,
+  gst_element_message_full (stage->element, GST_MESSAGE_ERROR, domain, code,
       g_utf8_make_valid (error->message, -1), NULL, __FILE__, GST_FUNCTION, __LINE__);
 }
 
 static GstObject *
-get_pipeline (CudapipeElement *self)
+get_pipeline (CudapipeStage *stage)
 {
-  GstObject *top = gst_object_ref (self);
+  GstObject *top = gst_object_ref (stage->element);
 
   for (GstObject *parent; (parent = gst_object_get_parent (top)); top = parent)
     gst_object_unref (top);
@@ -37,33 +37,33 @@ get_pipeline (CudapipeElement *self)
 /* A fault fails every element at once, so the first in each pipeline speaks for all. The others
  * wait for it, or their flow errors could reach the bus ahead of the cause. */
 static void
-post_fault (CudapipeElement *self, const GError *error)
+post_fault (CudapipeStage *stage, const GError *error)
 {
   static GRecMutex posting;
-  g_autoptr (GstObject) pipeline = get_pipeline (self);
+  g_autoptr (GstObject) pipeline = get_pipeline (stage);
   g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&posting);
 
-  if (g_object_replace_data (G_OBJECT (pipeline), FAULT_TOLD, NULL, self, NULL, NULL))
-    post_error (self, error);
+  if (g_object_replace_data (G_OBJECT (pipeline), FAULT_TOLD, NULL, stage, NULL, NULL))
+    post_error (stage, error);
 }
 
 void
-cudapipe_element_fail (CudapipeElement *self, const GError *error)
+cudapipe_stage_fail (CudapipeStage *stage, const GError *error)
 {
-  gboolean is_first = g_atomic_int_compare_and_exchange (&self->failed, FALSE, TRUE);
+  gboolean is_first = g_atomic_int_compare_and_exchange (&stage->failed, FALSE, TRUE);
 
   if (g_error_matches (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_DRIVER) &&
       cudapipe_driver_has_faulted ())
-    post_fault (self, error);
+    post_fault (stage, error);
   else if (is_first)
-    post_error (self, error);
+    post_error (stage, error);
 }
 
 void
-cudapipe_element_forget_failure (CudapipeElement *self)
+cudapipe_stage_forget_failure (CudapipeStage *stage)
 {
-  g_autoptr (GstObject) pipeline = get_pipeline (self);
+  g_autoptr (GstObject) pipeline = get_pipeline (stage);
 
-  g_atomic_int_set (&self->failed, FALSE);
+  g_atomic_int_set (&stage->failed, FALSE);
   g_object_set_data (G_OBJECT (pipeline), FAULT_TOLD, NULL);
 }

@@ -7,7 +7,8 @@ library_sources += files(
   'metas.c',
   'move.c',
   'pace.c',
+  'stage.c',
   'stats.c',
   'stock-advice.c',
-  'worker.c',
+  'work.c',
 )

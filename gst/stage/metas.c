@@ -10,29 +10,29 @@
 #define RESULTS_NAME "cudapipe-results"
 #define LETTERBOX_META "CudapipeLetterboxMeta"
 
-/* The numbers are read from the block only when someone asks, so nothing waits for them before. */
+/* The numbers are read from the memory only when someone asks, so nothing waits for them before. */
 typedef struct {
   GstMeta meta;
   CudapipeChain *chain;
-  GstMemory *block;
+  GstMemory *memory;
 } ResultsMeta;
 
 typedef struct {
-  GstElement *element; /* which outlasts its watcher's work */
+  GstElement *element; /* which outlasts the work in its queue */
   CudapipeChain *chain;
-  GstMemory *block;
+  GstMemory *memory;
   GstClockTime timestamp;
 } Delivery;
 
 static const GstMetaInfo *results_info;
 
 void
-cudapipe_add_results_meta (GstBuffer *buffer, CudapipeChain *chain, GstMemory *block)
+cudapipe_add_results_meta (GstBuffer *buffer, CudapipeChain *chain, GstMemory *memory)
 {
   ResultsMeta *meta = (ResultsMeta *) gst_buffer_add_meta (buffer, results_info, NULL);
 
   meta->chain = cudapipe_chain_ref (chain);
-  meta->block = gst_memory_ref (block);
+  meta->memory = gst_memory_ref (memory);
 }
 
 static gboolean
@@ -45,13 +45,13 @@ static void
 free_results (GstMeta *meta, GstBuffer *buffer)
 {
   cudapipe_chain_unref (((ResultsMeta *) meta)->chain);
-  gst_memory_unref (((ResultsMeta *) meta)->block);
+  gst_memory_unref (((ResultsMeta *) meta)->memory);
 }
 
 static gboolean
 copy_results (GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark type, gpointer data)
 {
-  cudapipe_add_results_meta (to, ((ResultsMeta *) meta)->chain, ((ResultsMeta *) meta)->block);
+  cudapipe_add_results_meta (to, ((ResultsMeta *) meta)->chain, ((ResultsMeta *) meta)->memory);
   return TRUE;
 }
 
@@ -70,26 +70,26 @@ cudapipe_register_metas (void)
 
 /* The streaming thread reports a failure of the frame. */
 static void
-post_results (gpointer data, const GError *failure)
+post_results (gpointer data)
 {
   g_autofree Delivery *delivery = data;
   g_autoptr (CudapipeChain) chain = delivery->chain;
-  g_autoptr (GstMemory) block = delivery->block;
+  g_autoptr (GstMemory) memory = delivery->memory;
   g_autoptr (GstStructure) results =
       gst_structure_new (RESULTS_NAME, "timestamp", GST_TYPE_CLOCK_TIME, delivery->timestamp, NULL);
 
-  if (!failure && cudapipe_results_read (chain, block, results, NULL))
+  if (cudapipe_results_read (chain, memory, results, NULL))
     gst_element_post_message (delivery->element,
         gst_message_new_element (GST_OBJECT (delivery->element), g_steal_pointer (&results)));
 }
 
 void
 cudapipe_post_results (GstElement *element, GstClockTime timestamp, CudapipeChain *chain,
-    GstMemory *block, CudapipeWatcher *watcher, CudapipeMark *end)
+    GstMemory *memory, CudapipeWorkQueue *queue, CudapipeMark *end)
 {
-  Delivery delivery = { element, cudapipe_chain_ref (chain), gst_memory_ref (block), timestamp };
+  Delivery delivery = { element, cudapipe_chain_ref (chain), gst_memory_ref (memory), timestamp };
 
-  cudapipe_watcher_add (watcher, end, post_results, g_memdup2 (&delivery, sizeof delivery));
+  cudapipe_work_queue_add (queue, end, post_results, g_memdup2 (&delivery, sizeof delivery));
 }
 
 GstStructure *
@@ -104,7 +104,7 @@ cudapipe_buffer_get_results (GstBuffer *buffer, GError **error)
   for (GstMeta *meta;
        (meta = gst_buffer_iterate_meta_filtered (buffer, &state, results_info->api));) {
     if (!cudapipe_results_read (
-            ((ResultsMeta *) meta)->chain, ((ResultsMeta *) meta)->block, results, error))
+            ((ResultsMeta *) meta)->chain, ((ResultsMeta *) meta)->memory, results, error))
       return NULL;
   }
   if (gst_structure_n_fields (results))

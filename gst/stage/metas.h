@@ -4,16 +4,16 @@
 
 #include "effects/chain.h"
 #include "video/placement.h"
-#include "cuda/watcher.h"
+#include "cuda/deferred.h"
 
 void cudapipe_register_metas (void);
 
-/* `block` is the fenced memory that the chain's results will arrive in. */
-void cudapipe_add_results_meta (GstBuffer *buffer, CudapipeChain *chain, GstMemory *block);
+/* `memory` is the fenced memory that the chain's results will arrive in. */
+void cudapipe_add_results_meta (GstBuffer *buffer, CudapipeChain *chain, GstMemory *memory);
 
-/* Has `watcher` post the results on the element's bus when they have arrived. */
+/* Has `queue` post the results on the element's bus when they have arrived. */
 void cudapipe_post_results (GstElement *element, GstClockTime timestamp, CudapipeChain *chain,
-    GstMemory *block, CudapipeWatcher *watcher, CudapipeMark *end);
+    GstMemory *memory, CudapipeWorkQueue *queue, CudapipeMark *end);
 
 void cudapipe_add_letterbox_meta (
     GstBuffer *buffer, const CudapipePlacement *placement, int in_width, int in_height);

@@ -1,12 +1,35 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Chooses the way by which a frame reaches a pool, and queues its copies. */
 #include "stage/move.h"
 
 #include "memory/copy.h"
 #include "memory/pinned-memory.h"
+#include "stage/stats.h"
+
+typedef struct {
+  CudapipePoolRole pool;
+  gboolean to_device;
+
+  /* Filled in. */
+  CudapipeMark *end; /* NULL if the CPU did it all */
+  CudapipeSlowPath slow_path;
+} Move;
+
+typedef struct {
+  CudapipeAccess *to, *from;
+  const CudapipeLayout *layout;
+} Copy;
+
+static gboolean
+queue_copy (gpointer data, const CudapipeStream *stream, GError **error)
+{
+  const Copy *copy = data;
+  return cudapipe_copy_async (&copy->to->planes, &copy->from->planes, copy->layout, stream, error);
+}
 
 /* Takes `from`. Gives the end of the copy. */
 static CudapipeMark *
-copy_on_gpu (CudapipeWorker *worker, const CudapipeStream *stream, CudapipeStopwatch *watch,
+copy_on_gpu (CudapipeStage *stage, const CudapipeStream *stream, CudapipeStopwatch *watch,
     GstBuffer *target, CudapipeAccess *taken, const CudapipeLayout *layout, GError **error)
 {
   g_autoptr (CudapipeAccess) from = taken;
@@ -15,18 +38,11 @@ copy_on_gpu (CudapipeWorker *worker, const CudapipeStream *stream, CudapipeStopw
   /* A copy to pageable memory blocks, and the driver would spin until the frame is written. */
   if (!to || (cudapipe_access_is_pageable (to) && !cudapipe_access_wait_on_host (from, error)))
     return NULL;
-  CUDAPIPE_GUARD_OR_RETURN (stream->context, error, NULL);
-  gboolean queued = cudapipe_access_wait_on_gpu (from, stream, error) &&
-      cudapipe_access_wait_on_gpu (to, stream, error) &&
-      (!watch || cudapipe_stopwatch_start (watch, stream, error)) &&
-      cudapipe_copy_async (&to->planes, &from->planes, layout, stream, error) &&
-      (!watch || cudapipe_stopwatch_stop (watch, stream, error));
 
-  /* Even after a failure, some planes may be on their way. */
-  g_autoptr (CudapipeMark) mark = cudapipe_stream_mark (stream, queued ? error : NULL);
-  cudapipe_access_close_at (g_steal_pointer (&to), mark, worker->watcher);
-  cudapipe_access_close_at (g_steal_pointer (&from), mark, worker->watcher);
-  return queued ? g_steal_pointer (&mark) : NULL;
+  Copy copy = { g_steal_pointer (&to), g_steal_pointer (&from), layout };
+  g_auto (CudapipeSubmission) submission = { (CudapipeAccess *[]){ copy.to, copy.from }, 2,
+    queue_copy, &copy, stream, stage->queue, watch };
+  return cudapipe_submit (&submission, error) ? g_steal_pointer (&submission.end) : NULL;
 }
 
 /* Takes `from`. */
@@ -44,33 +60,34 @@ copy_on_cpu (GstBuffer *target, CudapipeAccess *taken, const CudapipeLayout *lay
 
 /* Takes `from`, which is in another context, and copies it to the host from there. */
 static CudapipeMark *
-copy_from_afar (CudapipeWorker *worker, GstBuffer *target, CudapipeAccess *taken,
+copy_from_afar (CudapipeStage *stage, GstBuffer *target, CudapipeAccess *taken,
     const CudapipeLayout *layout, GError **error)
 {
   g_autoptr (CudapipeAccess) from = taken;
 
-  if (worker->far_stream.context != from->planes.context) {
-    cudapipe_stream_close (&worker->far_stream);
-    if (!cudapipe_stream_open (&worker->far_stream, from->planes.context, error))
+  if (stage->far_stream.context != from->planes.context) {
+    cudapipe_stream_close (&stage->far_stream);
+    if (!cudapipe_stream_open (&stage->far_stream, from->planes.context, error))
       return NULL;
   }
   return copy_on_gpu (
-      worker, &worker->far_stream, NULL, target, g_steal_pointer (&from), layout, error);
+      stage, &stage->far_stream, NULL, target, g_steal_pointer (&from), layout, error);
 }
 
 /* Takes `from`, and gives the same frame in pinned memory. */
 static CudapipeAccess *
-stage (CudapipeWorker *worker, CudapipeAccess *taken, const CudapipeLayout *layout, GError **error)
+stage_on_host (
+    CudapipeStage *stage, CudapipeAccess *taken, const CudapipeLayout *layout, GError **error)
 {
   g_autoptr (CudapipeAccess) from = taken;
   g_autoptr (GstBuffer) staging =
-      cudapipe_worker_new_buffer (worker, CUDAPIPE_POOL_STAGING, layout, FALSE, error);
+      cudapipe_stage_new_buffer (stage, CUDAPIPE_POOL_STAGING, layout, FALSE, error);
 
   if (!staging)
     return NULL;
   if (from->planes.context) {
     g_autoptr (CudapipeMark) end =
-        copy_from_afar (worker, staging, g_steal_pointer (&from), layout, error);
+        copy_from_afar (stage, staging, g_steal_pointer (&from), layout, error);
     if (!end)
       return NULL;
   } else if (!copy_on_cpu (staging, g_steal_pointer (&from), layout, error)) {
@@ -81,19 +98,19 @@ stage (CudapipeWorker *worker, CudapipeAccess *taken, const CudapipeLayout *layo
 
 static gboolean
 choose_way_to_device (
-    CudapipeWorker *worker, CudapipeAccess *from, CudapipeSlowPath *path, GError **error)
+    CudapipeStage *stage, CudapipeAccess *from, CudapipeSlowPath *path, GError **error)
 {
   const CudapipeContext *source = from->planes.context;
   int reachable = TRUE;
 
   if (!source) {
-    *path = cudapipe_access_pin (from, &worker->stream) ? CUDAPIPE_SLOW_NONE : CUDAPIPE_SLOW_STAGED;
+    *path = cudapipe_access_pin (from, &stage->stream) ? CUDAPIPE_SLOW_NONE : CUDAPIPE_SLOW_STAGED;
     return TRUE;
   }
   /* libgstcuda enables peer access between all the contexts that can have it. */
-  if (source->device_id != worker->context->device_id &&
-      !CUDAPIPE_CALL (error, cuDeviceCanAccessPeer, &reachable, worker->context->device.handle,
-          source->device.handle))
+  if (source->device_id != stage->stream.context->device_id &&
+      !CUDAPIPE_CALL (error, cuDeviceCanAccessPeer, &reachable,
+          stage->stream.context->device.handle, source->device.handle))
     return FALSE;
   *path = reachable ? CUDAPIPE_SLOW_NONE : CUDAPIPE_SLOW_NO_PEER;
   return TRUE;
@@ -101,38 +118,39 @@ choose_way_to_device (
 
 /* Takes `from`. */
 static gboolean
-fill (CudapipeWorker *worker, GstBuffer *target, CudapipeAccess *taken,
-    const CudapipeLayout *layout, CudapipeMove *move, GError **error)
+fill (CudapipeStage *stage, GstBuffer *target, CudapipeAccess *taken, const CudapipeLayout *layout,
+    Move *move, GError **error)
 {
   g_autoptr (CudapipeAccess) from = taken;
 
   if (move->to_device) {
-    if (!choose_way_to_device (worker, from, &move->slow_path, error))
+    if (!choose_way_to_device (stage, from, &move->slow_path, error))
       return FALSE;
-    if (move->slow_path && !(from = stage (worker, g_steal_pointer (&from), layout, error)))
+    if (move->slow_path && !(from = stage_on_host (stage, g_steal_pointer (&from), layout, error)))
       return FALSE;
   } else if (!from->planes.context) {
     move->slow_path = CUDAPIPE_SLOW_NOT_ON_GPU;
     return copy_on_cpu (target, g_steal_pointer (&from), layout, error);
-  } else if (from->planes.context->handle != worker->context->handle) {
-    move->end = copy_from_afar (worker, target, g_steal_pointer (&from), layout, error);
+  } else if (from->planes.context->handle != stage->stream.context->handle) {
+    move->end = copy_from_afar (stage, target, g_steal_pointer (&from), layout, error);
     return move->end != NULL;
   }
 
   if (cudapipe_access_is_pageable (from))
     move->slow_path = CUDAPIPE_SLOW_PINNED_LIMIT;
-  CudapipeStopwatch *watch = move->pool == CUDAPIPE_POOL_OUTPUT ? &worker->stopwatch : NULL;
+  CudapipeStopwatch *watch = move->pool == CUDAPIPE_POOL_OUTPUT ? &stage->stopwatch : NULL;
   move->end =
-      copy_on_gpu (worker, &worker->stream, watch, target, g_steal_pointer (&from), layout, error);
+      copy_on_gpu (stage, &stage->stream, watch, target, g_steal_pointer (&from), layout, error);
   return move->end != NULL;
 }
 
-GstBuffer *
-cudapipe_move_frame (CudapipeWorker *worker, CudapipeAccess *from, const CudapipeLayout *layout,
-    CudapipeMove *move, GError **error)
+/* Takes `from`. */
+static GstBuffer *
+move_frame (CudapipeStage *stage, CudapipeAccess *from, const CudapipeLayout *layout, Move *move,
+    GError **error)
 {
   g_autoptr (GstBuffer) target =
-      cudapipe_worker_new_buffer (worker, move->pool, layout, move->to_device, error);
+      cudapipe_stage_new_buffer (stage, move->pool, layout, move->to_device, error);
 
   if (!target) {
     cudapipe_access_close (from);
@@ -143,5 +161,57 @@ cudapipe_move_frame (CudapipeWorker *worker, CudapipeAccess *from, const Cudapip
   /* DEEP leaves out the metas that refer to the old memory. */
   gst_buffer_copy_into (
       target, from->buffer, GST_BUFFER_COPY_METADATA | GST_BUFFER_COPY_DEEP, 0, -1);
-  return fill (worker, target, from, layout, move, error) ? g_steal_pointer (&target) : NULL;
+  return fill (stage, target, from, layout, move, error) ? g_steal_pointer (&target) : NULL;
+}
+
+GstFlowReturn
+cudapipe_move_to_output (CudapipeStage *stage, CudapipeAccess *from, const CudapipeLayout *layout,
+    gboolean to_device, GstBuffer **out, GError **error)
+{
+  Move move = { CUDAPIPE_POOL_OUTPUT, to_device };
+  GstFlowReturn flow = cudapipe_stage_wait_for_room (stage, error);
+
+  if (flow != GST_FLOW_OK) {
+    cudapipe_access_close (from);
+    return flow;
+  }
+  *out = move_frame (stage, from, layout, &move, error);
+  if (!*out)
+    return GST_FLOW_ERROR;
+
+  g_autoptr (CudapipeMark) end = move.end;
+  if (end)
+    cudapipe_stage_add_frame (stage, end);
+  cudapipe_stats_note_slow_path (stage, move.slow_path);
+  cudapipe_stats_count_work (stage, cudapipe_layout_payload (layout), 0);
+  return GST_FLOW_OK;
+}
+
+GstFlowReturn
+cudapipe_move_or_pass (CudapipeStage *stage, CudapipeAccess *from, const CudapipeLayout *layout,
+    GstBuffer **out, GError **error)
+{
+  gboolean reachable = cudapipe_stage_can_reach (stage, &from->planes);
+
+  if (reachable && cudapipe_access_suits_encoders (from, layout)) {
+    *out = gst_buffer_ref (from->buffer);
+    cudapipe_access_close (from);
+    return GST_FLOW_OK;
+  }
+  if (reachable)
+    cudapipe_stats_note_slow_path (stage, CUDAPIPE_SLOW_REPACKED);
+  return cudapipe_move_to_output (stage, from, layout, TRUE, out, error);
+}
+
+CudapipeAccess *
+cudapipe_move_to_input (
+    CudapipeStage *stage, CudapipeAccess *from, const CudapipeLayout *layout, GError **error)
+{
+  Move move = { CUDAPIPE_POOL_INPUT, TRUE };
+  gboolean on_host = !from->planes.context;
+  g_autoptr (GstBuffer) copy = move_frame (stage, from, layout, &move, error);
+
+  cudapipe_mark_replace (&move.end, NULL);
+  cudapipe_stats_note_slow_path (stage, on_host ? CUDAPIPE_SLOW_NOT_ON_GPU : move.slow_path);
+  return copy ? cudapipe_access_open (copy, layout, GST_MAP_READ, error) : NULL;
 }

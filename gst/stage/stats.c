@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Counts what a stage does, and tells the application of each slow path. */
 #include "stage/stats.h"
 
 #include "cuda/debug.h"
@@ -10,60 +11,50 @@
 CUDAPIPE_DEBUG_CATEGORY ("cudapipe-stats", "Statistics and slow paths")
 
 void
-cudapipe_stats_read_stopwatch (CudapipeElement *self)
+cudapipe_stats_read_stopwatch (CudapipeStage *stage)
 {
-  GstClockTime time = cudapipe_stopwatch_read (&self->worker->stopwatch, self->worker->context);
+  GstClockTime time = cudapipe_stopwatch_read (&stage->stopwatch, stage->stream.context);
 
   if (GST_CLOCK_TIME_IS_VALID (time)) {
-    GST_OBJECT_LOCK (self);
-    self->stats.timed_frames++;
-    self->stats.timed_time += time;
-    GST_OBJECT_UNLOCK (self);
+    GST_OBJECT_LOCK (stage->element);
+    stage->stats.timed_frames++;
+    stage->stats.timed_time += time;
+    GST_OBJECT_UNLOCK (stage->element);
   }
 }
 
 void
-cudapipe_stats_count_frame (CudapipeElement *self)
+cudapipe_stats_count_frame (CudapipeStage *stage)
 {
-  guint pool_frames = 0;
-  guint64 pool_bytes = 0;
+  cudapipe_stats_read_stopwatch (stage);
 
-  for (int i = 0; i < CUDAPIPE_N_POOLS; i++) {
-    CudapipeRecycler *recycler = self->worker->pools[i].recycler;
-    guint count = recycler ? cudapipe_recycler_measure (recycler, &pool_bytes) : 0;
-    pool_frames = MAX (pool_frames, count);
-  }
-  cudapipe_stats_read_stopwatch (self);
-
-  GST_OBJECT_LOCK (self);
-  self->stats.frames++;
-  self->stats.slow_frames += self->frame_was_slow;
-  self->stats.pool_frames = pool_frames;
-  self->stats.pool_bytes = pool_bytes;
-  GST_OBJECT_UNLOCK (self);
-  self->frame_was_slow = FALSE;
+  GST_OBJECT_LOCK (stage->element);
+  stage->stats.frames++;
+  stage->stats.slow_frames += stage->frame_was_slow;
+  GST_OBJECT_UNLOCK (stage->element);
+  stage->frame_was_slow = FALSE;
 }
 
 void
-cudapipe_stats_count_work (CudapipeElement *self, gsize bytes, guint launches)
+cudapipe_stats_count_work (CudapipeStage *stage, gsize bytes, guint launches)
 {
-  GST_OBJECT_LOCK (self);
-  self->stats.gpu_frames++;
-  self->stats.bytes += bytes;
-  self->stats.launches += launches;
-  GST_OBJECT_UNLOCK (self);
+  GST_OBJECT_LOCK (stage->element);
+  stage->stats.gpu_frames++;
+  stage->stats.bytes += bytes;
+  stage->stats.launches += launches;
+  GST_OBJECT_UNLOCK (stage->element);
 }
 
 void
-cudapipe_stats_count_compiles (CudapipeElement *self, guint compiles)
+cudapipe_stats_count_compiles (CudapipeStage *stage, guint compiles)
 {
-  GST_OBJECT_LOCK (self);
-  self->stats.compiles += compiles;
-  GST_OBJECT_UNLOCK (self);
+  GST_OBJECT_LOCK (stage->element);
+  stage->stats.compiles += compiles;
+  GST_OBJECT_UNLOCK (stage->element);
 }
 
 void
-cudapipe_stats_note_slow_path (CudapipeElement *self, CudapipeSlowPath path)
+cudapipe_stats_note_slow_path (CudapipeStage *stage, CudapipeSlowPath path)
 {
   static const char *const explanations[] = {
     [CUDAPIPE_SLOW_STAGED] =
@@ -77,6 +68,10 @@ cudapipe_stats_note_slow_path (CudapipeElement *self, CudapipeSlowPath path)
                                  "memory:CUDAMemory, so each one is copied first.",
     [CUDAPIPE_SLOW_REALIGNED] = "Frames arrive with an address or a pitch that is not a multiple "
                                 "of 16, so each one is copied on the GPU first.",
+    [CUDAPIPE_SLOW_REPACKED] =
+        "Frames arrive in a layout that encoders cannot take, so each one is "
+        "copied on the GPU. To pass as it is, a frame must start its allocation and have its "
+        "planes one after another, with a pitch that is a multiple of 4.",
     [CUDAPIPE_SLOW_NO_COMPILER] = "NVRTC was not found, so conversion uses the slower generic "
                                   "kernels. \"cudapipe info\" says where it was looked for.",
     [CUDAPIPE_SLOW_GL_THROUGH_HOST] =
@@ -86,25 +81,38 @@ cudapipe_stats_note_slow_path (CudapipeElement *self, CudapipeSlowPath path)
 
   if (path == CUDAPIPE_SLOW_NONE)
     return;
-  self->frame_was_slow = TRUE;
-  if ((self->slow_paths_told & 1U << path) ||
-      (path == CUDAPIPE_SLOW_STAGED && self->stats.slow_frames < STAGED_FRAMES_TO_OVERLOOK))
+  stage->frame_was_slow = TRUE;
+  GST_LOG_OBJECT (stage->element, "%s", explanations[path]);
+  if ((stage->slow_paths_told & 1U << path) ||
+      (path == CUDAPIPE_SLOW_STAGED && stage->stats.slow_frames < STAGED_FRAMES_TO_OVERLOOK))
     return;
-  self->slow_paths_told |= 1U << path;
-  GST_ELEMENT_INFO (self, CORE, FAILED, ("%s", explanations[path]), ("%s", explanations[path]));
+  stage->slow_paths_told |= 1U << path;
+  GST_ELEMENT_INFO (
+      stage->element, CORE, FAILED, ("%s", explanations[path]), ("%s", explanations[path]));
+}
+
+void
+cudapipe_stats_measure_pools (const CudapipeStage *stage, CudapipeStats *stats)
+{
+  stats->pool_frames = 0;
+  stats->pool_bytes = 0;
+  for (int i = 0; i < CUDAPIPE_N_POOLS; i++) {
+    CudapipeRecycler *recycler = stage->pools[i].recycler;
+    guint count = recycler ? cudapipe_recycler_measure (recycler, &stats->pool_bytes) : 0;
+    stats->pool_frames = MAX (stats->pool_frames, count);
+  }
+  guint offered =
+      stage->offered_pool ? cudapipe_pool_measure (stage->offered_pool, &stats->pool_bytes) : 0;
+  stats->pool_frames = MAX (stats->pool_frames, offered);
 }
 
 GstStructure *
-cudapipe_stats_to_structure (CudapipeElement *self)
+cudapipe_stats_to_structure (const CudapipeStage *stage)
 {
-  GST_OBJECT_LOCK (self);
-  CudapipeStats stats = self->stats;
-  g_autoptr (GstBufferPool) offered =
-      self->offered_pool ? gst_object_ref (self->offered_pool) : NULL;
-  GST_OBJECT_UNLOCK (self);
+  CudapipeStats stats = stage->stats;
 
-  guint64 offered_bytes = 0;
-  guint offered_frames = offered ? cudapipe_pool_count (offered, &offered_bytes) : 0;
+  if (stats.pool_frames == 0)
+    cudapipe_stats_measure_pools (stage, &stats);
   GstClockTime gpu_time = stats.timed_frames
       ? gst_util_uint64_scale (stats.timed_time, stats.gpu_frames, stats.timed_frames)
       : 0;
@@ -112,6 +120,6 @@ cudapipe_stats_to_structure (CudapipeElement *self)
   return gst_structure_new ("cudapipe-stats", "frames", G_TYPE_UINT64, stats.frames, "slow-frames",
       G_TYPE_UINT64, stats.slow_frames, "bytes", G_TYPE_UINT64, stats.bytes, "launches",
       G_TYPE_UINT64, stats.launches, "compiles", G_TYPE_UINT64, stats.compiles, "gpu-time",
-      G_TYPE_UINT64, gpu_time, "pool-frames", G_TYPE_UINT, MAX (stats.pool_frames, offered_frames),
-      "pool-bytes", G_TYPE_UINT64, stats.pool_bytes + offered_bytes, NULL);
+      G_TYPE_UINT64, gpu_time, "pool-frames", G_TYPE_UINT, stats.pool_frames, "pool-bytes",
+      G_TYPE_UINT64, stats.pool_bytes, NULL);
 }

@@ -53,8 +53,8 @@ restarts_beside_a_stream_free_nothing_and_stay_flat (void)
 
   for (int i = 0; i < 20; i++)
     play_once (i % 2 ? "offered" : "fresh", i % 4 < 2 ? 64 : 1200);
-  /* Three pools of at most six frames, in two sizes. */
-  fail_unless (count_allocations () <= 36, "%ld allocations", count_allocations ());
+  /* Four kinds of pool, each of at most six frames, in two sizes. */
+  fail_unless (count_allocations () <= 4 * 6 * 2, "%ld allocations", count_allocations ());
   play_once ("own", 64);
   assert_equals_int (count_frees (), 0);
 

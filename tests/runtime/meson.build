@@ -10,4 +10,4 @@ black_box_tests += files(
   'stress.c',
   'threads.c',
 )
-unit_tests += files('deferred.c')
+unit_tests += files('deferred.c', 'stage.c')

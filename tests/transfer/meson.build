@@ -1,4 +1,5 @@
 black_box_tests += files(
+  'passing-through.c',
   'transfer-events.c',
   'transfer-flushing.c',
   'transfer-formats.c',

@@ -16,10 +16,11 @@ CUDAPIPE_DEBUG_CATEGORY ("cudaprocess", "cudaprocess")
 #define KERNEL_ALIGNMENT 16
 
 typedef struct {
+  CudapipeProcess *element;
   GstBuffer *in;
   gboolean in_is_private; /* nobody else has the buffer or its memory */
   CudapipeLayout layout;
-  CudapipeAccess *from;
+  CudapipeAccess *from, *to;
   CudapipeRequest request;
   CudapipePlacement placement; /* in the lines of a frame, as metas count them */
 } Job;
@@ -100,34 +101,25 @@ is_aligned (const CudapipePlanes *planes)
 
 /* A frame kernel may write to its input, which must then be this element's alone. */
 static gboolean
-secure_input (CudapipeElement *element, Job *job, gboolean may_be_written, GError **error)
+secure_input (CudapipeStage *stage, Job *job, gboolean may_be_written, GError **error)
 {
-  const CudapipePlanes *planes = &job->from->planes;
-  gboolean reachable = cudapipe_element_can_reach (element, planes);
+  gboolean reachable = cudapipe_stage_can_reach (stage, &job->from->planes);
+  gboolean aligned = is_aligned (&job->from->planes);
   gboolean is_ours = job->in_is_private && cudapipe_access_is_pooled (job->from);
 
-  if (!reachable || !is_aligned (planes) || (may_be_written && !is_ours)) {
-    CudapipeMove move = { CUDAPIPE_POOL_INPUT, TRUE };
-    CudapipeSlowPath reason = !planes->context ? CUDAPIPE_SLOW_NOT_ON_GPU
-        : reachable && !is_aligned (planes)    ? CUDAPIPE_SLOW_REALIGNED
-                                               : CUDAPIPE_SLOW_NONE;
-    g_autoptr (GstBuffer) copy = cudapipe_move_frame (
-        element->worker, g_steal_pointer (&job->from), &job->layout, &move, error);
-
-    cudapipe_mark_replace (&move.end, NULL);
-    cudapipe_stats_note_slow_path (element, reason ? reason : move.slow_path);
-    if (!copy || !(job->from = cudapipe_access_open (copy, &job->layout, GST_MAP_READ, error)))
-      return FALSE;
-  }
-  if (may_be_written)
+  if (reachable && !aligned)
+    cudapipe_stats_note_slow_path (stage, CUDAPIPE_SLOW_REALIGNED);
+  if (!reachable || !aligned || (may_be_written && !is_ours))
+    job->from = cudapipe_move_to_input (stage, job->from, &job->layout, error);
+  if (job->from && may_be_written)
     job->from->mode |= GST_MAP_WRITE;
-  return TRUE;
+  return job->from != NULL;
 }
 
 static const CudapipeDispatch *
 prepare_runner (CudapipeProcess *self, Job *job, GError **error)
 {
-  const CudapipeStream *stream = &self->parent.worker->stream;
+  const CudapipeStream *stream = &self->parent.stage.stream;
 
   if (self->runner_stream_id != stream->id) {
     g_clear_pointer (&self->runner, cudapipe_runner_free);
@@ -137,7 +129,7 @@ prepare_runner (CudapipeProcess *self, Job *job, GError **error)
   CudapipeDispatch *dispatch =
       cudapipe_runner_prepare (self->runner, &job->request, self->chain, error);
   if (dispatch && dispatch->n_compiles) {
-    cudapipe_stats_count_compiles (&self->parent, dispatch->n_compiles);
+    cudapipe_stats_count_compiles (&self->parent.stage, dispatch->n_compiles);
     dispatch->n_compiles = 0;
   }
   return dispatch;
@@ -152,7 +144,7 @@ has_signal_handler (CudapipeProcess *self)
 static void
 emit_process_signal (CudapipeProcess *self, const Job *job, const CudapipePlanes *to)
 {
-  const CudapipeStream *stream = &self->parent.worker->stream;
+  const CudapipeStream *stream = &self->parent.stage.stream;
   g_autoptr (CudapipeFrame) in =
       cudapipe_frame_new_view (&job->from->planes, &job->layout, self->in_caps, stream);
   g_autoptr (CudapipeFrame) out =
@@ -187,51 +179,46 @@ find_boxes (CudapipeProcess *self, const Job *job)
 }
 
 static gboolean
-queue_work (CudapipeProcess *self, Job *job, CudapipeAccess *to, GError **error)
+queue_work (gpointer data, const CudapipeStream *stream, GError **error)
 {
-  CudapipeWorker *worker = self->parent.worker;
+  const Job *job = data;
+  CudapipeProcess *self = job->element;
   const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
   g_autoptr (GArray) regions = wants_regions (self->chain) ? find_boxes (self, job) : NULL;
-  CudapipeRun run = { &job->from->planes, &to->planes, GST_CLOCK_TIME_NONE, self->frame_index - 1,
-    regions };
+  CudapipeRun run = { &job->from->planes, &job->to->planes, GST_CLOCK_TIME_NONE,
+    self->frame_index - 1, regions };
 
   if (segment->format == GST_FORMAT_TIME)
     run.stream_time =
         gst_segment_to_stream_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (job->in));
-  if (!cudapipe_access_wait_on_gpu (job->from, &worker->stream, error) ||
-      !cudapipe_access_wait_on_gpu (to, &worker->stream, error) ||
-      !cudapipe_stopwatch_start (&worker->stopwatch, &worker->stream, error) ||
-      !cudapipe_runner_queue_frame (self->runner, &run, error))
+  if (!cudapipe_runner_queue_frame (self->runner, &run, error))
     return FALSE;
   if (has_signal_handler (self))
-    emit_process_signal (self, job, &to->planes);
-  return cudapipe_stopwatch_stop (&worker->stopwatch, &worker->stream, error);
+    emit_process_signal (self, job, &job->to->planes);
+  return TRUE;
 }
 
 static gboolean
 run_plan (CudapipeProcess *self, Job *job, GstBuffer *out, GError **error)
 {
-  CudapipeWorker *worker = self->parent.worker;
-  g_autoptr (CudapipeAccess) to =
-      cudapipe_access_open (out, &self->parent.out, GST_MAP_WRITE, error);
+  CudapipeStage *stage = &self->parent.stage;
 
-  if (!to)
+  job->to = cudapipe_access_open (out, &self->parent.out, GST_MAP_WRITE, error);
+  if (!job->to)
     return FALSE;
-  CUDAPIPE_GUARD_OR_RETURN (worker->context, error, FALSE);
-  gboolean queued = queue_work (self, job, to, error);
-  g_autoptr (CudapipeMark) end = cudapipe_stream_mark (&worker->stream, queued ? error : NULL);
-  g_autoptr (GstMemory) results = cudapipe_runner_end_frame (self->runner, end);
+  g_auto (CudapipeSubmission) submission = { (CudapipeAccess *[]){ job->to, job->from }, 2,
+    queue_work, job };
+  gboolean submitted = cudapipe_stage_submit (stage, &submission, error);
+  g_autoptr (GstMemory) results = cudapipe_runner_end_frame (self->runner, submission.end);
 
-  cudapipe_access_close_at (g_steal_pointer (&to), end, worker->watcher);
-  cudapipe_access_close_at (g_steal_pointer (&job->from), end, worker->watcher);
-  if (!queued || !end)
+  job->to = job->from = NULL;
+  if (!submitted)
     return FALSE;
-  cudapipe_worker_add_frame (worker, end);
   if (results)
     cudapipe_add_results_meta (out, self->chain, results);
   if (results && self->settings.post_messages)
-    cudapipe_post_results (
-        GST_ELEMENT (self), GST_BUFFER_PTS (out), self->chain, results, worker->watcher, end);
+    cudapipe_post_results (GST_ELEMENT (self), GST_BUFFER_PTS (out), self->chain, results,
+        stage->queue, submission.end);
   return TRUE;
 }
 
@@ -267,8 +254,8 @@ static GstBuffer *
 new_output (CudapipeProcess *self, const Job *job, GError **error)
 {
   CudapipeElement *element = &self->parent;
-  GstBuffer *out = cudapipe_worker_new_buffer (
-      element->worker, CUDAPIPE_POOL_OUTPUT, &element->out, TRUE, error);
+  GstBuffer *out =
+      cudapipe_stage_new_buffer (&element->stage, CUDAPIPE_POOL_OUTPUT, &element->out, TRUE, error);
 
   if (!out)
     return NULL;
@@ -287,19 +274,19 @@ convert (CudapipeProcess *self, Job *job, const CudapipeDispatch *dispatch, GstB
     GError **error)
 {
   CudapipeElement *element = &self->parent;
-  GstFlowReturn flow = cudapipe_worker_wait_for_room (element->worker, error);
+  GstFlowReturn flow = cudapipe_stage_wait_for_room (&element->stage, error);
 
   if (flow != GST_FLOW_OK)
     return flow;
   if (dispatch->is_generic)
-    cudapipe_stats_note_slow_path (element, CUDAPIPE_SLOW_NO_COMPILER);
-  if (!secure_input (element, job, dispatch->plan.exposes_input, error))
+    cudapipe_stats_note_slow_path (&element->stage, CUDAPIPE_SLOW_NO_COMPILER);
+  if (!secure_input (&element->stage, job, dispatch->plan.exposes_input, error))
     return GST_FLOW_ERROR;
   g_autoptr (GstBuffer) made = new_output (self, job, error);
   if (!made || !run_plan (self, job, made, error))
     return GST_FLOW_ERROR;
 
-  cudapipe_stats_count_work (element,
+  cudapipe_stats_count_work (&element->stage,
       cudapipe_layout_payload (&job->layout) + cudapipe_layout_payload (&element->out),
       dispatch->plan.passes->len);
   *out = g_steal_pointer (&made);
@@ -310,7 +297,8 @@ GstFlowReturn
 cudapipe_process_frame (CudapipeElement *element, GstBuffer *in, GstBuffer **out, GError **error)
 {
   CudapipeProcess *self = (CudapipeProcess *) element;
-  g_auto (Job) job = { in, gst_buffer_is_writable (in) && gst_buffer_is_all_memory_writable (in) };
+  g_auto (Job) job = { self, in,
+    gst_buffer_is_writable (in) && gst_buffer_is_all_memory_writable (in) };
 
   job.from = cudapipe_element_open_input (element, in, &job.layout, error);
   if (!job.from || !describe_job (self, &job, error))
@@ -330,9 +318,6 @@ cudapipe_process_frame (CudapipeElement *element, GstBuffer *in, GstBuffer **out
   if (self->chain->n_links || has_signal_handler (self) ||
       !cudapipe_request_changes_nothing (&job.request))
     return convert (self, &job, dispatch, out, error);
-  if (!cudapipe_element_can_reach (element, &job.from->planes))
-    return cudapipe_element_transfer (
-        element, g_steal_pointer (&job.from), &job.layout, TRUE, out, error);
-  *out = g_steal_pointer (&job.in);
-  return GST_FLOW_OK;
+  return cudapipe_move_or_pass (
+      &element->stage, g_steal_pointer (&job.from), &job.layout, out, error);
 }

@@ -100,7 +100,7 @@ set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
   }
   GST_WARNING_OBJECT (
       self, "Refused %" GST_PTR_FORMAT " to %" GST_PTR_FORMAT ": %s", in, out, error->message);
-  cudapipe_element_fail (element, error);
+  cudapipe_stage_fail (&element->stage, error);
   return FALSE;
 }
 
@@ -175,7 +175,7 @@ prepare_chain (GstElement *element, CudapipeChain *chain, GError **error)
   if (!get_last_request (PROCESS (element), &request, NULL))
     return TRUE;
   gboolean loaded = cudapipe_dispatch_preload (context, &request, chain, &n_compiles, error);
-  cudapipe_stats_count_compiles (CUDAPIPE_ELEMENT (element), n_compiles);
+  cudapipe_stats_count_compiles (&CUDAPIPE_ELEMENT (element)->stage, n_compiles);
   return loaded;
 }
 
@@ -192,7 +192,7 @@ start (GstBaseTransform *transform)
     return FALSE;
   if (cudapipe_chain_editor_start (self->editor, &error))
     return TRUE;
-  cudapipe_element_fail (&self->parent, error);
+  cudapipe_stage_fail (&self->parent.stage, error);
   PARENT_CLASS->stop (transform);
   return FALSE;
 }

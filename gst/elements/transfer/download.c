@@ -1,27 +1,36 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* cudadownload: it queues a copy of each frame to the host or to GL, and leaves the frame to its
+ * outbox. */
 #include "cuda/debug.h"
 #include "elements/elements.h"
-#include "elements/transfer/gl-element.h"
+#include "elements/transfer/gl.h"
 #include "elements/transfer/outbox.h"
 #include "elements/transfer/transfer-caps.h"
 
 CUDAPIPE_DEBUG_CATEGORY ("cudapipe-download", "cudadownload")
 
 typedef struct {
-  CudapipeGlElement parent;
+  CudapipeElement parent;
+  CudapipeGl *gl;
   CudapipeOutbox *outbox;
   gboolean after_drop;
 } CudapipeDownload;
 
-typedef CudapipeGlElementClass CudapipeDownloadClass;
+typedef CudapipeElementClass CudapipeDownloadClass;
 
-G_DEFINE_TYPE (CudapipeDownload, cudapipe_download, CUDAPIPE_TYPE_GL_ELEMENT)
+G_DEFINE_TYPE (CudapipeDownload, cudapipe_download, CUDAPIPE_TYPE_ELEMENT)
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (cudapipe_download_parent_class)
 
 static CudapipeOutbox *
 outbox_of (gpointer element)
 {
   return ((CudapipeDownload *) element)->outbox;
+}
+
+static CudapipeGl *
+gl_of (gpointer element)
+{
+  return ((CudapipeDownload *) element)->gl;
 }
 
 /* After QoS has dropped a frame, the base class flags the next one only if it pushes it itself. */
@@ -45,7 +54,8 @@ download_to_host (CudapipeElement *self, GstBuffer *in, GstBuffer **out, GError 
   CudapipeLayout layout;
   CudapipeAccess *from = cudapipe_element_open_input (self, in, &layout, error);
 
-  return from ? cudapipe_element_transfer (self, from, &layout, FALSE, out, error) : GST_FLOW_ERROR;
+  return from ? cudapipe_move_to_output (&self->stage, from, &layout, FALSE, out, error)
+              : GST_FLOW_ERROR;
 }
 
 static GstFlowReturn
@@ -62,13 +72,13 @@ download_frame (CudapipeElement *self, GstBuffer *taken, GstBuffer **out, GError
   GstFlowReturn flow = cudapipe_outbox_wait_for_room (outbox_of (self));
   if (flow != GST_FLOW_OK)
     return flow;
-  flow = cudapipe_gl_download (self, in, &copy, error);
+  flow = cudapipe_gl_download (gl_of (self), in, &copy, error);
   if (flow == GST_FLOW_NOT_SUPPORTED)
     flow = download_to_host (self, in, &copy, error);
   if (flow != GST_FLOW_OK)
     return flow;
   return cudapipe_outbox_add (
-      outbox_of (self), GST_MINI_OBJECT_CAST (copy), cudapipe_worker_last_frame (self->worker));
+      outbox_of (self), GST_MINI_OBJECT_CAST (copy), cudapipe_stage_last_frame (&self->stage));
 }
 
 /* With no more frames to come, upstream cannot learn of a refusal, so it is reported here. */
@@ -77,7 +87,8 @@ drain_for_eos (CudapipeElement *self)
 {
   GstFlowReturn flow = cudapipe_outbox_drain (outbox_of (self));
 
-  if ((flow == GST_FLOW_NOT_LINKED || flow < GST_FLOW_EOS) && !g_atomic_int_get (&self->failed))
+  if ((flow == GST_FLOW_NOT_LINKED || flow < GST_FLOW_EOS) &&
+      !g_atomic_int_get (&self->stage.failed))
     GST_ELEMENT_FLOW_ERROR (self, flow);
 }
 
@@ -138,7 +149,8 @@ handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *
   if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED (query) &&
       cudapipe_outbox_drain (outbox_of (transform)) == GST_FLOW_FLUSHING)
     return FALSE;
-  return PARENT_CLASS->query (transform, direction, query);
+  return cudapipe_gl_query (gl_of (transform), query) ||
+      PARENT_CLASS->query (transform, direction, query);
 }
 
 /* On RECONFIGURE, the base class sends new caps with no event having passed through here. */
@@ -146,6 +158,8 @@ static gboolean
 set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
 {
   cudapipe_outbox_drain (outbox_of (transform));
+  cudapipe_gl_set_caps (gl_of (transform), in, out);
+  GST_INFO_OBJECT (transform, "From %" GST_PTR_FORMAT " to %" GST_PTR_FORMAT, in, out);
   return PARENT_CLASS->set_caps (transform, in, out);
 }
 
@@ -186,9 +200,30 @@ propose_allocation (GstBaseTransform *transform, GstQuery *decided, GstQuery *qu
 }
 
 static gboolean
+decide_allocation (GstBaseTransform *transform, GstQuery *query)
+{
+  cudapipe_gl_decide_allocation (gl_of (transform));
+  return PARENT_CLASS->decide_allocation (transform, query);
+}
+
+static gboolean
 start (GstBaseTransform *transform)
 {
   return PARENT_CLASS->start (transform) && cudapipe_outbox_start (outbox_of (transform));
+}
+
+static gboolean
+stop (GstBaseTransform *transform)
+{
+  cudapipe_gl_stop (gl_of (transform));
+  return PARENT_CLASS->stop (transform);
+}
+
+static void
+set_context (GstElement *element, GstContext *context)
+{
+  cudapipe_gl_set_context (gl_of (element), context);
+  GST_ELEMENT_CLASS (PARENT_CLASS)->set_context (element, context);
 }
 
 static GstStateChangeReturn
@@ -197,7 +232,7 @@ change_state (GstElement *element, GstStateChange transition)
   gboolean stopping = transition == GST_STATE_CHANGE_PAUSED_TO_READY;
 
   if (stopping) {
-    cudapipe_work_queue_set_interrupted (CUDAPIPE_ELEMENT (element)->watcher, TRUE);
+    cudapipe_stage_set_flushing (&CUDAPIPE_ELEMENT (element)->stage, TRUE);
     cudapipe_outbox_stop (outbox_of (element));
   }
 
@@ -211,6 +246,7 @@ change_state (GstElement *element, GstStateChange transition)
 static void
 cudapipe_download_finalize (GObject *object)
 {
+  cudapipe_gl_free (gl_of (object));
   cudapipe_outbox_free (outbox_of (object));
   G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
 }
@@ -223,10 +259,13 @@ cudapipe_download_class_init (CudapipeDownloadClass *klass)
   klass->process = download_frame;
   G_OBJECT_CLASS (klass)->finalize = cudapipe_download_finalize;
   GST_ELEMENT_CLASS (klass)->change_state = change_state;
+  GST_ELEMENT_CLASS (klass)->set_context = set_context;
   transform_class->passthrough_on_same_caps = TRUE;
   transform_class->transform_caps = transform_caps;
   transform_class->fixate_caps = fixate_caps;
   transform_class->start = start;
+  transform_class->stop = stop;
+  transform_class->decide_allocation = decide_allocation;
   transform_class->set_caps = set_caps;
   transform_class->submit_input_buffer = submit_input_buffer;
   transform_class->filter_meta = cudapipe_transfer_filter_meta;
@@ -247,5 +286,6 @@ cudapipe_download_class_init (CudapipeDownloadClass *klass)
 static void
 cudapipe_download_init (CudapipeDownload *self)
 {
+  self->gl = cudapipe_gl_new (&self->parent);
   self->outbox = cudapipe_outbox_new (CUDAPIPE_ELEMENT (self));
 }

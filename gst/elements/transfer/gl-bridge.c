@@ -179,9 +179,9 @@ cudapipe_gl_bridge_ensure (CudapipeGlBridge **slot, GstBuffer *frame, const Cuda
 /* One frame's copy, all of which is queued from GL's thread. */
 typedef struct {
   CudapipeGlBridge *bridge;
-  const CudapipeStream *stream;
+  CudapipeStage *stage;
   GstBuffer *textures;
-  CudapipeAccess *cuda;
+  CudapipeAccess *cuda; /* until it is submitted */
   const CudapipeLayout *layout;
   GstVideoInfo placed;
   GError **error;
@@ -273,28 +273,34 @@ queue_mapped_copy (const Crossing *crossing)
   CudapipePlanes shared = cudapipe_planes_at (
       (gpointer) pointer, &crossing->placed, crossing->layout->n_planes, crossing->bridge->cuda);
   return cudapipe_copy_async (to_cuda ? frame : &shared, to_cuda ? &shared : frame,
-      crossing->layout, crossing->stream, crossing->error);
+      crossing->layout, &crossing->stage->stream, crossing->error);
 }
 
 /* Mapping orders the stream after GL's earlier commands, and unmapping orders GL's later ones after
  * the stream. */
 static gboolean
-queue_cuda_copy (Crossing *crossing)
+queue_cuda_copy (gpointer data, const CudapipeStream *stream, GError **error)
 {
+  const Crossing *crossing = data;
   CUgraphicsResource *resource = &crossing->bridge->resource;
-  const CudapipeStream *stream = crossing->stream;
-  GError **error = crossing->error;
 
-  CUDAPIPE_GUARD_OR_RETURN (stream->context, error, FALSE);
-  if (!cudapipe_access_wait_on_gpu (crossing->cuda, stream, error) ||
-      !INTEROP (error, cuGraphicsMapResources, 1, resource, stream->handle))
+  if (!INTEROP (error, cuGraphicsMapResources, 1, resource, stream->handle))
     return FALSE;
-
   gboolean queued = queue_mapped_copy (crossing);
-  queued &= INTEROP (queued ? error : NULL, cuGraphicsUnmapResources, 1, resource, stream->handle);
-  /* Even after a failure, some planes may be on their way. */
-  crossing->end = cudapipe_stream_mark (stream, queued ? error : NULL);
-  return queued && crossing->end;
+  return INTEROP (queued ? error : NULL, cuGraphicsUnmapResources, 1, resource, stream->handle) &&
+      queued;
+}
+
+static gboolean
+submit_cuda_copy (Crossing *crossing)
+{
+  CudapipeSubmission submission = { &crossing->cuda, 1, queue_cuda_copy, crossing,
+    &crossing->stage->stream, crossing->stage->queue };
+  gboolean submitted = cudapipe_submit (&submission, crossing->error);
+
+  crossing->cuda = NULL;
+  crossing->end = submission.end;
+  return submitted;
 }
 
 static void
@@ -307,10 +313,10 @@ cross (GstGLContext *context, gpointer data)
   if (sync)
     gst_gl_sync_meta_wait (sync, context);
   if (crossing->cuda->mode & GST_MAP_WRITE) {
-    crossing->done = transfer_textures (crossing, GST_MAP_READ) && queue_cuda_copy (crossing);
+    crossing->done = transfer_textures (crossing, GST_MAP_READ) && submit_cuda_copy (crossing);
     return;
   }
-  crossing->done = queue_cuda_copy (crossing) &&
+  crossing->done = submit_cuda_copy (crossing) &&
       (transfer_textures (crossing, GST_MAP_WRITE) ||
           CUDAPIPE_FAIL (crossing->error, FRAME, "A GL texture cannot be mapped for writing."));
   if (sync)
@@ -318,15 +324,15 @@ cross (GstGLContext *context, gpointer data)
 }
 
 CudapipeMark *
-cudapipe_gl_bridge_copy (CudapipeGlBridge *bridge, CudapipeWorker *worker, GstBuffer *textures,
+cudapipe_gl_bridge_copy (CudapipeGlBridge *bridge, CudapipeStage *stage, GstBuffer *textures,
     CudapipeAccess *cuda, const CudapipeLayout *layout, GError **error)
 {
-  Crossing crossing = { bridge, &worker->stream, textures, cuda, layout,
+  Crossing crossing = { bridge, stage, textures, cuda, layout,
     place_planes (textures, layout->n_planes), error };
 
   gst_gl_context_thread_add (bridge->gl, cross, &crossing);
   g_autoptr (CudapipeMark) end = crossing.end;
-  cudapipe_access_close_at (cuda, end, worker->watcher);
+  g_clear_pointer (&crossing.cuda, cudapipe_access_close);
   if (end)
     cudapipe_mark_replace (&bridge->last_use, end);
   return crossing.done ? g_steal_pointer (&end) : NULL;

@@ -4,7 +4,7 @@
  * puts no state on other elements' memories. Only the streaming thread uses a bridge. */
 #pragma once
 
-#include "stage/worker.h"
+#include "stage/stage.h"
 
 #include <gst/gl/gl.h>
 
@@ -22,5 +22,5 @@ void cudapipe_gl_bridge_free (CudapipeGlBridge *bridge);
 /* Queues the copy: out of the textures if `cuda` is open for writing, and else into them. Takes
  * `cuda`, and gives the end of CUDA's part. NULL with no error means that GL cannot read these
  * textures. */
-CudapipeMark *cudapipe_gl_bridge_copy (CudapipeGlBridge *bridge, CudapipeWorker *worker,
+CudapipeMark *cudapipe_gl_bridge_copy (CudapipeGlBridge *bridge, CudapipeStage *stage,
     GstBuffer *textures, CudapipeAccess *cuda, const CudapipeLayout *layout, GError **error);

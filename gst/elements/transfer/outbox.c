@@ -163,7 +163,7 @@ push_next (gpointer data)
   gboolean is_frame = GST_IS_BUFFER (item->object);
   GstFlowReturn flow = GST_FLOW_ERROR;
   if (error) {
-    cudapipe_element_fail (outbox->element, error);
+    cudapipe_stage_fail (&outbox->element->stage, error);
     gst_mini_object_unref (item->object);
   } else if (is_frame) {
     flow = gst_pad_push (outbox->pad, GST_BUFFER_CAST (item->object));

@@ -3,7 +3,7 @@
 #include "elements/transfer/transfer-caps.h"
 
 #include "video/layout.h"
-#include "elements/transfer/gl-element.h"
+#include "elements/transfer/gl.h"
 
 #define ALL_MEDIA (CUDAPIPE_MEDIA_VIDEO | CUDAPIPE_MEDIA_BAYER | CUDAPIPE_MEDIA_TENSOR)
 

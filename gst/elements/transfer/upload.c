@@ -5,16 +5,26 @@
 #include "memory/pool.h"
 #include "stage/stock-advice.h"
 #include "elements/elements.h"
-#include "elements/transfer/gl-element.h"
+#include "elements/transfer/gl.h"
 #include "elements/transfer/transfer-caps.h"
 
 CUDAPIPE_DEBUG_CATEGORY ("cudapipe-upload", "cudaupload")
 
-typedef CudapipeGlElement CudapipeUpload;
-typedef CudapipeGlElementClass CudapipeUploadClass;
+typedef struct {
+  CudapipeElement parent;
+  CudapipeGl *gl;
+} CudapipeUpload;
 
-G_DEFINE_TYPE (CudapipeUpload, cudapipe_upload, CUDAPIPE_TYPE_GL_ELEMENT)
+typedef CudapipeElementClass CudapipeUploadClass;
+
+G_DEFINE_TYPE (CudapipeUpload, cudapipe_upload, CUDAPIPE_TYPE_ELEMENT)
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (cudapipe_upload_parent_class)
+
+static CudapipeGl *
+gl_of (gpointer element)
+{
+  return ((CudapipeUpload *) element)->gl;
+}
 
 static GstFlowReturn
 upload_frame (CudapipeElement *self, GstBuffer *taken, GstBuffer **out, GError **error)
@@ -27,19 +37,13 @@ upload_frame (CudapipeElement *self, GstBuffer *taken, GstBuffer **out, GError *
     return GST_FLOW_OK;
   }
 
-  GstFlowReturn flow = cudapipe_gl_upload (self, in, out, error);
+  GstFlowReturn flow = cudapipe_gl_upload (gl_of (self), in, out, error);
   if (flow != GST_FLOW_NOT_SUPPORTED)
     return flow;
 
   /* The caps do not decide: the stock cudadownload passes CUDA memory on under system caps. */
-  g_autoptr (CudapipeAccess) from = cudapipe_element_open_input (self, in, &layout, error);
-  if (!from)
-    return GST_FLOW_ERROR;
-  if (cudapipe_element_can_reach (self, &from->planes)) {
-    *out = g_steal_pointer (&in);
-    return GST_FLOW_OK;
-  }
-  return cudapipe_element_transfer (self, g_steal_pointer (&from), &layout, TRUE, out, error);
+  CudapipeAccess *from = cudapipe_element_open_input (self, in, &layout, error);
+  return from ? cudapipe_move_or_pass (&self->stage, from, &layout, out, error) : GST_FLOW_ERROR;
 }
 
 static GstCaps *
@@ -60,6 +64,7 @@ fixate_caps (
 static gboolean
 set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
 {
+  cudapipe_gl_set_caps (gl_of (transform), in, out);
   if (!PARENT_CLASS->set_caps (transform, in, out))
     return FALSE;
   GST_INFO_OBJECT (transform, "From %" GST_PTR_FORMAT " to %" GST_PTR_FORMAT, in, out);
@@ -71,7 +76,7 @@ set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
 static void
 offer_pinned_pool (CudapipeElement *self, GstQuery *query, GstCaps *caps, guint size)
 {
-  GstBufferPool *pool = cudapipe_pool_new_unconfigured (self->worker->context);
+  GstBufferPool *pool = cudapipe_pool_new_unconfigured (self->stage.stream.context);
   GstStructure *config = gst_buffer_pool_get_config (pool);
 
   gst_buffer_pool_config_set_params (config, caps, size, 0, 0);
@@ -80,8 +85,8 @@ offer_pinned_pool (CudapipeElement *self, GstQuery *query, GstCaps *caps, guint 
   GST_DEBUG_OBJECT (self, "Offering upstream %" GST_PTR_FORMAT, pool);
 
   GST_OBJECT_LOCK (self);
-  g_autoptr (GstBufferPool) previous = self->offered_pool;
-  self->offered_pool = pool;
+  g_autoptr (GstBufferPool) previous = self->stage.offered_pool;
+  self->stage.offered_pool = pool;
   GST_OBJECT_UNLOCK (self);
 }
 
@@ -92,7 +97,7 @@ propose_allocation (GstBaseTransform *transform, GstQuery *decided, GstQuery *qu
   gboolean need_pool = FALSE;
   CudapipeLayout layout;
 
-  if (!decided || cudapipe_gl_propose_allocation (CUDAPIPE_ELEMENT (transform), query))
+  if (!decided || cudapipe_gl_propose_allocation (gl_of (transform), query))
     return PARENT_CLASS->propose_allocation (transform, decided, query);
   gst_query_parse_allocation (query, &caps, &need_pool);
   if (!cudapipe_layout_from_caps (&layout, caps, NULL))
@@ -106,12 +111,44 @@ propose_allocation (GstBaseTransform *transform, GstQuery *decided, GstQuery *qu
   return PARENT_CLASS->propose_allocation (transform, decided, query);
 }
 
+static gboolean
+handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
+{
+  return cudapipe_gl_query (gl_of (transform), query) ||
+      PARENT_CLASS->query (transform, direction, query);
+}
+
+static gboolean
+stop (GstBaseTransform *transform)
+{
+  cudapipe_gl_stop (gl_of (transform));
+  return PARENT_CLASS->stop (transform);
+}
+
+static void
+set_context (GstElement *element, GstContext *context)
+{
+  cudapipe_gl_set_context (gl_of (element), context);
+  GST_ELEMENT_CLASS (PARENT_CLASS)->set_context (element, context);
+}
+
+static void
+cudapipe_upload_finalize (GObject *object)
+{
+  cudapipe_gl_free (gl_of (object));
+  G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
+}
+
 static void
 cudapipe_upload_class_init (CudapipeUploadClass *klass)
 {
   GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS (klass);
 
   klass->process = upload_frame;
+  G_OBJECT_CLASS (klass)->finalize = cudapipe_upload_finalize;
+  GST_ELEMENT_CLASS (klass)->set_context = set_context;
+  transform_class->stop = stop;
+  transform_class->query = handle_query;
   transform_class->passthrough_on_same_caps = TRUE;
   transform_class->transform_caps = transform_caps;
   transform_class->fixate_caps = fixate_caps;
@@ -131,4 +168,5 @@ cudapipe_upload_class_init (CudapipeUploadClass *klass)
 static void
 cudapipe_upload_init (CudapipeUpload *self)
 {
+  self->gl = cudapipe_gl_new (&self->parent);
 }
