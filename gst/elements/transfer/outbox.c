@@ -5,13 +5,6 @@
 
 #define MAX_QUEUED_EVENTS 256
 
-/* A rush is a run of small frames that come faster than a thread can be woken for each. They are
- * handed over in batches. */
-#define RUSH_FRAME_BYTES (1 << 20)
-#define RUSH_MICROSECONDS 100
-#define RUSH_LENGTH 16
-#define RUSH_BATCH 3
-
 typedef struct {
   GstMiniObject *object;
   CudapipeMark *mark;
@@ -26,9 +19,7 @@ struct CudapipeOutbox {
   GQueue items;
   guint n_frames;
   guint n_clearings; /* tells the thread that the item it slept for is gone */
-  gint64 last_arrival;
-  guint n_rushed;
-  gboolean dozing, pushing, flushing, stopping;
+  gboolean pushing, flushing, stopping;
   GstFlowReturn flow;
   gboolean flow_was_told;
 };
@@ -83,49 +74,11 @@ is_refusal (GstFlowReturn flow)
   return flow != GST_FLOW_OK && flow != GST_FLOW_NOT_LINKED;
 }
 
-static gboolean
-is_in_a_rush (const CudapipeOutbox *outbox)
-{
-  return outbox->n_rushed >= RUSH_LENGTH;
-}
-
-/* One late frame does not end a rush: it may only have waited for room. */
-static void
-note_arrival (CudapipeOutbox *outbox, GstBuffer *frame)
-{
-  gint64 now = g_get_monotonic_time ();
-
-  if (now - outbox->last_arrival < RUSH_MICROSECONDS &&
-      gst_buffer_get_size (frame) <= RUSH_FRAME_BYTES)
-    outbox->n_rushed = MIN (outbox->n_rushed + 1, 4 * RUSH_LENGTH);
-  else
-    outbox->n_rushed /= 2;
-  outbox->last_arrival = now;
-  outbox->n_frames++;
-}
-
-/* Sleeps until a batch has gathered, or the next frame is late. */
-static void
-await_batch (CudapipeOutbox *outbox)
-{
-  const Item *first = g_queue_peek_head (&outbox->items);
-
-  if (first && (!first->mark || cudapipe_mark_is_passed (first->mark)))
-    return;
-  outbox->dozing = TRUE;
-  while (is_in_a_rush (outbox) && !outbox->stopping && outbox->n_frames < RUSH_BATCH &&
-      g_get_monotonic_time () < outbox->last_arrival + RUSH_MICROSECONDS)
-    g_cond_wait_until (&outbox->work, &outbox->lock, outbox->last_arrival + RUSH_MICROSECONDS);
-  outbox->dozing = FALSE;
-}
-
 /* Under the lock, which it lets go while it sleeps. NULL when there is nothing to push after all.
  */
 static Item *
 take_ready_item (CudapipeOutbox *outbox, GError **error)
 {
-  if (is_in_a_rush (outbox))
-    await_batch (outbox);
   while (!outbox->stopping && g_queue_is_empty (&outbox->items))
     g_cond_wait (&outbox->work, &outbox->lock);
   if (outbox->stopping)
@@ -223,7 +176,7 @@ cudapipe_outbox_wait_for_room (CudapipeOutbox *outbox)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&outbox->lock);
 
-  while (outbox->n_frames >= CUDAPIPE_FRAMES_IN_FLIGHT + (is_in_a_rush (outbox) ? 1U : 0)) {
+  while (outbox->n_frames >= CUDAPIPE_FRAMES_IN_FLIGHT) {
     CUDAPIPE_OUT_OF_TRAFFIC;
     g_cond_wait (&outbox->progress, &outbox->lock);
   }
@@ -243,11 +196,10 @@ cudapipe_outbox_add (CudapipeOutbox *outbox, GstMiniObject *object, CudapipeMark
     discard (outbox, item);
   } else {
     g_queue_push_tail (&outbox->items, item);
-    if (is_frame)
-      note_arrival (outbox, GST_BUFFER_CAST (object));
+    outbox->n_frames += is_frame;
   }
   GstFlowReturn flow = is_frame || is_interrupted (outbox) ? tell_flow (outbox) : GST_FLOW_OK;
-  gboolean wakes = outbox->dozing ? outbox->n_frames >= RUSH_BATCH : outbox->items.length == 1;
+  gboolean wakes = outbox->items.length == 1;
   g_mutex_unlock (&outbox->lock);
 
   if (wakes)
