@@ -96,25 +96,19 @@ cudapipe_buffer_when_ready (GstBuffer *buffer, CudapipeReadyFunc callback, gpoin
 
 /* The last row needs no padding, so a view into a larger image can be wrapped. */
 static gboolean
-place_planes (const CudapipeLayout *layout, gsize pitch, GstVideoInfo *placed, GError **error)
+describe_wrapped (const CudapipeLayout *layout, gsize pitch, GstVideoInfo *placed, GError **error)
 {
-  gsize widest = 0, offset = 0;
+  gsize widest = cudapipe_layout_longest_row (layout);
+  guint last = layout->n_planes - 1;
 
-  for (guint plane = 0; plane < layout->n_planes; plane++)
-    widest = MAX (widest, layout->row_bytes[plane]);
   pitch = pitch ? pitch : widest;
   if (pitch < widest || pitch > G_MAXINT)
     return CUDAPIPE_FAIL (error, MISUSE,
         "A pitch of %" G_GSIZE_FORMAT " does not fit rows of %" G_GSIZE_FORMAT " bytes.", pitch,
         widest);
 
-  *placed = layout->info;
-  for (guint plane = 0; plane < layout->n_planes; plane++) {
-    placed->offset[plane] = offset;
-    placed->stride[plane] = pitch;
-    placed->size = offset + pitch * (layout->rows[plane] - 1) + layout->row_bytes[plane];
-    offset += pitch * layout->rows[plane];
-  }
+  *placed = cudapipe_layout_with_pitch (layout, pitch);
+  placed->size -= pitch - layout->row_bytes[last];
   return TRUE;
 }
 
@@ -150,15 +144,15 @@ cudapipe_buffer_new_wrapped (CudapipeContext *context, GstCaps *caps, guint64 po
 {
   g_return_val_if_fail (CUDAPIPE_IS_CONTEXT (context), NULL);
 
+  g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
   CudapipeLayout layout;
   CudapipeStream borrowed;
   GstVideoInfo placed;
   if (!cudapipe_layout_from_caps (&layout, caps, error) ||
-      !place_planes (&layout, pitch, &placed, error) ||
-      !cudapipe_stream_borrow (&borrowed, context, stream, error))
+      !describe_wrapped (&layout, pitch, &placed, error) ||
+      !cudapipe_stream_borrow (&borrowed, &guard, context, stream, error))
     return NULL;
 
-  CUDAPIPE_GUARD_OR_RETURN (context, error, NULL);
   g_autoptr (CudapipeMark) written = check_pointer (context, pointer, placed.size, error)
       ? cudapipe_stream_mark (&borrowed, error)
       : NULL;

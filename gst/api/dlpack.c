@@ -92,7 +92,7 @@ order_stream (Export *export, CudapipeAccess *access, CUstream handle, GError **
     return FALSE;
 
   CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
-  return cudapipe_stream_borrow (&export->stream, context, handle, error) &&
+  return cudapipe_stream_borrow (&export->stream, &guard, context, handle, error) &&
       cudapipe_access_wait_on_gpu (access, &export->stream, error);
 }
 

@@ -43,8 +43,8 @@ cudapipe_frame_end_view (CudapipeFrame *frame)
 }
 
 gboolean
-cudapipe_stream_borrow (
-    CudapipeStream *stream, CudapipeContext *context, CUstream handle, GError **error)
+cudapipe_stream_borrow (CudapipeStream *stream, CudapipeGuard *guard, CudapipeContext *context,
+    CUstream handle, GError **error)
 {
   CUcontext owner = NULL;
   gboolean is_default = !handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD;
@@ -62,7 +62,8 @@ cudapipe_stream_borrow (
         (gpointer) owner);
   *stream = (CudapipeStream){ context, handle };
 
-  CUDAPIPE_GUARD_OR_RETURN (context, error, FALSE);
+  if (!guard->context && !cudapipe_guard_enter (guard, context, error))
+    return FALSE;
   if (cudapipe_stream_is_capturing (stream))
     return CUDAPIPE_FAIL (error, MISUSE,
         "A frame cannot be used while its stream captures a graph. Capture with memory of your "
@@ -82,13 +83,6 @@ check_access (GstBuffer *buffer, GstMapFlags access, GError **error)
   return TRUE;
 }
 
-static gboolean
-wait_on_stream (CudapipeAccess *access, const CudapipeStream *stream, GError **error)
-{
-  CUDAPIPE_GUARD_OR_RETURN (stream->context, error, FALSE);
-  return cudapipe_access_wait_on_gpu (access, stream, error);
-}
-
 CudapipeFrame *
 cudapipe_frame_begin (
     GstBuffer *buffer, GstCaps *caps, GstMapFlags access, gpointer stream, GError **error)
@@ -98,12 +92,13 @@ cudapipe_frame_begin (
   cudapipe_retry_postponed ();
 
   g_autoptr (CudapipeContext) context = cudapipe_context_get_for_buffer (buffer, error);
+  g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
   CudapipeLayout of_caps, layout;
   CudapipeStream borrowed;
   if (!context || !check_access (buffer, access, error) ||
       !cudapipe_layout_from_caps (&of_caps, caps, error) ||
       !cudapipe_layout_for_buffer (&layout, &of_caps, buffer, error) ||
-      !cudapipe_stream_borrow (&borrowed, context, stream, error))
+      !cudapipe_stream_borrow (&borrowed, &guard, context, stream, error))
     return NULL;
 
   g_autoptr (CudapipeAccess) opened =
@@ -113,7 +108,7 @@ cudapipe_frame_begin (
         error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_MISUSE, "The buffer is only partly on one GPU.");
     return NULL;
   }
-  if (!opened || !wait_on_stream (opened, &borrowed, error))
+  if (!opened || !cudapipe_access_wait_on_gpu (opened, &borrowed, error))
     return NULL;
 
   CudapipeFrame *frame = cudapipe_frame_new_view (&opened->planes, &layout, caps, &borrowed);

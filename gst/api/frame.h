@@ -11,6 +11,7 @@ CudapipeFrame *cudapipe_frame_new_view (const CudapipePlanes *planes, const Cuda
     const GstCaps *caps, const CudapipeStream *stream);
 void cudapipe_frame_end_view (CudapipeFrame *frame);
 
-/* An application's stream, checked to belong to `context` and not to be capturing a graph. */
-gboolean cudapipe_stream_borrow (
-    CudapipeStream *stream, CudapipeContext *context, CUstream handle, GError **error);
+/* An application's stream, checked to belong to `context` and not to be capturing a graph. It
+ * enters `guard` for the caller, unless that has been done. */
+gboolean cudapipe_stream_borrow (CudapipeStream *stream, CudapipeGuard *guard,
+    CudapipeContext *context, CUstream handle, GError **error);

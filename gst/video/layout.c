@@ -3,6 +3,7 @@
 #include "video/layout.h"
 
 #include "cuda/fail.h"
+#include "video/planes.h"
 
 #include <gst/cuda/gstcudamemory.h>
 
@@ -241,20 +242,25 @@ cudapipe_layout_for_buffer (
   return TRUE;
 }
 
-/* Gives whether every plane starts where a texture can. */
-static gboolean
-stack_planes (const CudapipeLayout *layout, gsize pitch, GstVideoInfo *info)
+gsize
+cudapipe_layout_longest_row (const CudapipeLayout *layout)
 {
-  gboolean aligned = TRUE;
+  gsize longest = 0;
 
-  info->size = 0;
-  for (guint plane = 0; plane < layout->n_planes; plane++) {
-    aligned &= info->size % PLANE_ALIGNMENT == 0;
-    info->offset[plane] = info->size;
-    info->stride[plane] = pitch;
-    info->size += pitch * layout->rows[plane];
-  }
-  return aligned;
+  for (guint plane = 0; plane < layout->n_planes; plane++)
+    longest = MAX (longest, layout->row_bytes[plane]);
+  return longest;
+}
+
+GstVideoInfo
+cudapipe_layout_with_pitch (const CudapipeLayout *layout, gsize pitch)
+{
+  GstVideoInfo placed = layout->info;
+
+  for (guint plane = 0; plane < layout->n_planes; plane++)
+    placed.stride[plane] = pitch;
+  cudapipe_stack_planes (&placed, layout->n_planes, layout->rows, 1);
+  return placed;
 }
 
 /* Stock encoders need one pitch and no rows between planes. The pitch is as tight as possible: the
@@ -262,16 +268,17 @@ stack_planes (const CudapipeLayout *layout, gsize pitch, GstVideoInfo *info)
 GstVideoInfo
 cudapipe_layout_device_info (const CudapipeLayout *layout)
 {
-  GstVideoInfo info = layout->info;
-  gsize widest = 0;
-
   if (layout->media == CUDAPIPE_MEDIA_TENSOR)
-    return info;
-  for (guint plane = 0; plane < layout->n_planes; plane++)
-    widest = MAX (widest, layout->row_bytes[plane]);
-  if (!stack_planes (layout, GST_ROUND_UP_N (widest, PITCH_ALIGNMENT), &info))
-    stack_planes (layout, GST_ROUND_UP_N (widest, PLANE_ALIGNMENT), &info);
-  return info;
+    return layout->info;
+
+  gsize longest = cudapipe_layout_longest_row (layout);
+  GstVideoInfo tight =
+      cudapipe_layout_with_pitch (layout, GST_ROUND_UP_N (longest, PITCH_ALIGNMENT));
+  for (guint plane = 0; plane < layout->n_planes; plane++) {
+    if (tight.offset[plane] % PLANE_ALIGNMENT)
+      return cudapipe_layout_with_pitch (layout, GST_ROUND_UP_N (longest, PLANE_ALIGNMENT));
+  }
+  return tight;
 }
 
 GstVideoChromaSite

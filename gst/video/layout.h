@@ -38,6 +38,9 @@ gboolean cudapipe_layout_from_caps (CudapipeLayout *layout, const GstCaps *caps,
 gboolean cudapipe_layout_for_buffer (
     CudapipeLayout *layout, const CudapipeLayout *of_caps, GstBuffer *buffer, GError **error);
 
+gsize cudapipe_layout_longest_row (const CudapipeLayout *layout);
+/* The offsets, strides and size of this frame with one pitch, and no rows between its planes. */
+GstVideoInfo cudapipe_layout_with_pitch (const CudapipeLayout *layout, gsize pitch);
 /* The offsets, strides and size of this frame in our device memory. */
 GstVideoInfo cudapipe_layout_device_info (const CudapipeLayout *layout);
 

@@ -2,4 +2,5 @@ library_sources += files(
   'format.c',
   'layout.c',
   'placement.c',
+  'planes.c',
 )

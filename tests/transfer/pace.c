@@ -2,10 +2,7 @@
 /* When a stream gives up its interrupts, and how its marks are waited for then. */
 #include "stage/pace.h"
 #include "cuda/stream.h"
-#include "support/driver-calls.h"
-#include "support/ledger.h"
-
-#define STALL (200 * G_TIME_SPAN_MILLISECOND)
+#include "support/application.h"
 
 /* Gives the last frame's nap. */
 static guint
@@ -56,15 +53,8 @@ a_pause_or_a_waiter_ends_the_naps (void)
   assert_equals_int (feed (&pace, 20, 60, FALSE), 0);
 }
 
-static void
-stall_and_finish (gpointer finished)
-{
-  g_usleep (STALL);
-  g_atomic_int_set ((int *) finished, TRUE);
-}
-
 static CudapipeMark *
-mark_after_a_stall (int *finished)
+mark_after_a_stall (void)
 {
   g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
   g_autoptr (GError) error = NULL;
@@ -73,7 +63,7 @@ mark_after_a_stall (int *finished)
 
   assert_ok (cudapipe_guard_enter (&guard, shared_context (), &error));
   assert_ok (cudapipe_stream_open (&stream, shared_context (), &error));
-  assert_cuda (cuLaunchHostFunc, stream.handle, stall_and_finish, finished);
+  stall (stream.handle);
   assert_ok (mark = cudapipe_stream_mark (&stream, &error));
   cudapipe_stream_close (&stream);
   return mark;
@@ -82,13 +72,12 @@ mark_after_a_stall (int *finished)
 static void
 naps_outlast_a_stall_and_grow (void)
 {
-  int finished = FALSE;
-  g_autoptr (CudapipeMark) mark = mark_after_a_stall (&finished);
+  g_autoptr (CudapipeMark) mark = mark_after_a_stall ();
   g_autoptr (GError) error = NULL;
   gint64 start = g_get_monotonic_time ();
 
   assert_ok (cudapipe_mark_wait (mark, &error));
-  fail_unless (g_atomic_int_get (&finished));
+  assert_equals_int (count_finished_stalls (), 1);
   gint64 milliseconds = (g_get_monotonic_time () - start) / G_TIME_SPAN_MILLISECOND;
   assert_counted (COUNT (HOST_WAITS) == 0 && ledger_calls ("cuEventQuery") < 40 + milliseconds);
 }
@@ -96,16 +85,14 @@ naps_outlast_a_stall_and_grow (void)
 static void
 a_failure_between_naps_is_reported_once_the_work_has_ended (void)
 {
-  int finished = FALSE;
-
   require_emulator ();
-  g_autoptr (CudapipeMark) mark = mark_after_a_stall (&finished);
+  g_autoptr (CudapipeMark) mark = mark_after_a_stall ();
   g_autoptr (GError) error = NULL;
 
   CUDAPIPE_EMULATOR (fail_call) ("cuEventQuery", 1, CUDA_ERROR_UNKNOWN);
   fail_if (cudapipe_mark_wait (mark, &error));
   assert_contains (error->message, "cuEventQuery");
-  fail_unless (g_atomic_int_get (&finished));
+  assert_equals_int (count_finished_stalls (), 1);
 }
 
 TEST_MAIN (TEST (a_fast_stream_naps_for_about_one_frame),

@@ -3,6 +3,7 @@
 
 #include "memory/copy.h"
 #include "cuda/debug.h"
+#include "video/planes.h"
 
 #include <gst/gl/gstglfuncs.h>
 
@@ -79,17 +80,16 @@ cudapipe_gl_context_of_frame (GstBuffer *frame, const CudapipeLayout *layout)
 
 /* Where GL puts the frame's planes in the pixel buffer. */
 static GstVideoInfo
-place_planes (GstBuffer *frame, guint n_planes)
+describe_pixel_buffer (GstBuffer *frame, guint n_planes)
 {
   GstVideoInfo placed = { 0 };
+  int rows[GST_VIDEO_MAX_PLANES];
 
   for (guint plane = 0; plane < n_planes; plane++) {
-    GstGLMemory *texture = texture_of (frame, plane);
-    placed.offset[plane] = GST_ROUND_UP_N (placed.size, PLANE_ALIGNMENT);
-    placed.stride[plane] = pitch_of (texture);
-    placed.size =
-        placed.offset[plane] + pitch_of (texture) * gst_gl_memory_get_texture_height (texture);
+    placed.stride[plane] = pitch_of (texture_of (frame, plane));
+    rows[plane] = gst_gl_memory_get_texture_height (texture_of (frame, plane));
   }
+  cudapipe_stack_planes (&placed, n_planes, rows, PLANE_ALIGNMENT);
   return placed;
 }
 
@@ -159,7 +159,7 @@ cudapipe_gl_bridge_ensure (CudapipeGlBridge **slot, GstBuffer *frame, const Cuda
 {
   static GOnce search = G_ONCE_INIT;
   GstGLContext *gl = texture_of (frame, 0)->mem.context;
-  gsize size = place_planes (frame, layout->n_planes).size;
+  gsize size = describe_pixel_buffer (frame, layout->n_planes).size;
   CudapipeGlBridge *bridge = *slot;
 
   if (bridge && bridge->gl == gl && bridge->cuda == context && bridge->size >= size)
@@ -328,7 +328,7 @@ cudapipe_gl_bridge_copy (CudapipeGlBridge *bridge, CudapipeStage *stage, GstBuff
     CudapipeAccess *cuda, const CudapipeLayout *layout, GError **error)
 {
   Crossing crossing = { bridge, stage, textures, cuda, layout,
-    place_planes (textures, layout->n_planes), error };
+    describe_pixel_buffer (textures, layout->n_planes), error };
 
   gst_gl_context_thread_add (bridge->gl, cross, &crossing);
   g_autoptr (CudapipeMark) end = crossing.end;
