@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Works out the shape and strides of a frame as an array, and matches an array against caps. */
 #include "api/array.h"
 
 #include "cuda/fail.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The public functions that wait for a buffer, and that make one of the application's memory. */
 #include "memory/compat.h"
 #include "memory/device-memory.h"
 #include "api/frame.h"
@@ -31,10 +32,10 @@ mark_foreign (GstMemory *memory, GError **error)
 static gboolean
 wait_for_memory (GstMemory *memory, GError **error)
 {
-  CudapipeBlock *block = cudapipe_memory_get_block (memory);
+  CudapipeBacking *backing = cudapipe_memory_get_backing (memory);
 
-  if (block)
-    return cudapipe_fence_wait_on_host (&block->fence, GST_MAP_READ, error);
+  if (backing)
+    return cudapipe_fence_wait_on_host (&backing->fence, GST_MAP_READ, error);
 
   g_autoptr (CudapipeMark) mark = mark_foreign (memory, error);
   return mark ? cudapipe_mark_wait (mark, error) : !gst_is_cuda_memory (memory);
@@ -72,9 +73,9 @@ call_back_when_ready (gpointer data)
   while (request->n_ready < gst_buffer_n_memory (request->buffer) &&
       !cudapipe_driver_is_lost_to_fork ()) {
     GstMemory *memory = gst_buffer_peek_memory (request->buffer, request->n_ready++);
-    CudapipeBlock *block = cudapipe_memory_get_block (memory);
-    g_autoptr (CudapipeMark) pending = block
-        ? cudapipe_fence_find_pending (&block->fence, GST_MAP_READ)
+    CudapipeBacking *backing = cudapipe_memory_get_backing (memory);
+    g_autoptr (CudapipeMark) pending = backing
+        ? cudapipe_fence_find_pending (&backing->fence, GST_MAP_READ)
         : mark_foreign (memory, NULL);
 
     if (pending) {
@@ -160,7 +161,7 @@ cudapipe_buffer_new_wrapped (CudapipeContext *context, GstCaps *caps, guint64 po
     return NULL;
 
   GstMemory *memory = cudapipe_device_memory_wrap (context, &placed, pointer, release, user_data);
-  cudapipe_fence_add (&cudapipe_memory_get_block (memory)->fence, GST_MAP_WRITE, written);
+  cudapipe_fence_add (cudapipe_memory_get_fence (memory), GST_MAP_WRITE, written);
   GstBuffer *buffer = gst_buffer_new ();
   gst_buffer_append_memory (buffer, memory);
   cudapipe_layout_add_meta (&layout, buffer, &placed);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Hands frames to DLPack's consumers, and makes buffers of its producers' arrays. */
 #include "api/array.h"
 #include "api/frame.h"
 #include "cuda/cleanup.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* CudapipeFrame: an access to a buffer that lasts while the application queues work on it. */
 #include "api/frame.h"
 
 #include "cuda/cleanup.h"

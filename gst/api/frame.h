@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the rest of the library needs of frames, beyond their public functions. */
 #pragma once
 
 #include "memory/access.h"

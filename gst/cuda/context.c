@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Keeps one CudapipeContext for each GstCudaContext, and one of those for each CUDA context. */
 #include "cuda/context.h"
 
 #include "cuda/module.h"
@@ -11,7 +12,7 @@
 /* What we know of one GstCudaContext. It lives as long as that does, which can be longer than our
  * own object: memories of the stock elements and a pipeline's GstContext also hold it. */
 typedef struct {
-  GWeakRef wire;
+  GWeakRef gst_context;
   GWeakRef context;
   CUcontext handle;
   CUdevice device;
@@ -49,22 +50,22 @@ record_free (gpointer data)
     release->function (release->data);
   }
   g_slist_free_full (record->releases, g_free);
-  g_weak_ref_clear (&record->wire);
+  g_weak_ref_clear (&record->gst_context);
   g_weak_ref_clear (&record->context);
   g_free (record);
 }
 
 static Record *
-record_of (GstCudaContext *wire)
+record_of (GstCudaContext *gst_context)
 {
-  Record *record = g_object_get_data (G_OBJECT (wire), RECORD_KEY);
+  Record *record = g_object_get_data (G_OBJECT (gst_context), RECORD_KEY);
 
   if (!record) {
     record = g_new0 (Record, 1);
-    record->handle = gst_cuda_context_get_handle (wire);
-    g_weak_ref_init (&record->wire, wire);
+    record->handle = gst_cuda_context_get_handle (gst_context);
+    g_weak_ref_init (&record->gst_context, gst_context);
     g_weak_ref_init (&record->context, NULL);
-    g_object_set_data_full (G_OBJECT (wire), RECORD_KEY, record, record_free);
+    g_object_set_data_full (G_OBJECT (gst_context), RECORD_KEY, record, record_free);
     records = g_slist_append (records, record);
   }
   return record;
@@ -72,51 +73,52 @@ record_of (GstCudaContext *wire)
 
 /* Stock elements compare GstCudaContext objects, so a handle is wrapped only once. */
 static GstCudaContext *
-wire_for_handle (CUcontext handle, CUdevice device, GError **error)
+gst_context_for_handle (CUcontext handle, CUdevice device, GError **error)
 {
   for (GSList *item = records; item; item = item->next) {
     Record *record = item->data;
-    GstCudaContext *wire = record->handle == handle ? g_weak_ref_get (&record->wire) : NULL;
-    if (wire)
-      return wire;
+    GstCudaContext *gst_context =
+        record->handle == handle ? g_weak_ref_get (&record->gst_context) : NULL;
+    if (gst_context)
+      return gst_context;
   }
-  GstCudaContext *wire = gst_cuda_context_new_wrapped (handle, device);
-  if (!wire)
+  GstCudaContext *gst_context = gst_cuda_context_new_wrapped (handle, device);
+  if (!gst_context)
     g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_DRIVER,
         "gst_cuda_context_new_wrapped failed in cuInit or cuDeviceGetAttribute");
-  return wire;
+  return gst_context;
 }
 
 static CudapipeContext *
-context_new (GstCudaContext *wire, GError **error)
+context_new (GstCudaContext *gst_context, GError **error)
 {
   CudapipeDevice device;
   guint device_id = 0;
 
-  g_object_get (wire, "cuda-device-id", &device_id, NULL);
+  g_object_get (gst_context, "cuda-device-id", &device_id, NULL);
   if (!cudapipe_device_get (device_id, &device, error))
     return NULL;
 
   CudapipeContext *self = g_object_new (CUDAPIPE_TYPE_CONTEXT, NULL);
-  self->wire = gst_object_ref (wire);
-  self->handle = gst_cuda_context_get_handle (wire);
+  self->gst_context = gst_object_ref (gst_context);
+  self->handle = gst_cuda_context_get_handle (gst_context);
   self->device_id = device_id;
   self->device = device;
   return self;
 }
 
 CudapipeContext *
-cudapipe_context_adopt (GstCudaContext *wire, GError **error)
+cudapipe_context_adopt (GstCudaContext *gst_context, GError **error)
 {
   if (!cudapipe_driver_check_not_forked (error))
     return NULL;
 
   g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&records_lock);
-  Record *record = record_of (wire);
+  Record *record = record_of (gst_context);
   CudapipeContext *self = g_weak_ref_get (&record->context);
 
   if (!self) {
-    self = context_new (wire, error);
+    self = context_new (gst_context, error);
     g_weak_ref_set (&record->context, self);
   }
   return self;
@@ -133,15 +135,16 @@ cudapipe_context_get_for_device (int device_id, GError **error)
     return NULL;
 
   g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&records_lock);
-  g_autoptr (GstObject) wire = GST_OBJECT_CAST (wire_for_handle (handle, device.handle, error));
-  Record *record = wire ? record_of (GST_CUDA_CONTEXT (wire)) : NULL;
+  g_autoptr (GstObject) gst_context =
+      GST_OBJECT_CAST (gst_context_for_handle (handle, device.handle, error));
+  Record *record = gst_context ? record_of (GST_CUDA_CONTEXT (gst_context)) : NULL;
   if (record && !record->retains_primary) {
     record->retains_primary = TRUE;
     record->device = device.handle;
   } else {
     CUDAPIPE_CALL (NULL, cuDevicePrimaryCtxRelease, device.handle);
   }
-  return wire ? cudapipe_context_adopt (GST_CUDA_CONTEXT (wire), error) : NULL;
+  return gst_context ? cudapipe_context_adopt (GST_CUDA_CONTEXT (gst_context), error) : NULL;
 }
 
 static gboolean
@@ -165,10 +168,12 @@ cudapipe_context_wrap (gpointer handle, GDestroyNotify release, gpointer user_da
     return NULL;
 
   g_autoptr (GRecMutexLocker) locker = g_rec_mutex_locker_new (&records_lock);
-  g_autoptr (GstObject) wire = GST_OBJECT_CAST (wire_for_handle (handle, device, error));
-  CudapipeContext *self = wire ? cudapipe_context_adopt (GST_CUDA_CONTEXT (wire), error) : NULL;
+  g_autoptr (GstObject) gst_context =
+      GST_OBJECT_CAST (gst_context_for_handle (handle, device, error));
+  CudapipeContext *self =
+      gst_context ? cudapipe_context_adopt (GST_CUDA_CONTEXT (gst_context), error) : NULL;
   if (self && release) {
-    Record *record = record_of (self->wire);
+    Record *record = record_of (self->gst_context);
     record->releases = g_slist_prepend (
         record->releases, g_memdup2 (&(Release){ release, user_data }, sizeof (Release)));
   }
@@ -194,7 +199,7 @@ cudapipe_context_give_to (CudapipeContext *context, GstElement *element)
 {
   g_return_if_fail (CUDAPIPE_IS_CONTEXT (context) && GST_IS_ELEMENT (element));
 
-  g_autoptr (GstContext) message = gst_context_new_cuda_context (context->wire);
+  g_autoptr (GstContext) message = gst_context_new_cuda_context (context->gst_context);
   gst_element_set_context (element, message);
 }
 
@@ -262,7 +267,7 @@ cudapipe_context_finalize (GObject *object)
   g_mutex_clear (&self->lock);
   /* GStreamer's finalizer calls the driver. */
   if (!cudapipe_driver_is_lost_to_fork ())
-    gst_object_unref (self->wire);
+    gst_object_unref (self->gst_context);
 
   G_OBJECT_CLASS (cudapipe_context_parent_class)->finalize (object);
 }

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What a CudapipeContext holds, and the guards that the library's own code takes. */
 #pragma once
 
 #include "cuda/device.h"
@@ -9,7 +10,7 @@
 struct _CudapipeContext {
   GObject parent;
 
-  GstCudaContext *wire; /* what travels in a GstContext and in each memory */
+  GstCudaContext *gst_context; /* what travels in a GstContext and in each memory */
   CUcontext handle;
   int device_id;
   CudapipeDevice device;
@@ -23,7 +24,7 @@ struct _CudapipeContext {
 };
 
 /* The one object for this GstCudaContext. */
-CudapipeContext *cudapipe_context_adopt (GstCudaContext *wire, GError **error);
+CudapipeContext *cudapipe_context_adopt (GstCudaContext *gst_context, GError **error);
 
 /* Whether a live source feeds any of our elements in this context. Loading a module would then make
  * frames late. Any thread may call. */

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A debug category for each module. */
 #pragma once
 
 #include <gst/gst.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Describes the GPUs, and finds one by its number or its UUID. */
 #include "cuda/device.h"
 
 #define UUID_PREFIX "GPU-"

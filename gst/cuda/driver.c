@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Loads the driver, notices a fork, and turns the driver's results into errors that name the cause.
+ */
 #include "cuda/driver.h"
 
 #include "cuda/debug.h"

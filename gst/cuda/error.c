@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The library's error domain. */
 #include <cudapipe/error.h>
 
 GQuark

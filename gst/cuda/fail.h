@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Failing with an error in one expression. */
 #pragma once
 
 #include <cudapipe/error.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Guards, which make a context current and then leave the thread as they found it. */
 #include "cuda/context.h"
 
 static void free_pushed_guards (gpointer guards);

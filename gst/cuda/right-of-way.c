@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Counts the threads that are queueing work, and pauses them for a call that is overdue. */
 #include "cuda/right-of-way.h"
 
 #include "cuda/debug.h"

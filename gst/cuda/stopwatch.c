@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Puts a pair of timed events around one frame in every so many. */
 #include "cuda/stopwatch.h"
 
 #define FRAMES_PER_SAMPLE 64

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Streams and their marks. A mark is an event, which goes back to its context for reuse. */
 #include "cuda/stream.h"
 
 #include "cuda/allocation.h"
@@ -8,15 +9,14 @@
 
 /* Microseconds. Linux lets a sleep run late by the slack. */
 #define TIMER_SLACK 50
-#define SHORTEST_NAP 10
-#define LONGEST_NAP 2000
+#define SHORTEST_SLEEP 10
 
 struct CudapipeMark {
   CudapipeContext *context;
   CUevent event;
   guint64 stream_id;
   gconstpointer stream_key;
-  guint nap;
+  guint poll_interval;
   /* CUDA_ERROR_NOT_READY until someone has seen the end, which saves everyone else the call. */
   _Atomic CUresult outcome;
   const char *_Atomic failed_call;
@@ -64,7 +64,7 @@ cudapipe_stream_set_live (CudapipeStream *stream, gboolean live)
 static GPtrArray *
 spare_events_for (const CudapipeMark *mark)
 {
-  return mark->context->spare_events[mark->nap > 0];
+  return mark->context->spare_events[mark->poll_interval > 0];
 }
 
 static gboolean
@@ -80,7 +80,7 @@ take_event (CudapipeMark *mark, GError **error)
     return TRUE;
   CUDAPIPE_RIGHT_OF_WAY;
   return CUDAPIPE_CALL (error, cuEventCreate, &mark->event,
-      CU_EVENT_DISABLE_TIMING | (mark->nap ? 0 : CU_EVENT_BLOCKING_SYNC));
+      CU_EVENT_DISABLE_TIMING | (mark->poll_interval ? 0 : CU_EVENT_BLOCKING_SYNC));
 }
 
 /* A wait that is already queued is not affected when its event is recorded again. */
@@ -128,7 +128,7 @@ cudapipe_stream_mark (const CudapipeStream *stream, GError **error)
   mark->context = g_object_ref (stream->context);
   mark->stream_id = stream->id;
   mark->stream_key = key_of (stream);
-  mark->nap = stream->nap;
+  mark->poll_interval = stream->poll_interval;
   mark->outcome = CUDA_ERROR_NOT_READY;
   if (take_event (mark, error) && CUDAPIPE_CALL (error, cuEventRecord, mark->event, stream->handle))
     return g_steal_pointer (&mark);
@@ -174,16 +174,16 @@ observe (CudapipeMark *mark, CUresult (*function) (CUevent), const char *name)
   atomic_compare_exchange_strong (&mark->outcome, &pending, result);
 }
 
-/* The driver would spin on such an event. The naps grow, in case the work has become slow. */
+/* The driver would spin on such an event. The interval grows, in case the work has become slow. */
 static void
-nap_until_passed (CudapipeMark *mark)
+poll_until_passed (CudapipeMark *mark)
 {
   gint64 start = g_get_monotonic_time ();
-  gint64 first = MAX ((gint64) mark->nap - TIMER_SLACK, SHORTEST_NAP);
+  gint64 first = MAX ((gint64) mark->poll_interval - TIMER_SLACK, SHORTEST_SLEEP);
 
   while (!cudapipe_mark_is_passed (mark)) {
     gint64 waited = g_get_monotonic_time () - start;
-    g_usleep (CLAMP (waited / 4, first, LONGEST_NAP));
+    g_usleep (CLAMP (waited / 4, first, CUDAPIPE_LONGEST_POLL_INTERVAL));
   }
 }
 
@@ -192,8 +192,8 @@ cudapipe_mark_wait (CudapipeMark *mark, GError **error)
 {
   if (!cudapipe_mark_was_seen (mark)) {
     CUDAPIPE_OUT_OF_TRAFFIC;
-    if (mark->nap)
-      nap_until_passed (mark);
+    if (mark->poll_interval)
+      poll_until_passed (mark);
     else
       observe (mark, cudapipe_driver.cuEventSynchronize, "cuEventSynchronize");
   }

@@ -5,13 +5,17 @@
 
 #include "cuda/context.h"
 
+/* In microseconds. Polling can delay a frame by one interval, so a slower stream keeps its
+ * interrupts. */
+#define CUDAPIPE_LONGEST_POLL_INTERVAL 2000
+
 typedef struct {
   CudapipeContext *context;
   CUstream handle;
   guint64 id; /* 0 for a stream that is not ours, whose handle may come to mean another one */
-  /* If not 0, new marks raise no interrupt, and a wait looks at one after naps of about this many
-   * microseconds. */
-  guint nap;
+  /* If not 0, new marks raise no interrupt, and a wait polls one about this often, in microseconds.
+   */
+  guint poll_interval;
   gboolean live;
 } CudapipeStream;
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Finds and checks a buffer's planes, and orders work against whatever else uses them. */
 #include "memory/access.h"
 
 #include "memory/compat.h"
@@ -26,14 +27,14 @@ common_context (GstBuffer *buffer)
 static gboolean
 find_context (CudapipeAccess *access, GError **error)
 {
-  GstCudaContext *wire = common_context (access->buffer);
-  if (!wire)
+  GstCudaContext *gst_context = common_context (access->buffer);
+  if (!gst_context)
     return TRUE;
 
-  CudapipeBlock *block =
-      cudapipe_device_memory_get_block (gst_buffer_peek_memory (access->buffer, 0));
+  CudapipeBacking *backing =
+      cudapipe_device_memory_get_backing (gst_buffer_peek_memory (access->buffer, 0));
   access->planes.context =
-      block ? g_object_ref (block->fence.context) : cudapipe_context_adopt (wire, error);
+      backing ? g_object_ref (backing->fence.context) : cudapipe_context_adopt (gst_context, error);
   return access->planes.context != NULL;
 }
 
@@ -71,14 +72,14 @@ open_part (CudapipeAccess *access, GstMemory *memory, guint8 **data, GError **er
 {
   gboolean on_device = access->planes.context != NULL;
   CudapipeAccessPart *part = &access->parts[access->n_parts++];
-  CudapipeBlock *block = on_device ? cudapipe_device_memory_get_block (memory)
-                                   : cudapipe_pinned_memory_get_block (memory);
+  CudapipeBacking *backing = on_device ? cudapipe_device_memory_get_backing (memory)
+                                       : cudapipe_pinned_memory_get_backing (memory);
 
   part->memory = memory;
-  part->fence = block ? &block->fence : NULL;
-  if (block && on_device)
+  part->fence = backing ? &backing->fence : NULL;
+  if (backing && on_device)
     return cudapipe_device_memory_get_pointer (memory, access->mode, (CUdeviceptr *) data, error);
-  if (block) {
+  if (backing) {
     *data = cudapipe_pinned_memory_get_data (memory);
     return TRUE;
   }
@@ -196,12 +197,12 @@ cudapipe_planes_are_stacked (const CudapipePlanes *planes, const CudapipeLayout 
 }
 
 static gboolean
-starts_an_allocation (const CudapipeAccess *access, const CudapipeBlock *block)
+starts_an_allocation (const CudapipeAccess *access, const CudapipeBacking *backing)
 {
   CUdeviceptr pointer = (CUdeviceptr) access->planes.data[0], start = 0;
 
-  if (block->allocation)
-    return access->planes.data[0] == block->allocation->data;
+  if (backing->allocation)
+    return access->planes.data[0] == backing->allocation->data;
   CUDAPIPE_GUARD_OR_RETURN (access->planes.context, NULL, FALSE);
   return CUDAPIPE_CALL (
              NULL, cuPointerGetAttribute, &start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, pointer) &&
@@ -217,10 +218,10 @@ cudapipe_access_suits_encoders (const CudapipeAccess *access, const CudapipeLayo
     return FALSE;
 
   /* The stock elements know the layouts of their own memory, some of which have several pitches. */
-  const CudapipeBlock *block = cudapipe_memory_get_block (access->parts[0].memory);
-  return !block ||
+  const CudapipeBacking *backing = cudapipe_memory_get_backing (access->parts[0].memory);
+  return !backing ||
       (cudapipe_planes_are_stacked (&access->planes, layout) &&
-          starts_an_allocation (access, block));
+          starts_an_allocation (access, backing));
 }
 
 gboolean
@@ -250,7 +251,7 @@ gboolean
 cudapipe_access_is_pooled (const CudapipeAccess *access)
 {
   return access->n_parts == 1 && access->parts[0].fence &&
-      cudapipe_memory_get_block (access->parts[0].memory)->recycler;
+      cudapipe_memory_get_backing (access->parts[0].memory)->recycler;
 }
 
 static CudapipeStream

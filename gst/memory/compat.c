@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Makes a GstCudaMemory of our own pointer, before and after libgstcuda's ABI changed. */
 #include "memory/compat.h"
 
 #if GST_CHECK_VERSION(1, 24, 0)

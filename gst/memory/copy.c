@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Copies planes in as few calls as their layout allows, on a stream or on the host's threads. */
 #include "memory/copy.h"
 
 /* One thread copies at a fraction of the link's rate, and more than these gain nothing. */

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The allocator of our device memory. The CPU maps it through a pinned mirror. */
 #include "memory/device-memory.h"
 
 #include "memory/compat.h"
@@ -15,7 +16,7 @@ typedef enum {
 } MirrorState;
 
 typedef struct {
-  CudapipeBlock block;
+  CudapipeBacking backing;
   CUdeviceptr pointer;
 
   GDestroyNotify release; /* of wrapped memory */
@@ -56,17 +57,17 @@ state_of (GstMemory *memory)
   return cudapipe_compat_memory_get_state (memory);
 }
 
-CudapipeBlock *
-cudapipe_device_memory_get_block (GstMemory *memory)
+CudapipeBacking *
+cudapipe_device_memory_get_backing (GstMemory *memory)
 {
-  return memory->allocator == the_allocator () ? &state_of (memory)->block : NULL;
+  return memory->allocator == the_allocator () ? &state_of (memory)->backing : NULL;
 }
 
-CudapipeBlock *
-cudapipe_memory_get_block (GstMemory *memory)
+CudapipeBacking *
+cudapipe_memory_get_backing (GstMemory *memory)
 {
-  CudapipeBlock *block = cudapipe_device_memory_get_block (memory);
-  return block ? block : cudapipe_pinned_memory_get_block (memory);
+  CudapipeBacking *backing = cudapipe_device_memory_get_backing (memory);
+  return backing ? backing : cudapipe_pinned_memory_get_backing (memory);
 }
 
 /* What cudapipe_device_allocate has handed out, by address. */
@@ -109,10 +110,11 @@ memory_new (CudapipeContext *context, const GstVideoInfo *info, const State *ini
 {
   State *state = g_memdup2 (initial, sizeof *initial);
 
-  state->block.size = info->size;
-  cudapipe_fence_init (&state->block.fence, context);
+  state->backing.size = info->size;
+  cudapipe_fence_init (&state->backing.fence, context);
   g_mutex_init (&state->mirror_lock);
-  return cudapipe_compat_memory_new (the_allocator (), context->wire, info, state->pointer, state);
+  return cudapipe_compat_memory_new (
+      the_allocator (), context->gst_context, info, state->pointer, state);
 }
 
 GstMemory *
@@ -120,11 +122,11 @@ cudapipe_device_memory_new (CudapipeContext *context, const GstVideoInfo *info, 
 {
   State state = { 0 };
 
-  state.block.allocation =
+  state.backing.allocation =
       cudapipe_allocation_new (context, CUDAPIPE_ALLOCATION_DEVICE, info->size, error);
-  if (!state.block.allocation)
+  if (!state.backing.allocation)
     return NULL;
-  state.pointer = (CUdeviceptr) state.block.allocation->data;
+  state.pointer = (CUdeviceptr) state.backing.allocation->data;
   return memory_new (context, info, &state);
 }
 
@@ -142,9 +144,9 @@ free_state (gpointer data)
   g_autofree State *state = data;
   g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
 
-  g_clear_pointer (&state->block.allocation, cudapipe_allocation_release);
+  g_clear_pointer (&state->backing.allocation, cudapipe_allocation_release);
   if (state->release) {
-    cudapipe_guard_enter_to_clean (&guard, state->block.fence.context);
+    cudapipe_guard_enter_to_clean (&guard, state->backing.fence.context);
     state->release (state->user_data);
   }
   g_clear_pointer (&state->mirror, gst_memory_unref);
@@ -157,7 +159,7 @@ free_memory (GstAllocator *allocator, GstMemory *memory)
   State *state = state_of (memory);
 
   cudapipe_compat_memory_free (allocator, memory);
-  cudapipe_fence_retire (&state->block.fence, free_state, state);
+  cudapipe_fence_retire (&state->backing.fence, free_state, state);
 }
 
 /* Copies between any two addresses of this context and sleeps until that is done. Exactly one of
@@ -191,8 +193,8 @@ cudapipe_device_memory_get_pointer (
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&state->mirror_lock);
 
   if (state->mirror_state == MIRROR_NEWER) {
-    if (!copy_now (state->block.fence.context, state->pointer, NULL, 0,
-            cudapipe_pinned_memory_get_data (state->mirror), state->block.size, error))
+    if (!copy_now (state->backing.fence.context, state->pointer, NULL, 0,
+            cudapipe_pinned_memory_get_data (state->mirror), state->backing.size, error))
       return FALSE;
     state->mirror_state = MIRROR_CURRENT;
   }
@@ -211,15 +213,15 @@ cudapipe_device_memory_forget_contents (GstMemory *memory)
 static gpointer
 map_for_cpu (State *state, GstMapFlags access, GError **error)
 {
-  CudapipeContext *context = state->block.fence.context;
+  CudapipeContext *context = state->backing.fence.context;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&state->mirror_lock);
 
   if (!state->mirror &&
-      !(state->mirror = cudapipe_pinned_memory_new (context, state->block.size, error)))
+      !(state->mirror = cudapipe_pinned_memory_new (context, state->backing.size, error)))
     return NULL;
   guint8 *data = cudapipe_pinned_memory_get_data (state->mirror);
   if (state->mirror_state == MIRROR_STALE) {
-    if (!copy_now (context, 0, data, state->pointer, NULL, state->block.size, error))
+    if (!copy_now (context, 0, data, state->pointer, NULL, state->backing.size, error))
       return NULL;
     state->mirror_state = MIRROR_CURRENT;
   }
@@ -236,7 +238,7 @@ map_memory (GstMemory *memory, gsize maxsize, GstMapFlags flags)
   CUdeviceptr pointer = 0;
   gpointer data = NULL;
 
-  if (cudapipe_fence_wait_on_host (&state->block.fence, flags, &error)) {
+  if (cudapipe_fence_wait_on_host (&state->backing.fence, flags, &error)) {
     if (!(flags & GST_MAP_CUDA))
       data = map_for_cpu (state, flags, &error);
     else if (cudapipe_device_memory_get_pointer (memory, flags, &pointer, &error))
@@ -254,7 +256,7 @@ unmap_memory (GstMemory *memory, GstMapInfo *map)
   State *state = state_of (memory);
 
   if (map->flags & GST_MAP_CUDA)
-    cudapipe_fence_add_foreign (&state->block.fence, map->flags);
+    cudapipe_fence_add_foreign (&state->backing.fence, map->flags);
   if (map->flags & GST_MAP_WRITE) {
     g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&state->mirror_lock);
     state->mirror_state = map->flags & GST_MAP_CUDA ? MIRROR_STALE : MIRROR_NEWER;
@@ -278,18 +280,19 @@ copy_part (GstMemory *memory, gssize offset, gssize size)
 static GstMemory *
 copy_whole (GstMemory *memory, GError **error)
 {
-  CudapipeBlock *block = &state_of (memory)->block;
-  CudapipeContext *context = block->fence.context;
-  g_autoptr (GstMemory) copy = block->recycler
-      ? cudapipe_recycler_take (block->recycler, error)
+  CudapipeBacking *backing = &state_of (memory)->backing;
+  CudapipeContext *context = backing->fence.context;
+  g_autoptr (GstMemory) copy = backing->recycler
+      ? cudapipe_recycler_take (backing->recycler, error)
       : cudapipe_device_memory_new (context, &GST_CUDA_MEMORY_CAST (memory)->info, error);
   CUdeviceptr from = 0, to = 0;
 
-  if (!copy || !cudapipe_fence_wait_on_host (&state_of (copy)->block.fence, GST_MAP_WRITE, error) ||
-      !cudapipe_fence_wait_on_host (&block->fence, GST_MAP_READ, error) ||
+  if (!copy ||
+      !cudapipe_fence_wait_on_host (&state_of (copy)->backing.fence, GST_MAP_WRITE, error) ||
+      !cudapipe_fence_wait_on_host (&backing->fence, GST_MAP_READ, error) ||
       !cudapipe_device_memory_get_pointer (copy, GST_MAP_WRITE, &to, error) ||
       !cudapipe_device_memory_get_pointer (memory, GST_MAP_READ, &from, error) ||
-      !copy_now (context, to, NULL, from, NULL, block->size, error))
+      !copy_now (context, to, NULL, from, NULL, backing->size, error))
     return NULL;
   return g_steal_pointer (&copy);
 }

@@ -3,7 +3,7 @@
  * safe; our own code takes the pointer and waits on the GPU instead. */
 #pragma once
 
-#include "memory/block.h"
+#include "memory/backing.h"
 
 #include <gst/video/video.h>
 
@@ -21,7 +21,7 @@ GstMemory *cudapipe_device_memory_wrap (CudapipeContext *context, const GstVideo
     CUdeviceptr pointer, GDestroyNotify release, gpointer user_data);
 
 /* NULL unless this is our device memory. */
-CudapipeBlock *cudapipe_device_memory_get_block (GstMemory *memory);
+CudapipeBacking *cudapipe_device_memory_get_backing (GstMemory *memory);
 
 /* The address, for work that will wait for the fence itself. */
 gboolean cudapipe_device_memory_get_pointer (

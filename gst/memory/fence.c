@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Keeps the marks of a memory's last write and of its readers, and waits for them. */
 #include "memory/fence.h"
 
 #include "cuda/deferred.h"

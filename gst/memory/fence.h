@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the GPU still has to do with one block of memory. Reading waits for the last write; writing
+/* What the GPU still has to do with one memory. Reading waits for the last write; writing
  * also waits for every reader. Any thread may call. */
 #pragma once
 

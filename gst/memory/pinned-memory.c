@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The allocator of our host memory, which is pinned whenever that is possible. */
 #include "memory/pinned-memory.h"
 
 #include "cuda/debug.h"
@@ -15,7 +16,7 @@ typedef struct {
   GstMemory memory;
   guint8 *data;
   gint64 made_at;
-  CudapipeBlock block; /* unused in a part, which has a parent */
+  CudapipeBacking backing; /* unused in a part, which has a parent */
 } PinnedMemory;
 
 G_DECLARE_FINAL_TYPE (
@@ -46,10 +47,10 @@ whole_of (GstMemory *memory)
   return (PinnedMemory *) (memory->parent ? memory->parent : memory);
 }
 
-CudapipeBlock *
-cudapipe_pinned_memory_get_block (GstMemory *memory)
+CudapipeBacking *
+cudapipe_pinned_memory_get_backing (GstMemory *memory)
 {
-  return memory->allocator == the_allocator () ? &whole_of (memory)->block : NULL;
+  return memory->allocator == the_allocator () ? &whole_of (memory)->backing : NULL;
 }
 
 guint8 *
@@ -61,7 +62,7 @@ cudapipe_pinned_memory_get_data (GstMemory *memory)
 gboolean
 cudapipe_pinned_memory_is_pageable (GstMemory *memory)
 {
-  return memory->allocator == the_allocator () && !whole_of (memory)->block.allocation;
+  return memory->allocator == the_allocator () && !whole_of (memory)->backing.allocation;
 }
 
 gboolean
@@ -92,9 +93,9 @@ cudapipe_pinned_memory_new (CudapipeContext *context, gsize size, GError **error
   gst_memory_init (&pinned->memory, 0, the_allocator (), NULL, size, 63, 0, size);
   pinned->data = data;
   pinned->made_at = g_get_monotonic_time ();
-  pinned->block.size = size;
-  pinned->block.allocation = allocation;
-  cudapipe_fence_init (&pinned->block.fence, context);
+  pinned->backing.size = size;
+  pinned->backing.allocation = allocation;
+  cudapipe_fence_init (&pinned->backing.fence, context);
   return &pinned->memory;
 }
 
@@ -103,8 +104,8 @@ free_whole (gpointer data)
 {
   g_autofree PinnedMemory *pinned = data;
 
-  if (pinned->block.allocation)
-    cudapipe_allocation_release (pinned->block.allocation);
+  if (pinned->backing.allocation)
+    cudapipe_allocation_release (pinned->backing.allocation);
   else
     free (pinned->data);
 }
@@ -115,7 +116,7 @@ free_memory (GstAllocator *allocator, GstMemory *memory)
   if (memory->parent)
     g_free (memory);
   else
-    cudapipe_fence_retire (&whole_of (memory)->block.fence, free_whole, memory);
+    cudapipe_fence_retire (&whole_of (memory)->backing.fence, free_whole, memory);
 }
 
 static gpointer
@@ -124,7 +125,7 @@ map_memory (GstMemory *memory, gsize maxsize, GstMapFlags flags)
   PinnedMemory *whole = whole_of (memory);
   g_autoptr (GError) error = NULL;
 
-  if (cudapipe_fence_wait_on_host (&whole->block.fence, flags, &error))
+  if (cudapipe_fence_wait_on_host (&whole->backing.fence, flags, &error))
     return whole->data;
   GST_ERROR ("Cannot map: %s", error->message);
   return NULL;

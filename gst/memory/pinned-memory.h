@@ -3,13 +3,13 @@
  */
 #pragma once
 
-#include "memory/block.h"
+#include "memory/backing.h"
 
 /* When no more can be pinned, this gives pageable memory that otherwise behaves the same. */
 GstMemory *cudapipe_pinned_memory_new (CudapipeContext *context, gsize size, GError **error);
 
 /* Both NULL unless this is pinned memory or a part of it. Neither waits. */
-CudapipeBlock *cudapipe_pinned_memory_get_block (GstMemory *memory);
+CudapipeBacking *cudapipe_pinned_memory_get_backing (GstMemory *memory);
 guint8 *cudapipe_pinned_memory_get_data (GstMemory *memory);
 
 /* Whether this is our host memory that could not be pinned. A copy from or to it blocks. */

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Takes memories back through their dispose function, and keeps as many as the stream needs. */
 #include "memory/recycler.h"
 
 #include "cuda/debug.h"
@@ -61,8 +62,8 @@ recycler_clear (gpointer data)
 static gsize
 bytes_of (GstMemory *memory)
 {
-  const CudapipeBlock *block = cudapipe_memory_get_block (memory);
-  return block->allocation ? block->allocation->size : block->size;
+  const CudapipeBacking *backing = cudapipe_memory_get_backing (memory);
+  return backing->allocation ? backing->allocation->size : backing->size;
 }
 
 /* Both under the lock. Freeing a memory only defers work. */
@@ -112,7 +113,7 @@ static gboolean
 come_back (GstMiniObject *object)
 {
   GstMemory *memory = GST_MEMORY_CAST (object);
-  CudapipeRecycler *recycler = g_steal_pointer (&cudapipe_memory_get_block (memory)->recycler);
+  CudapipeRecycler *recycler = g_steal_pointer (&cudapipe_memory_get_backing (memory)->recycler);
 
   object->dispose = NULL;
   if (cudapipe_driver_is_lost_to_fork ())
@@ -155,7 +156,7 @@ take_spare (CudapipeRecycler *recycler)
   GstMemory *oldest = g_queue_peek_head (&recycler->spare);
   if (recycler->on_device && recycler->spare.length >= CUDAPIPE_FRAMES_IN_FLIGHT)
     return g_queue_pop_head (&recycler->spare);
-  if (oldest && cudapipe_fence_is_idle (&cudapipe_memory_get_block (oldest)->fence))
+  if (oldest && cudapipe_fence_is_idle (cudapipe_memory_get_fence (oldest)))
     return g_queue_pop_head (&recycler->spare);
   return NULL;
 }
@@ -215,7 +216,7 @@ cudapipe_recycler_take (CudapipeRecycler *recycler, GError **error)
   memory->size = memory->maxsize;
   GST_MINI_OBJECT_FLAGS (memory) = GST_MINI_OBJECT_FLAG_LOCKABLE;
   memory->mini_object.dispose = come_back;
-  cudapipe_memory_get_block (memory)->recycler = g_atomic_rc_box_acquire (recycler);
+  cudapipe_memory_get_backing (memory)->recycler = g_atomic_rc_box_acquire (recycler);
   return memory;
 }
 

@@ -3,7 +3,7 @@
  * goes. It never waits and has no maximum, and shrinks again after a burst. Any thread may call. */
 #pragma once
 
-#include "memory/block.h"
+#include "memory/backing.h"
 
 #include <gst/video/video.h>
 

@@ -54,18 +54,18 @@ find_chosen_device (CudapipeStage *stage, int *id, GError **error)
 static GstCudaContext *
 unwrap (const GstContext *context, int device_id)
 {
-  GstCudaContext *wire = NULL;
+  GstCudaContext *gst_context = NULL;
   guint its_device = 0;
 
   if (!context ||
       !gst_structure_get (gst_context_get_structure (context), GST_CUDA_CONTEXT_TYPE,
-          GST_TYPE_CUDA_CONTEXT, &wire, NULL) ||
-      !wire)
+          GST_TYPE_CUDA_CONTEXT, &gst_context, NULL) ||
+      !gst_context)
     return NULL;
-  g_object_get (wire, "cuda-device-id", &its_device, NULL);
+  g_object_get (gst_context, "cuda-device-id", &its_device, NULL);
   if (device_id != ANY_DEVICE && its_device != (guint) device_id)
-    gst_clear_object (&wire);
-  return wire;
+    gst_clear_object (&gst_context);
+  return gst_context;
 }
 
 /* GstElement keeps what set_context was given, so there is no need to override it. */
@@ -118,15 +118,15 @@ ask_application (CudapipeStage *stage, int device_id)
 static GstCudaContext *
 search (CudapipeStage *stage, int device_id, gboolean ask_peers)
 {
-  GstCudaContext *wire = device_id == ANY_DEVICE ? NULL : take_supplied (stage, device_id);
+  GstCudaContext *gst_context = device_id == ANY_DEVICE ? NULL : take_supplied (stage, device_id);
 
-  if (!wire && ask_peers)
-    wire = ask_peers_of (stage, GST_PAD_SINK, device_id);
-  if (!wire)
-    wire = take_supplied (stage, device_id);
-  if (!wire && ask_peers)
-    wire = ask_peers_of (stage, GST_PAD_SRC, device_id);
-  return wire ? wire : ask_application (stage, device_id);
+  if (!gst_context && ask_peers)
+    gst_context = ask_peers_of (stage, GST_PAD_SINK, device_id);
+  if (!gst_context)
+    gst_context = take_supplied (stage, device_id);
+  if (!gst_context && ask_peers)
+    gst_context = ask_peers_of (stage, GST_PAD_SRC, device_id);
+  return gst_context ? gst_context : ask_application (stage, device_id);
 }
 
 static CudapipeContext *
@@ -136,15 +136,15 @@ find_or_create (CudapipeStage *stage, gboolean ask_peers, GError **error)
 
   if (!find_chosen_device (stage, &device_id, error))
     return NULL;
-  g_autoptr (GstObject) wire = GST_OBJECT_CAST (search (stage, device_id, ask_peers));
-  if (wire)
-    return cudapipe_context_adopt (GST_CUDA_CONTEXT (wire), error);
+  g_autoptr (GstObject) gst_context = GST_OBJECT_CAST (search (stage, device_id, ask_peers));
+  if (gst_context)
+    return cudapipe_context_adopt (GST_CUDA_CONTEXT (gst_context), error);
 
   CudapipeContext *context = cudapipe_context_get_for_device (MAX (device_id, 0), error);
   if (context)
     gst_element_post_message (stage->element,
         gst_message_new_have_context (
-            GST_OBJECT (stage->element), gst_context_new_cuda_context (context->wire)));
+            GST_OBJECT (stage->element), gst_context_new_cuda_context (context->gst_context)));
   return context;
 }
 
@@ -184,7 +184,7 @@ context_to_share (CudapipeStage *stage)
     context = find_or_create (stage, FALSE, NULL);
     set_discovering (stage, FALSE);
   }
-  return context ? gst_object_ref (context->wire) : NULL;
+  return context ? gst_object_ref (context->gst_context) : NULL;
 }
 
 gboolean
@@ -200,13 +200,15 @@ gboolean
 cudapipe_stage_answer_context_query (
     CudapipeStage *stage, GstPadDirection direction, GstQuery *query)
 {
-  GstCudaContext *wire = context_to_share (stage);
+  GstCudaContext *gst_context = context_to_share (stage);
 
-  if (!wire)
-    wire = ask_peers_of (stage, direction == GST_PAD_SRC ? GST_PAD_SINK : GST_PAD_SRC, ANY_DEVICE);
-  if (!wire)
-    wire = take_supplied (stage, ANY_DEVICE);
-  gboolean answered = wire && gst_cuda_handle_context_query (stage->element, query, wire);
-  gst_clear_object (&wire);
+  if (!gst_context)
+    gst_context =
+        ask_peers_of (stage, direction == GST_PAD_SRC ? GST_PAD_SINK : GST_PAD_SRC, ANY_DEVICE);
+  if (!gst_context)
+    gst_context = take_supplied (stage, ANY_DEVICE);
+  gboolean answered =
+      gst_context && gst_cuda_handle_context_query (stage->element, query, gst_context);
+  gst_clear_object (&gst_context);
   return answered;
 }

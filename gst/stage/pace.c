@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Follows the time between a stream's frames, and whether anyone is waiting for them. */
 #include "stage/pace.h"
 
-/* A nap can delay a frame by one interval, so slower streams keep their interrupts. */
-#define LONGEST_INTERVAL 2000
-#define PAUSE (4 * LONGEST_INTERVAL)
+#include "cuda/stream.h"
+
+#define PAUSE (4 * CUDAPIPE_LONGEST_POLL_INTERVAL)
 #define FRAMES_AVERAGED 8
-/* Half of it starts the naps, so that the odd frame does not end them. */
+/* Half of it starts the polling, so that the odd frame does not end it. */
 #define FULL_PRESSURE 32
 
 guint
@@ -16,7 +17,7 @@ cudapipe_pace_note_frame (CudapipePace *pace, gint64 now, gboolean runs_ahead)
   pace->last_frame = now;
   if (gap < PAUSE)
     pace->interval += (gap - pace->interval) / FRAMES_AVERAGED;
-  if (gap >= PAUSE || pace->interval > LONGEST_INTERVAL)
+  if (gap >= PAUSE || pace->interval > CUDAPIPE_LONGEST_POLL_INTERVAL)
     pace->pressure = 0;
   else
     pace->pressure = CLAMP (pace->pressure + (runs_ahead ? 1 : -1), 0, FULL_PRESSURE);

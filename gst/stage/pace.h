@@ -11,6 +11,6 @@ typedef struct {
   int pressure;
 } CudapipePace;
 
-/* Gives the nap for this frame's marks, or 0 if they are to interrupt. `runs_ahead` says that
- * nobody was waiting for the latest frames: a thread that does must hear of each at once. */
+/* Gives the poll interval for this frame's marks, or 0 if they are to interrupt. `runs_ahead` says
+ * that nobody was waiting for the latest frames: a thread that does must hear of each at once. */
 guint cudapipe_pace_note_frame (CudapipePace *pace, gint64 now, gboolean runs_ahead);

@@ -126,9 +126,13 @@ GstFlowReturn
 cudapipe_stage_wait_for_room (CudapipeStage *stage, GError **error)
 {
   CudapipeMark *last_but_one = stage->in_flight[NEWEST - 1];
-
-  stage->stream.nap = cudapipe_pace_note_frame (&stage->pace, g_get_monotonic_time (),
+  guint interval = cudapipe_pace_note_frame (&stage->pace, g_get_monotonic_time (),
       last_but_one && !cudapipe_mark_was_seen (last_but_one));
+
+  if (!interval != !stage->stream.poll_interval)
+    GST_DEBUG_OBJECT (
+        stage->element, "Frames are now awaited by %s", interval ? "polling" : "interrupt");
+  stage->stream.poll_interval = interval;
   return wait_for_frame (stage, stage->in_flight[0], error);
 }
 

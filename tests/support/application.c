@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Contexts, streams and stalls of a test's own. */
 #include "support/application.h"
 
 #define STALL_US 50000

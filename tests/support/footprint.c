@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Measures the process's memory, threads, descriptors and CUDA objects. */
 #include "support/footprint.h"
 
 #include "support/driver-calls.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads the emulator's counts, and audits them when a test ends. */
 #include "support/ledger.h"
 
 static CudapipeContext *kept_context;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* numberedsink, which checks every frame. numbered-elements.h lists its properties. */
 #include "support/numbered-elements.h"
 #include "support/suite.h"
 

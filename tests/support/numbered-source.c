@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* numberedsrc, which makes numbered frames. numbered-elements.h lists its properties. */
 #include "support/numbered-elements.h"
 
 #include <gst/base/gstpushsrc.h>

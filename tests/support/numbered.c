@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Fills and checks numbered frames. */
 #include "support/numbered.h"
 
 #include "support/suite.h"

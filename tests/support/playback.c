@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Runs a whole pipeline for a test, and reads its bus. */
 #include "support/playback.h"
 
 #define PATIENCE (200 * GST_SECOND)

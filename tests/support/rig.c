@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Pushes frames through a chain of elements, one at a time. */
 #include "support/rig.h"
 
 static void

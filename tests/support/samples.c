@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads the samples of the frames that a pipeline puts out, and compares them. */
 #include "support/samples.h"
 
 #include <gst/app/gstappsink.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A temporary folder for each test. */
 #include "support/scratch.h"
 
 #include <ftw.h>

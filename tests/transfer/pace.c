@@ -4,27 +4,27 @@
 #include "cuda/stream.h"
 #include "support/application.h"
 
-/* Gives the last frame's nap. */
+/* Gives the last frame's poll interval. */
 static guint
 feed (CudapipePace *pace, guint n_frames, gint64 interval, gboolean runs_ahead)
 {
-  guint nap = 0;
+  guint poll_interval = 0;
 
   for (guint i = 0; i < n_frames; i++)
-    nap = cudapipe_pace_note_frame (pace, pace->last_frame + interval, runs_ahead);
-  return nap;
+    poll_interval = cudapipe_pace_note_frame (pace, pace->last_frame + interval, runs_ahead);
+  return poll_interval;
 }
 
 static void
-a_fast_stream_naps_for_about_one_frame (void)
+a_fast_stream_polls_about_once_a_frame (void)
 {
   CudapipePace pace = { 0 };
 
   assert_equals_int (feed (&pace, 8, 300, TRUE), 0);
-  guint nap = feed (&pace, 100, 300, TRUE);
-  fail_unless (nap >= 270 && nap <= 300, "%u", nap);
-  nap = feed (&pace, 100, 60, TRUE);
-  fail_unless (nap >= 60 && nap <= 70, "%u", nap);
+  guint poll_interval = feed (&pace, 100, 300, TRUE);
+  fail_unless (poll_interval >= 270 && poll_interval <= 300, "%u", poll_interval);
+  poll_interval = feed (&pace, 100, 60, TRUE);
+  fail_unless (poll_interval >= 60 && poll_interval <= 70, "%u", poll_interval);
   fail_unless (feed (&pace, 2, 60, FALSE) > 0);
 }
 
@@ -41,7 +41,7 @@ slow_streams_and_awaited_frames_interrupt (void)
 }
 
 static void
-a_pause_or_a_waiter_ends_the_naps (void)
+a_pause_or_a_waiter_ends_the_polling (void)
 {
   CudapipePace pace = { 0 };
 
@@ -58,7 +58,7 @@ mark_after_a_stall (void)
 {
   g_auto (CudapipeGuard) guard = CUDAPIPE_GUARD_INIT;
   g_autoptr (GError) error = NULL;
-  CudapipeStream stream = { .nap = 60 };
+  CudapipeStream stream = { .poll_interval = 60 };
   CudapipeMark *mark = NULL;
 
   assert_ok (cudapipe_guard_enter (&guard, shared_context (), &error));
@@ -70,7 +70,7 @@ mark_after_a_stall (void)
 }
 
 static void
-naps_outlast_a_stall_and_grow (void)
+polling_outlasts_a_stall_and_slows_down (void)
 {
   g_autoptr (CudapipeMark) mark = mark_after_a_stall ();
   g_autoptr (GError) error = NULL;
@@ -83,7 +83,7 @@ naps_outlast_a_stall_and_grow (void)
 }
 
 static void
-a_failure_between_naps_is_reported_once_the_work_has_ended (void)
+a_failure_while_polling_is_reported_once_the_work_has_ended (void)
 {
   require_emulator ();
   g_autoptr (CudapipeMark) mark = mark_after_a_stall ();
@@ -95,7 +95,7 @@ a_failure_between_naps_is_reported_once_the_work_has_ended (void)
   assert_equals_int (count_finished_stalls (), 1);
 }
 
-TEST_MAIN (TEST (a_fast_stream_naps_for_about_one_frame),
-    TEST (slow_streams_and_awaited_frames_interrupt), TEST (a_pause_or_a_waiter_ends_the_naps),
-    TEST (naps_outlast_a_stall_and_grow),
-    TEST (a_failure_between_naps_is_reported_once_the_work_has_ended))
+TEST_MAIN (TEST (a_fast_stream_polls_about_once_a_frame),
+    TEST (slow_streams_and_awaited_frames_interrupt), TEST (a_pause_or_a_waiter_ends_the_polling),
+    TEST (polling_outlasts_a_stall_and_slows_down),
+    TEST (a_failure_while_polling_is_reported_once_the_work_has_ended))

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Shares a pixel buffer between GL and CUDA, and queues each frame's copies from GL's thread. */
 #include "elements/transfer/gl-bridge.h"
 
 #include "memory/copy.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The queue between cudadownload's two threads, which also carries downstream's answer back. */
 #include "elements/transfer/outbox.h"
 
 #include "cuda/right-of-way.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Waiting for buffers, and making buffers to push into a pipeline. */
 #pragma once
 
 #include <cudapipe/context.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* CUDA contexts, and the guards that make one current. */
 #pragma once
 
 #include <cudapipe/error.h>

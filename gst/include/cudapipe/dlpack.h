@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Exchanging frames with array libraries, with no copy. */
 #pragma once
 
 #include <cudapipe/buffer.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The errors that every function reports. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Using a buffer's planes on a stream of your own. */
 #pragma once
 
 #include <cudapipe/context.h>

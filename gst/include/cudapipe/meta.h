@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reading what cudaprocess attaches to a buffer. */
 #pragma once
 
 #include <cudapipe/error.h>

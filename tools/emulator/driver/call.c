@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What every driver call does first: it takes the lock, checks its caller, and may fail on request.
+ */
 #include "call.h"
 
 #include "context.h"

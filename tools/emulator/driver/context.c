@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Contexts, primary and private, and each thread's stack of them. */
 #include "context.h"
 
 #include "device.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The settings, counters and injected failures that tests use. */
 #include "control.h"
 
 #include <pthread.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The emulated GPUs and their attributes. */
 #include "device.h"
 
 #include <string.h>

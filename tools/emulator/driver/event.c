@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Events: recording them, asking about them and waiting for them. */
 #include "stream.h"
 
 typedef struct {

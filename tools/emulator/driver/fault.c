@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Turns a kernel's bad access into the error that a GPU would give. */
 #include "fault.h"
 
 #include <setjmp.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Fibers, on which the threads of a kernel take turns. */
 #include "fiber.h"
 
 #include <pthread.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Checks a launch and queues it. */
 #include "device.h"
 #include "grid.h"
 #include "memory.h"

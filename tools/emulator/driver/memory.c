@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Device, pinned and registered memory, and which range an address lies in. */
 #include "memory.h"
 
 #include "device.h"
@@ -91,7 +92,7 @@ range_free (EmuObject *object)
   count_bytes (object, -(gint64) range->size);
   g_tree_remove (ranges (), range);
   if (object->kind != REGISTERED && !emu_pages_free (range->start, range->size)) {
-    emu_report_refusal ("something wrote past the end of a block of %zu bytes", range->size);
+    emu_report_refusal ("something wrote past the end of an allocation of %zu bytes", range->size);
     emu_break (CUDA_ERROR_ILLEGAL_ADDRESS);
   }
   g_free (range);
@@ -154,14 +155,14 @@ can_pin (gsize size)
   return size <= (gsize) MAX (EMU_SETTING (PINNABLE_BYTES) - used, 0);
 }
 
-/* Filling a large block takes a while, and other threads need not wait for that. */
+/* Filling a large allocation takes a while, and other threads need not wait for that. */
 static guint8 *
 new_pages_unlocked (gsize size, gsize alignment, gboolean on_device)
 {
   pthread_mutex_unlock (&emu_lock);
-  guint8 *block = emu_pages_new (size, alignment, on_device);
+  guint8 *memory = emu_pages_new (size, alignment, on_device);
   pthread_mutex_lock (&emu_lock);
-  return block;
+  return memory;
 }
 
 static CUresult
@@ -172,12 +173,12 @@ allocate_on_device (CUdeviceptr *pointer, gsize size, EmuContext *context)
     return CUDA_ERROR_OUT_OF_MEMORY;
 
   EMU_COUNT (DEVICE_BYTES, context->device, size);
-  guint8 *block = new_pages_unlocked (size, EMU_ALIGNMENT, TRUE);
+  guint8 *memory = new_pages_unlocked (size, EMU_ALIGNMENT, TRUE);
   EMU_COUNT (DEVICE_BYTES, context->device, -(gint64) size);
-  if (!block)
+  if (!memory)
     return CUDA_ERROR_OUT_OF_MEMORY;
-  add (DEVICE, context, block, size, FALSE);
-  *pointer = (guintptr) block;
+  add (DEVICE, context, memory, size, FALSE);
+  *pointer = (guintptr) memory;
   return CUDA_SUCCESS;
 }
 
@@ -185,11 +186,11 @@ static CUresult
 allocate_pinned (void **pointer, gsize size, gboolean portable, EmuContext *context)
 {
   EMU_REQUIRE (pointer && size > 0);
-  guint8 *block = can_pin (size) ? new_pages_unlocked (size, getpagesize (), FALSE) : NULL;
-  if (!block)
+  guint8 *memory = can_pin (size) ? new_pages_unlocked (size, getpagesize (), FALSE) : NULL;
+  if (!memory)
     return CUDA_ERROR_OUT_OF_MEMORY;
-  add (PINNED, context, block, size, portable);
-  *pointer = block;
+  add (PINNED, context, memory, size, portable);
+  *pointer = memory;
   return CUDA_SUCCESS;
 }
 

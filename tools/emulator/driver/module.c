@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Loads modules, and finds their functions and variables. */
 #include "module.h"
 
 #include "device.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Tracks the objects that each context owns. */
 #include "context.h"
 
 static GHashTable *objects;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The pages behind an allocation, with guards around them. */
 #include "pages.h"
 
 #include <pthread.h>
@@ -58,15 +59,15 @@ emu_pages_new (gsize size, gsize alignment, gboolean on_device)
 }
 
 gboolean
-emu_pages_free (guint8 *block, gsize size)
+emu_pages_free (guint8 *memory, gsize size)
 {
   gsize page = getpagesize (), usable = round_up (size, page);
-  guint8 *start = block - (guintptr) block % page;
+  guint8 *start = memory - (guintptr) memory % page;
   gboolean intact = TRUE;
 
   if (has_key ())
     pkey_mprotect (start + usable - page, page, PROT_READ, 0);
-  for (const guint8 *byte = block + size; byte < start + usable; byte++)
+  for (const guint8 *byte = memory + size; byte < start + usable; byte++)
     intact &= *byte == JUNK;
   munmap (start - page, usable + 2 * page);
   return intact;

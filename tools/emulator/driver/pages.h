@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The pages behind device and pinned memory. A block starts as junk, and ends as near to an
+/* The pages behind device and pinned memory. An allocation starts as junk, and ends as near to an
  * inaccessible page as its alignment allows. */
 #pragma once
 
@@ -9,7 +9,7 @@
  * touch device memory. */
 guint8 *emu_pages_new (gsize size, gsize alignment, gboolean on_device);
 
-/* Returns whether the bytes between the block's end and the inaccessible page were intact. */
-gboolean emu_pages_free (guint8 *block, gsize size);
+/* Returns whether the bytes between its end and the inaccessible page were intact. */
+gboolean emu_pages_free (guint8 *memory, gsize size);
 
 void emu_pages_allow_this_thread (void);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Streams, each of which runs its work in order on a thread of its own. */
 #include "stream.h"
 
 #include "fault.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Checks a copy, counts its bytes and carries it out. */
 #include "transfer.h"
 
 #include "fault.h"
