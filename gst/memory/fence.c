@@ -149,15 +149,8 @@ cudapipe_fence_find_pending (CudapipeFence *fence, GstMapFlags access)
 gboolean
 cudapipe_fence_is_idle (CudapipeFence *fence)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&fence->lock);
-
-  if (!mark_foreign (fence, GST_MAP_WRITE, NULL))
-    return FALSE;
-  for (guint i = 0; i < fence->reads->len; i++) {
-    if (!cudapipe_mark_is_passed (fence->reads->pdata[i]))
-      return FALSE;
-  }
-  return !fence->write || cudapipe_mark_is_passed (fence->write);
+  g_autoptr (CudapipeMark) pending = cudapipe_fence_find_pending (fence, GST_MAP_WRITE);
+  return !pending;
 }
 
 void

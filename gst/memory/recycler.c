@@ -66,7 +66,7 @@ bytes_of (GstMemory *memory)
   return backing->allocation ? backing->allocation->size : backing->size;
 }
 
-/* Both under the lock. Freeing a memory only defers work. */
+/* Under the lock. */
 static void
 forget (CudapipeRecycler *recycler, GstMemory *memory)
 {
@@ -74,23 +74,31 @@ forget (CudapipeRecycler *recycler, GstMemory *memory)
   recycler->bytes -= bytes_of (memory);
 }
 
+/* A memory is freed outside the lock, since that runs the destructors of what encoders attach. */
 static void
 shrink (CudapipeRecycler *recycler, guint n_unneeded)
 {
-  for (; n_unneeded && recycler->count > USUAL_COUNT; n_unneeded--) {
-    g_autoptr (GstMemory) memory = g_queue_pop_tail (&recycler->spare);
-    forget (recycler, memory);
-    GST_DEBUG ("Pool %p shrinks to %u frames", (gpointer) recycler, recycler->count);
+  GQueue dropped = G_QUEUE_INIT;
+
+  g_mutex_lock (&recycler->lock);
+  while (dropped.length < n_unneeded && recycler->spare.length && recycler->count > USUAL_COUNT) {
+    g_queue_push_tail (&dropped, g_queue_pop_tail (&recycler->spare));
+    forget (recycler, dropped.tail->data);
   }
+  g_mutex_unlock (&recycler->lock);
+
+  if (dropped.length)
+    GST_DEBUG ("Pool %p gives up %u frames", (gpointer) recycler, dropped.length);
+  g_queue_clear_full (&dropped, (GDestroyNotify) gst_memory_unref);
 }
 
 void
 cudapipe_recycler_rest (CudapipeRecycler *recycler)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recycler->lock);
-
+  g_mutex_lock (&recycler->lock);
   recycler->resting = TRUE;
-  shrink (recycler, recycler->spare.length);
+  g_mutex_unlock (&recycler->lock);
+  shrink (recycler, G_MAXUINT);
 }
 
 void
@@ -131,29 +139,29 @@ come_back (GstMiniObject *object)
   return unwanted;
 }
 
-/* Under the lock, before each frame. */
-static void
+/* Under the lock, before each frame. Gives how many spares have proved unneeded. */
+static guint
 review (CudapipeRecycler *recycler)
 {
+  guint fewest = recycler->fewest_spare = MIN (recycler->fewest_spare, recycler->spare.length);
+
   recycler->resting = FALSE;
-  recycler->fewest_spare = MIN (recycler->fewest_spare, recycler->spare.length);
   if (++recycler->n_taken < MAX (SHORTEST_REVIEW, 2 * recycler->count))
-    return;
-  if (recycler->fewest_spare > CUDAPIPE_FRAMES_IN_FLIGHT)
-    shrink (recycler, recycler->fewest_spare - CUDAPIPE_FRAMES_IN_FLIGHT);
+    return 0;
   recycler->n_taken = 0;
   recycler->fewest_spare = G_MAXUINT;
+  return fewest - MIN (fewest, CUDAPIPE_FRAMES_IN_FLIGHT);
 }
 
 /* Reusing a busy device memory makes the next write wait on the GPU. That costs nothing once enough
  * frames lie between the two, and it bounds the memory when a reader is slow. */
 static GstMemory *
-take_spare (CudapipeRecycler *recycler)
+take_spare (CudapipeRecycler *recycler, guint *n_unneeded)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&recycler->lock);
-
-  review (recycler);
   GstMemory *oldest = g_queue_peek_head (&recycler->spare);
+
+  *n_unneeded = review (recycler);
   if (recycler->on_device && recycler->spare.length >= CUDAPIPE_FRAMES_IN_FLIGHT)
     return g_queue_pop_head (&recycler->spare);
   if (oldest && cudapipe_fence_is_idle (cudapipe_memory_get_fence (oldest)))
@@ -207,7 +215,10 @@ cudapipe_recycler_take (CudapipeRecycler *recycler, GError **error)
   if (!cudapipe_driver_check_not_forked (error))
     return NULL;
 
-  GstMemory *memory = take_spare (recycler);
+  guint n_unneeded = 0;
+  GstMemory *memory = take_spare (recycler, &n_unneeded);
+  if (n_unneeded)
+    shrink (recycler, n_unneeded);
   if (!memory && !(memory = grow (recycler, error)))
     return NULL;
   if (recycler->on_device)

@@ -17,6 +17,8 @@ CudapipeRecycler *cudapipe_recycler_new_pinned (CudapipeContext *context, gsize 
 /* Frees the spare memories now, and the others when they come back. */
 void cudapipe_recycler_close (CudapipeRecycler *recycler);
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudapipeRecycler, cudapipe_recycler_close)
+
 /* For a stream that has ended: keeps only a few memories, until the next is taken. */
 void cudapipe_recycler_rest (CudapipeRecycler *recycler);
 

@@ -98,10 +98,11 @@ cudapipe_stage_get_property (CudapipeStage *stage, guint id, GValue *value)
 static void
 close_streams_and_pools (CudapipeStage *stage)
 {
-  GST_OBJECT_LOCK (stage->element);
-  for (int i = 0; i < CUDAPIPE_N_POOLS; i++)
-    g_clear_pointer (&stage->pools[i].recycler, cudapipe_recycler_close);
-  GST_OBJECT_UNLOCK (stage->element);
+  for (int i = 0; i < CUDAPIPE_N_POOLS; i++) {
+    GST_OBJECT_LOCK (stage->element);
+    g_autoptr (CudapipeRecycler) old = g_steal_pointer (&stage->pools[i].recycler);
+    GST_OBJECT_UNLOCK (stage->element);
+  }
   cudapipe_stopwatch_clear (&stage->stopwatch, stage->stream.context);
   cudapipe_stream_close (&stage->far_stream);
   cudapipe_stream_close (&stage->stream);

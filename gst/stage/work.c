@@ -62,7 +62,7 @@ replace_pool (
   GST_INFO_OBJECT (stage->element, "New pool %p, for %dx%d frames in %s memory",
       (gpointer) recycler, placed->width, placed->height, on_device ? "device" : "pinned");
   GST_OBJECT_LOCK (stage->element);
-  g_clear_pointer (&pool->recycler, cudapipe_recycler_close);
+  g_autoptr (CudapipeRecycler) old = pool->recycler;
   *pool = (CudapipeStagePool){ recycler, *placed, on_device };
   GST_OBJECT_UNLOCK (stage->element);
 }
