@@ -24,6 +24,3 @@ cudapipe_memory_get_fence (GstMemory *memory)
   CudapipeBacking *backing = cudapipe_memory_get_backing (memory);
   return backing ? &backing->fence : NULL;
 }
-
-/* An earlier name, until its last caller has changed. */
-#define cudapipe_memory_get_block cudapipe_memory_get_backing

@@ -70,41 +70,6 @@ cudapipe_memory_get_backing (GstMemory *memory)
   return backing ? backing : cudapipe_pinned_memory_get_backing (memory);
 }
 
-/* What cudapipe_device_allocate has handed out, by address. */
-static GHashTable *bare_allocations;
-G_LOCK_DEFINE_STATIC (bare_allocations);
-
-gboolean
-cudapipe_device_allocate (
-    CudapipeContext *context, gsize size, CUdeviceptr *pointer, GError **error)
-{
-  CudapipeAllocation *allocation =
-      cudapipe_allocation_new (context, CUDAPIPE_ALLOCATION_DEVICE, size, error);
-
-  if (!allocation)
-    return FALSE;
-  G_LOCK (bare_allocations);
-  if (!bare_allocations)
-    bare_allocations = g_hash_table_new (NULL, NULL);
-  g_hash_table_insert (bare_allocations, allocation->data, allocation);
-  G_UNLOCK (bare_allocations);
-  *pointer = (CUdeviceptr) allocation->data;
-  return TRUE;
-}
-
-void
-cudapipe_device_free (CUdeviceptr pointer)
-{
-  gpointer allocation = NULL;
-
-  if (cudapipe_driver_is_lost_to_fork ())
-    return;
-  G_LOCK (bare_allocations);
-  g_hash_table_steal_extended (bare_allocations, (gpointer) pointer, NULL, &allocation);
-  G_UNLOCK (bare_allocations);
-  cudapipe_allocation_release (allocation);
-}
-
 static GstMemory *
 memory_new (CudapipeContext *context, const GstVideoInfo *info, const State *initial)
 {

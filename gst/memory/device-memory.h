@@ -7,12 +7,6 @@
 
 #include <gst/video/video.h>
 
-/* Bare device memory. The error gives the size. */
-gboolean cudapipe_device_allocate (
-    CudapipeContext *context, gsize size, CUdeviceptr *pointer, GError **error);
-/* Only once the GPU has finished with it: it goes to the context's cache. Never blocks. */
-void cudapipe_device_free (CUdeviceptr pointer);
-
 /* `info` gives the size, offsets and strides. */
 GstMemory *cudapipe_device_memory_new (
     CudapipeContext *context, const GstVideoInfo *info, GError **error);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/images.h"
 
+#include "video/planes.h"
+
 #define PITCH_ALIGNMENT 128
 
 gsize
@@ -10,16 +12,21 @@ cudapipe_picture_lay_out (
   const CudapipeFormat *format = &picture->format;
   /* So that each field has whole rows of chroma. */
   int height = format->sub_y ? GST_ROUND_UP_4 (picture->height) : picture->height;
-  gsize size = 0;
+  guint n_planes = cudapipe_format_n_planes (format);
+  int rows[GST_VIDEO_MAX_PLANES];
+  GstVideoInfo placed;
 
-  for (guint plane = 0; plane < cudapipe_format_n_planes (format); plane++) {
+  for (guint plane = 0; plane < n_planes; plane++) {
     gsize row_bytes = cudapipe_format_row_bytes (format, plane, picture->width);
 
-    planes[plane] = base + size;
-    pitches[plane] = picture->is_tensor ? row_bytes : GST_ROUND_UP_N (row_bytes, PITCH_ALIGNMENT);
-    size += (gsize) pitches[plane] * cudapipe_format_rows (format, plane, height, FALSE);
+    placed.stride[plane] = pitches[plane] =
+        picture->is_tensor ? row_bytes : GST_ROUND_UP_N (row_bytes, PITCH_ALIGNMENT);
+    rows[plane] = cudapipe_format_rows (format, plane, height, FALSE);
   }
-  return size;
+  cudapipe_stack_planes (&placed, n_planes, rows, 1);
+  for (guint plane = 0; plane < n_planes; plane++)
+    planes[plane] = base + placed.offset[plane];
+  return placed.size;
 }
 
 CudapipePicture

@@ -73,7 +73,7 @@ cudapipe_results_read (
 {
   const guint8 *data = cudapipe_pinned_memory_get_data (block);
 
-  if (!cudapipe_fence_wait_on_host (&cudapipe_memory_get_block (block)->fence, GST_MAP_READ, error))
+  if (!cudapipe_fence_wait_on_host (cudapipe_memory_get_fence (block), GST_MAP_READ, error))
     return FALSE;
   for (guint link = 0; link < chain->n_links; link++) {
     const CudapipeKernel *kernel = chain->links[link].kernel;

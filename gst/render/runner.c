@@ -13,8 +13,8 @@ struct CudapipeRunner {
   CudapipeArea tables, scratch, regions, results;
   guint weighed_plan; /* the plan, by the dispatch's count, whose taps are in the tables */
   gsize results_size;
-  CudapipeRecycler *result_blocks;
-  GstMemory *result_block; /* this frame's */
+  CudapipeRecycler *result_memorys;
+  GstMemory *result_memory; /* this frame's */
 };
 
 CudapipeRunner *
@@ -47,7 +47,7 @@ cudapipe_runner_free (CudapipeRunner *runner)
   for (guint i = 0; i < G_N_ELEMENTS (areas); i++)
     cudapipe_workspace_release (&runner->workspace, areas[i]);
   cudapipe_dispatch_clear (&runner->dispatch);
-  g_clear_pointer (&runner->result_blocks, cudapipe_recycler_close);
+  g_clear_pointer (&runner->result_memorys, cudapipe_recycler_close);
   cudapipe_workspace_clear (&runner->workspace);
   g_object_unref (runner->stream.context);
   g_free (runner);
@@ -76,8 +76,8 @@ adopt_chain (CudapipeRunner *runner, const CudapipeChain *chain)
   runner->effects = effects;
 
   if (results_size != runner->results_size) {
-    g_clear_pointer (&runner->result_blocks, cudapipe_recycler_close);
-    runner->result_blocks =
+    g_clear_pointer (&runner->result_memorys, cudapipe_recycler_close);
+    runner->result_memorys =
         results_size ? cudapipe_recycler_new_pinned (runner->stream.context, results_size) : NULL;
     runner->results_size = results_size;
   }
@@ -199,10 +199,10 @@ fetch_results (CudapipeRunner *runner, GError **error)
 {
   if (runner->results_size == 0)
     return TRUE;
-  runner->result_block = cudapipe_recycler_take (runner->result_blocks, error);
-  return runner->result_block &&
+  runner->result_memory = cudapipe_recycler_take (runner->result_memorys, error);
+  return runner->result_memory &&
       CUDAPIPE_CALL (error, cuMemcpyDtoHAsync,
-          cudapipe_pinned_memory_get_data (runner->result_block), runner->results.pointer,
+          cudapipe_pinned_memory_get_data (runner->result_memory), runner->results.pointer,
           runner->results_size, runner->stream.handle);
 }
 
@@ -217,8 +217,7 @@ GstMemory *
 cudapipe_runner_end_frame (CudapipeRunner *runner, CudapipeMark *end)
 {
   cudapipe_workspace_end_frame (&runner->workspace, end);
-  if (end && runner->result_block)
-    cudapipe_fence_add (
-        &cudapipe_memory_get_block (runner->result_block)->fence, GST_MAP_WRITE, end);
-  return g_steal_pointer (&runner->result_block);
+  if (end && runner->result_memory)
+    cudapipe_fence_add (cudapipe_memory_get_fence (runner->result_memory), GST_MAP_WRITE, end);
+  return g_steal_pointer (&runner->result_memory);
 }

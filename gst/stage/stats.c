@@ -72,8 +72,9 @@ cudapipe_stats_note_slow_path (CudapipeStage *stage, CudapipeSlowPath path)
         "Frames arrive in a layout that encoders cannot take, so each one is "
         "copied on the GPU. To pass as it is, a frame must start its allocation and have its "
         "planes one after another, with a pitch that is a multiple of 4.",
-    [CUDAPIPE_SLOW_NO_COMPILER] = "NVRTC was not found, so conversion uses the slower generic "
-                                  "kernels. \"cudapipe info\" says where it was looked for.",
+    [CUDAPIPE_SLOW_NO_COMPILER] =
+        "No NVRTC was found that serves this GPU, and these formats have no prebuilt kernel, so "
+        "conversion uses the slower generic ones. \"cudapipe info\" says more.",
     [CUDAPIPE_SLOW_GL_THROUGH_HOST] =
         "OpenGL frames cross through host memory. To stay on the GPU, they need NVIDIA's "
         "desktop OpenGL 3 or later, on the same GPU as CUDA.",
