@@ -18,6 +18,7 @@
 #include <stdio.h>
 
 static_assert (sizeof (uint8_t) == 1 && sizeof (std::int16_t) == 2 && sizeof (uintptr_t) == 8);
+static_assert (sizeof (ushort) == 2 && sizeof (uint) == 4);
 static_assert (UINT32_MAX == ~0u && INT64_MIN == LLONG_MIN && UINT64_C (1) << 63 > INT64_MAX);
 static_assert (INT_MAX == ~0u / 2 && SHRT_MIN == -32768 && (int8_t) INT8_MIN < 0);
 static_assert (1 + FLT_EPSILON > 1 && 1 + FLT_EPSILON / 2 == 1 && 1 + DBL_EPSILON / 2 == 1);
