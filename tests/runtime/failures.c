@@ -24,9 +24,10 @@ static const char *const harmless_when_cleaning_up[] = { "cuMemFree", "cuMemFree
   "cuDevicePrimaryCtxRelease", "nvrtcDestroyProgram", "cuCtxPushCurrent", "cuCtxPopCurrent",
   "cuThreadExchangeStreamCaptureMode", NULL };
 /* Pinning gives way to staging, a timing is only a statistic, and a query only saves a wait. The
- * limit is one that libgstcuda asks for and can do without. */
+ * limit is one that libgstcuda asks for and can do without. The log of a compile that worked holds
+ * only warnings. */
 static const char *const optional[] = { "cuMemHostRegister", "cuEventElapsedTime", "cuEventQuery",
-  "cuCtxGetLimit", NULL };
+  "cuCtxGetLimit", "nvrtcGetProgramLogSize", "nvrtcGetProgramLog", NULL };
 /* These must be reported, but not each time: the offered pool can use plain memory, another
  * thread may have seen the same event complete, and NVRTC's version is first asked only as a hint.
  */
