@@ -16,9 +16,11 @@
     <file>pass/recipe.cuh</file>
     <file>pass/store.cuh</file>
     <file>pass/weights.cu</file>
+    <file>samplers/common-direct.cuh</file>
     <file>samplers/demosaic.cuh</file>
     <file>samplers/direct.cuh</file>
     <file>samplers/filter.cuh</file>
+    <file>samplers/periodic.cuh</file>
     <file>samplers/tile-lines.cuh</file>
     <file>samplers/tile.cuh</file>
     <file>samplers/tiled.cuh</file>

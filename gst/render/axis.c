@@ -46,17 +46,21 @@ count_samples (const CudapipeAxis *axis, int n_pixels)
   return most;
 }
 
+static gboolean
+is_filtered (const CudapipeAxis *axis)
+{
+  return axis->crop_length != axis->length && axis->method != CUDAPIPE_METHOD_NEAREST;
+}
+
 int
 cudapipe_axis_count_taps (const CudapipeAxis *axis)
 {
-  gboolean is_filtered =
-      axis->crop_length != axis->length && axis->method != CUDAPIPE_METHOD_NEAREST;
   int n_rows = GST_VIDEO_SUB_SCALE (axis->sub, axis->frame_length);
   int spread = axis->partner ? 1 : 0; /* from the first output pixel that counts to the last */
 
   if (axis->out_sub)
     spread = axis->out_mode == CUDAPIPE_CHROMA_COSITED ? 2 : 1;
-  double span = spread * ratio_of (axis) + (is_filtered ? filter_width (axis) : 1);
+  double span = spread * ratio_of (axis) + (is_filtered (axis) ? filter_width (axis) : 1);
   return MIN (
       count_samples (axis, (int) ceil (span - 1e-10)), axis->fields ? (n_rows + 1) / 2 : n_rows);
 }
@@ -69,6 +73,45 @@ cudapipe_axis_count_lines (const CudapipeAxis *axis, int n_pixels)
   int n_lines = step * (GST_VIDEO_SUB_SCALE (axis->sub, advance) + axis->count);
 
   return MIN (n_lines, GST_VIDEO_SUB_SCALE (axis->sub, axis->frame_length) + step);
+}
+
+/* The first sample that an output pixel draws on if `side` is -1, or the last if it is 1, in a
+ * frame that has no edges. */
+static int
+outermost_sample (const CudapipeAxis *axis, int out_pixel, int side)
+{
+  double centre = (out_pixel + 0.5) * ratio_of (axis), pixel = floor (centre);
+
+  if (is_filtered (axis))
+    pixel = side * floor (side * (centre - 0.5) + filter_width (axis) / 2 - 1e-9);
+  if (axis->mode == CUDAPIPE_CHROMA_KEPT)
+    return (int) floor (pixel / (1 << axis->sub));
+  return side * (int) ceil (side * (pixel - site_of (axis->mode, axis->sub, 0)) / (1 << axis->sub));
+}
+
+gboolean
+cudapipe_axis_find_period (CudapipeAxis *axis, int n_pixels)
+{
+  int advance_times_length = axis->frame_length * n_pixels, low = G_MAXINT, high = G_MININT;
+
+  if (axis->mirrored || axis->fields || axis->one_field ||
+      axis->crop_length != axis->frame_length || axis->start % n_pixels ||
+      axis->length % n_pixels || advance_times_length % (axis->length << axis->sub))
+    return FALSE;
+  CudapipePeriod period = { n_pixels >> axis->out_sub,
+    advance_times_length / (axis->length << axis->sub) };
+
+  for (int entry = 0; entry < period.entries; entry++) {
+    int origin = entry * period.advance / period.entries, pixel = entry << axis->out_sub;
+
+    low = MIN (low,
+        outermost_sample (axis, pixel - (axis->out_mode == CUDAPIPE_CHROMA_COSITED), -1) - origin);
+    high = MAX (high, outermost_sample (axis, pixel + axis->out_sub, 1) - origin);
+  }
+  period.lead = low;
+  axis->period = period;
+  axis->count = high - low + 1;
+  return TRUE;
 }
 
 gboolean

@@ -12,6 +12,9 @@ int cudapipe_axis_count_taps (const CudapipeAxis *axis);
  * has its count. */
 int cudapipe_axis_count_lines (const CudapipeAxis *axis, int n_pixels);
 
+/* Sets the axis's period and count, if its taps repeat in every block of `n_pixels`. */
+gboolean cudapipe_axis_find_period (CudapipeAxis *axis, int n_pixels);
+
 /* Whether each chroma sample of an output of the same subsampling, sited as `out_mode`, falls
  * exactly on one of the input. */
 gboolean cudapipe_axis_keeps_chroma (const CudapipeAxis *axis, CudapipeChroma out_mode);

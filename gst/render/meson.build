@@ -18,6 +18,7 @@ library_sources += files(
   'samplers/demosaic.c',
   'samplers/direct.c',
   'samplers/filter.c',
+  'samplers/periodic.c',
   'samplers/sampler.c',
   'samplers/tiled.c',
   'workspace.c',

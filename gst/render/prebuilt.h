@@ -11,7 +11,7 @@ typedef struct {
   gint32 nvrtc_version, architecture;
 } CudapipePrebuiltHeader;
 
-/* "common" for CUDAPIPE_CODE_COMMON, and so on. The kernel is cudapipe_NAME in
+/* "common" for CUDAPIPE_CODE_COMMON, and so on. Its source is
  * kernels/pass/NAME.cu.
  */
 const char *cudapipe_prebuilt_name (CudapipeCode code);

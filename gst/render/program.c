@@ -5,6 +5,7 @@
 #include "render/pass-source.h"
 #include "render/pass.h"
 #include "render/prebuilt.h"
+#include "render/samplers/sampler.h"
 
 /* All that a pass's kernel depends on, within one chain. It has no padding. */
 typedef struct {
@@ -38,6 +39,13 @@ typedef struct {
 
 const CudapipePass cudapipe_weights_pass = { .code = CUDAPIPE_CODE_WEIGHTS };
 
+/* The common module has a kernel for each of these samplers, and a change of geometry may need the
+ * other. */
+static const CudapipePass common_passes[] = {
+  { .code = CUDAPIPE_CODE_COMMON, .sampler = &cudapipe_direct_sampler },
+  { .code = CUDAPIPE_CODE_COMMON, .sampler = &cudapipe_tiled_sampler },
+};
+
 CudapipeTarget
 cudapipe_target_of_context (const CudapipeContext *context)
 {
@@ -57,10 +65,10 @@ identify (const CudapipePass *pass, Identity *identity)
   identity->code = pass->code;
   identity->n_links = pass->n_links;
   identity->first_link = pass->n_links ? pass->first_link : 0;
-  if (pass->code == CUDAPIPE_CODE_RECIPE) {
+  if (pass->code == CUDAPIPE_CODE_RECIPE || pass->code == CUDAPIPE_CODE_COMMON)
     identity->sampler = pass->sampler;
+  if (pass->code == CUDAPIPE_CODE_RECIPE)
     identity->recipe = cudapipe_pass_compiled_recipe (pass);
-  }
 }
 
 static gboolean
@@ -157,13 +165,21 @@ name_suspects (const CudapipePass *pass, const CudapipeChain *chain)
   return names->len ? g_intern_string (names->str) : NULL;
 }
 
+static char *
+name_function (const CudapipePass *pass)
+{
+  if (pass->code == CUDAPIPE_CODE_COMMON)
+    return g_strconcat ("cudapipe_common_", pass->sampler->name, NULL);
+  if (is_prebuilt (pass))
+    return g_strconcat ("cudapipe_", cudapipe_prebuilt_name (pass->code), NULL);
+  return g_strdup (pass->code == CUDAPIPE_CODE_FRAME ? "frame" : "cudapipe_pass");
+}
+
 static gboolean
 find_function (
     const CudapipeProgram *program, const CudapipePass *pass, Entry *entry, GError **error)
 {
-  const char *ours = is_prebuilt (pass) ? cudapipe_prebuilt_name (pass->code) : "pass";
-  g_autofree char *name = pass->code == CUDAPIPE_CODE_FRAME ? g_strdup ("frame")
-                                                            : g_strconcat ("cudapipe_", ours, NULL);
+  g_autofree char *name = name_function (pass);
 
   if (!cudapipe_module_get_function (entry->module, name, &entry->kernel.function, error))
     return FALSE;
@@ -235,10 +251,16 @@ list_missing (const CudapipeProgram *program, const CudapipePlan *const *plans, 
   GArray *loads = g_array_new (FALSE, FALSE, sizeof (Load));
 
   for (guint p = 0; p < n_plans; p++) {
-    for (guint i = 0; i < plans[p]->passes->len; i++)
-      add_if_missing (program, cudapipe_plan_pass (plans[p], i), loads);
-    if (plans[p]->tables_size)
-      add_if_missing (program, &cudapipe_weights_pass, loads);
+    for (guint i = 0; i < plans[p]->passes->len; i++) {
+      const CudapipePass *pass = cudapipe_plan_pass (plans[p], i);
+      gboolean is_common = pass->code == CUDAPIPE_CODE_COMMON;
+
+      add_if_missing (program, pass, loads);
+      for (guint j = 0; is_common && j < G_N_ELEMENTS (common_passes); j++)
+        add_if_missing (program, &common_passes[j], loads);
+      if (is_common || pass->n_entries)
+        add_if_missing (program, &cudapipe_weights_pass, loads);
+    }
   }
   return loads;
 }

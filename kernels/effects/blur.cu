@@ -9,7 +9,7 @@
 // A block makes a tile of WIDTH x RUN pixels. It filters columns into shared memory, and then the
 // rows of that. A thread makes RUN neighbouring sums at once, so that each load serves them all.
 constexpr int WIDTH = 256, RUN = 8, MAX_RADIUS = 60;
-constexpr int N_WEIGHTS = 2 * MAX_RADIUS + RUN;
+constexpr int N_WEIGHTS = 2 * MAX_RADIUS + RUN, N_FIELD_WEIGHTS = MAX_RADIUS + RUN;
 constexpr int STRIDE = WIDTH + 2 * MAX_RADIUS + 1; // odd, to spread the rows over the banks
 
 __device__ __forceinline__ float4
@@ -78,7 +78,7 @@ convolve (Read read, const float *weights, int radius, float4 (&sums)[RUN])
 
 struct Tile {
   float4 (*pixels)[STRIDE];
-  float (*weights)[N_WEIGHTS]; // across, and down
+  float *weights[2]; // across and down, which differ only in a field
   int left, top, width, radius;
   int field_shift; // 1 where rows are two lines of the frame apart
 
@@ -90,15 +90,15 @@ struct Tile {
     float across = (j - radius) / fmaxf (sigma, 0.01f), total_across = 0, total_down = 0;
     float down = (j - reach_down) * (1 + field_shift) / fmaxf (sigma, 0.01f);
 
-    if (j < N_WEIGHTS) {
+    if (j < N_WEIGHTS)
       weights[0][j] = j <= 2 * radius ? __expf (-0.5f * across * across) : 0;
+    if (j < N_FIELD_WEIGHTS && field_shift)
       weights[1][j] = j <= 2 * reach_down ? __expf (-0.5f * down * down) : 0;
-    }
     __syncthreads ();
 #pragma unroll 4
     for (j = 0; j <= 2 * radius; j++) {
       total_across += weights[0][j];
-      total_down += weights[1][j];
+      total_down += j <= 2 * reach_down ? weights[1][j] : 0;
     }
     return 1 / (total_across * total_down);
   }
@@ -152,10 +152,11 @@ extern "C" __global__ void
 __launch_bounds__ (WIDTH, 3) frame (Frame in, Frame out, Params p)
 {
   __shared__ float4 pixels[RUN][STRIDE];
-  __shared__ float weights[2][N_WEIGHTS];
+  __shared__ float weights[N_WEIGHTS], field_weights[N_FIELD_WEIGHTS];
   int left = blockIdx.x * WIDTH, top = blockIdx.y * RUN;
   int radius = min ((int) ceilf (3 * p.sigma), MAX_RADIUS);
-  Tile tile = { pixels, weights, left, top, min (WIDTH, in.width - left), radius, in.field != 0 };
+  Tile tile = { pixels, { weights, in.field ? field_weights : weights }, left, top,
+    min (WIDTH, in.width - left), radius, in.field != 0 };
   bool is_float = in.format == 0;
 
   float scale = tile.make_weights (p.sigma);

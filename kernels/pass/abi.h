@@ -72,6 +72,12 @@ typedef enum {
   CUDAPIPE_LIGHT_TONE_MAPPED,
 } CudapipeLightKind;
 
+/* Taps that repeat: each block of `entries` reads `advance` samples further on than the one before,
+ * and the taps of its first entry start `lead` samples from there. */
+typedef struct {
+  int entries, advance, lead;
+} CudapipePeriod;
+
 /* The choices that follow from a frame's geometry. A specialised kernel has them in its recipe, and
  * a general one reads them from its argument. Arrays have an item for the input's full-size
  * components and one for its subsampled ones. */
@@ -84,6 +90,7 @@ typedef struct {
   int tile_width;
   int in_parts; /* a tile's lines do not fit in shared memory together */
   int taps_x[2], taps_y[2];
+  CudapipePeriod periods[2][2]; /* along x and y */
 } CudapipeGeometry;
 
 /* Nothing but 32-bit integers, so that it can be printed as an initialiser. */
@@ -125,6 +132,7 @@ typedef struct {
   int out_sub, out_mode;
   int partner; /* an entry has the same first tap as the one whose number differs by this bit */
   int count;   /* of taps */
+  CudapipePeriod period; /* if it has entries, it decides where taps start, even beyond the frame */
   float gain;
   CudapipeTaps taps;
 } CudapipeAxis;

@@ -45,13 +45,26 @@ prefetch (const char *address)
 #endif
 }
 
+CUDAPIPE_INLINE constexpr int
+divide_down (int value, int unit)
+{
+  return (value < 0 ? value - unit + 1 : value) / unit;
+}
+
+// Entries count from the picture's corner.
+CUDAPIPE_INLINE constexpr int
+first_periodic_tap (CudapipePeriod period, int entry)
+{
+  return divide_down (entry * period.advance, period.entries) + period.lead;
+}
+
 // The share that a chroma sample takes of the pixel `place` after its group's first.
 CUDAPIPE_INLINE float
 chroma_share (int mode, int sub, int place, bool bottom_field)
 {
   int reach = (1 << sub) / 2;
 
-  if (sub == 0 || mode == CUDAPIPE_CHROMA_READY)
+  if (sub == 0)
     return place == 0;
   if (mode == CUDAPIPE_CHROMA_COSITED)
     return (place > reach ? 0 : place == -reach || place == reach ? 0.5f : 1.0f) / (1 << sub);

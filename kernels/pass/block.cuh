@@ -41,6 +41,12 @@ struct Block {
     return x >= pass.out_width || y >= pass.out_height;
   }
 
+  __device__ __forceinline__ bool is_inside (const Pass &pass) const
+  {
+    return x + recipe.block_width <= pass.out_width &&
+        y_of (recipe.block_height - 1) < pass.out_height;
+  }
+
   // Calls visit (pixel, column, row) for each pixel that the output depends on.
   template <typename Visit> __device__ __forceinline__ void for_each (const Visit &visit)
   {

@@ -33,7 +33,7 @@
  * CUDAPIPE_FIRST_COMMON_OUTPUT on. An x byte is written as an opaque alpha. */
 #define CUDAPIPE_FIRST_COMMON_OUTPUT 2
 #define CUDAPIPE_N_COMMON_INPUTS 10
-#define CUDAPIPE_N_COMMON_FORMATS 15
+#define CUDAPIPE_N_COMMON_FORMATS 16
 
 /* clang-format off */
 #define CUDAPIPE_COMMON_FORMATS { \
@@ -53,5 +53,6 @@
   CUDAPIPE_RGB (FLOAT, 4, CUDAPIPE_PLANAR (4)), \
   CUDAPIPE_RGB (HALF, 2, CUDAPIPE_PACKED (2, 6, 0)), \
   CUDAPIPE_RGB (FLOAT, 4, CUDAPIPE_PACKED (4, 12, 0)), \
+  /* what filters read */ CUDAPIPE_RGB (FLOAT, 4, CUDAPIPE_PACKED (4, 16, 0), { 0, 12, 16, 0, 32 }), \
 }
 /* clang-format on */

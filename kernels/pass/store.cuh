@@ -45,6 +45,30 @@ average_chroma (const Pass &pass, Block &block, int c, int i, int j)
   return sum;
 }
 
+// Leaves each chroma sample in the first pixel of its group, which no other sample depends on.
+template <typename Out = Output>
+CUDAPIPE_INLINE void
+subsample_chroma (const Pass &pass, Block &block)
+{
+  FIXED_IF (is_subsampled (Out::format (), 1)) {
+    FIXED int across = Out::format ().sub_x, down = Out::format ().sub_y;
+
+    if (geometry (pass).write_x == CUDAPIPE_CHROMA_READY)
+      return;
+    if (!block.is_inside (pass) || (recipe.margin_x && block.x == 0) ||
+        (recipe.margin_y && block.y == 0))
+      repeat_edges (pass, block);
+    repeat (FIX (0), FIX (recipe.block_height >> down), [&] (int j) ALWAYS_INLINE {
+      repeat (FIX (0), FIX (recipe.block_width >> across), [&] (int i) ALWAYS_INLINE {
+        float4 &first = block.at (i << across, j << down);
+
+        first.y = average_chroma<Out> (pass, block, 1, i, j);
+        first.z = average_chroma<Out> (pass, block, 2, i, j);
+      });
+    });
+  }
+}
+
 // The 8x8 Bayer matrix, from -1/2 to 1/2.
 CUDAPIPE_INLINE float
 dither (int x, int y)
@@ -65,12 +89,8 @@ for_each_sample (const Pass &pass, Block &block, C component, int row, int y, co
             depth = Out::format ().components[c].depth;
 
   repeat (FIX (0), FIX (recipe.block_width >> across), [&] (auto i) ALWAYS_INLINE {
-    float value;
+    float value = channel (block.at (i << across, row << sub_y (Out::format (), c)), c);
 
-    FIXED_IF (is_subsampled (Out::format (), c))
-      value = average_chroma<Out> (pass, block, c, i, row);
-    else
-      value = channel (block.at (i, row), c);
     FIXED_IF (recipe.dither && c < 3) {
       FIXED float code = depth == 8 ? 1 : 1.0f / ((1ull << depth) - 1);
       value = fmaf (dither ((block.x >> across) + i, y), code, value);
@@ -161,25 +181,26 @@ store_packed (const Pass &pass, const Block &block, const PackedBlock &packed)
   });
 }
 
-template <typename Out = Output>
+template <typename Out>
 CUDAPIPE_INLINE void
-store_block (const Pass &pass, Block &block)
+store_samples (const Pass &pass, Block &block)
 {
-  bool is_inside = block.x + recipe.block_width <= pass.out_width &&
-      block.y_of (recipe.block_height - 1) < pass.out_height;
   PackedBlock packed;
 
-  FIXED_IF (is_subsampled (Out::format (), 1)) {
-    if (!is_inside || (recipe.margin_x && block.x == 0) || (recipe.margin_y && block.y == 0))
-      repeat_edges (pass, block);
-  }
   for_each_row<Out> (block, [&] (auto first, int row, int y) ALWAYS_INLINE {
     pack_row<Out> (pass, block, first, row, y, packed);
   });
 #ifndef CUDAPIPE_GENERIC
-  if (is_inside && pass.out_aligned)
+  if (block.is_inside (pass) && pass.out_aligned)
     return store_packed<Out, true> (pass, block, packed);
 #endif
   store_packed<Out, false> (pass, block, packed);
+}
+
+CUDAPIPE_INLINE void
+store_block (const Pass &pass, Block &block)
+{
+  subsample_chroma (pass, block);
+  store_samples<Output> (pass, block);
 }
 } // namespace cudapipe

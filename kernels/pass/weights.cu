@@ -173,6 +173,8 @@ fill_entry (const Axis &axis, int entry)
   };
 
   first = max (min (first, line.n_samples - axis.count), 0);
+  if (axis.period.entries)
+    first = first_periodic_tap (axis.period, entry - (axis.start >> axis.out_sub));
   axis.taps.first[entry] = first * line.step + line.first_row;
   for (int tap = 0; tap < (axis.count + 3) / 4 * 4; tap++)
     weight_at (tap) = 0;
@@ -180,10 +182,10 @@ fill_entry (const Axis &axis, int entry)
     float place = place_among_samples (axis, line, pixel), beyond = place - (int) place;
     int tap = (int) place - first;
 
-    // The host's count is an upper bound. Were it ever too low, only the picture should suffer.
-    if (tap < axis.count)
+    // Only a periodic entry beyond the picture has taps that do not fit, and it is never used.
+    if (tap >= 0 && tap < axis.count)
       weight_at (tap) += weight * (1 - beyond) * axis.gain;
-    if (beyond > 0 && tap + 1 < axis.count)
+    if (beyond > 0 && tap + 1 >= 0 && tap + 1 < axis.count)
       weight_at (tap + 1) += weight * beyond * axis.gain;
   };
 

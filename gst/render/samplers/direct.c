@@ -2,14 +2,19 @@
 /* For a picture that stays where it is, and so needs no taps. */
 #include "render/samplers/sampler.h"
 
+#define COMMON_WIDTH 4
+
 static gboolean
 serves (const CudapipePass *pass, const CudapipePassJob *job)
 {
   gboolean by_field =
       (job->interlaced || job->field) && (job->in.format.sub_y || job->out.format.sub_y);
 
-  return pass->code == CUDAPIPE_CODE_RECIPE && !pass->argument.recipe.is_general && !by_field &&
-      cudapipe_placement_is_identity (&job->placement, &job->in, &job->out);
+  if (by_field || !cudapipe_placement_is_identity (&job->placement, &job->in, &job->out))
+    return FALSE;
+  if (pass->code == CUDAPIPE_CODE_COMMON)
+    return job->in.width % COMMON_WIDTH == 0 && job->in.height % 2 == 0 && !job->in.cosited_y;
+  return pass->code == CUDAPIPE_CODE_RECIPE && !pass->argument.recipe.is_general;
 }
 
 static void
@@ -19,8 +24,11 @@ shape (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size)
 
   recipe->geometry.read_x = pass->weights.axes[0][1].mode;
   recipe->geometry.read_y = pass->weights.axes[1][1].mode;
-  cudapipe_shape_blocks (
-      pass, cudapipe_widest_block (recipe, cudapipe_format_group_width (&recipe->in)), 2);
+  cudapipe_shape_blocks (pass,
+      pass->code == CUDAPIPE_CODE_COMMON
+          ? COMMON_WIDTH
+          : cudapipe_widest_block (recipe, cudapipe_format_group_width (&recipe->in)),
+      2);
 }
 
 const CudapipeSampler cudapipe_direct_sampler = { "direct", serves, shape };

@@ -9,6 +9,7 @@ static const CudapipeSampler *const samplers[] = {
   &cudapipe_filter_sampler,
   &cudapipe_demosaic_sampler,
   &cudapipe_direct_sampler,
+  &cudapipe_periodic_sampler,
   &cudapipe_tiled_sampler,
 };
 
@@ -42,6 +43,43 @@ cudapipe_widest_block (const CudapipeRecipe *recipe, int in_group)
   while (width % in_group || width % out_group)
     width += least;
   return width;
+}
+
+int
+cudapipe_count_kinds (const CudapipeRecipe *recipe)
+{
+  return recipe->in.sub_x || recipe->in.sub_y ? 2 : 1;
+}
+
+static void
+place_table (CudapipeAxis *axis, int n_pixels, gsize *tables_size)
+{
+  gsize stride = CUDAPIPE_LEAD + GST_ROUND_UP_4 (GST_VIDEO_SUB_SCALE (axis->out_sub, n_pixels));
+  gsize first = *tables_size, weights = first + stride * sizeof (int);
+
+  axis->taps = (CudapipeTaps){ GSIZE_TO_POINTER (first + CUDAPIPE_LEAD * sizeof (int)),
+    GSIZE_TO_POINTER (weights + CUDAPIPE_LEAD * 4 * sizeof (float)), stride };
+  *tables_size = weights + stride * GST_ROUND_UP_4 (axis->count) * sizeof (float);
+}
+
+void
+cudapipe_place_tables (CudapipePass *pass, int width, int height, gsize *tables_size)
+{
+  CudapipeRecipe *recipe = &pass->argument.recipe;
+  gboolean is_float = recipe->in.packing == CUDAPIPE_PACKING_FLOAT;
+
+  for (int kind = 0; kind < cudapipe_count_kinds (recipe); kind++) {
+    CudapipeAxis *x = &pass->weights.axes[0][kind], *y = &pass->weights.axes[1][kind];
+
+    recipe->geometry.taps_x[kind] = x->count;
+    recipe->geometry.taps_y[kind] = y->count;
+    /* Together they make up for tiny codes, which kernels/pass/format.cuh explains. */
+    x->gain = is_float ? 1 : 0x1p126F;
+    y->gain = is_float ? 1 : 0x1p23F;
+    place_table (x, width, tables_size);
+    place_table (y, height, tables_size);
+    pass->n_entries = MAX (pass->n_entries, (guint) MAX (x->taps.stride, y->taps.stride));
+  }
 }
 
 void

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* For any crop, turn and ratio. This chooses the tile, which changes only the speed, and lays out
- * the tables of taps. */
+/* For any crop, turn and ratio. The choice of tile changes only the speed. */
 #include "render/samplers/sampler.h"
 
 #include "render/axis.h"
@@ -26,12 +25,6 @@ static const Size turned_tiles[] = { { 64, 64 }, { 32, 64 }, { 32, 32 }, { 16, 3
 /* The tiles after this one leave most threads idle, and are only for when memory is short. */
 #define SMALLEST_GOOD_TILE 2
 
-static int
-count_kinds (const CudapipeRecipe *recipe)
-{
-  return recipe->in.sub_x || recipe->in.sub_y ? 2 : 1;
-}
-
 /* Of one line of each component of a kind. */
 static int
 line_bytes (const CudapipePass *pass, int kind)
@@ -40,8 +33,8 @@ line_bytes (const CudapipePass *pass, int kind)
   int width = recipe->geometry.tile_width >> pass->weights.axes[0][kind].out_sub, n_components = 0;
 
   for (int c = 0; c < 4; c++)
-    n_components +=
-        recipe->in.components[c].depth && (count_kinds (recipe) == 2 && (c == 1 || c == 2)) == kind;
+    n_components += recipe->in.components[c].depth &&
+        (cudapipe_count_kinds (recipe) == 2 && (c == 1 || c == 2)) == kind;
   return n_components * (CUDAPIPE_LEAD + width) * (int) sizeof (float);
 }
 
@@ -62,7 +55,7 @@ set_tile (CudapipePass *pass, Size size)
   argument->tile_height = size.height;
   pass->grid[0] = (argument->out_width - 1) / recipe->geometry.tile_width + 1;
   pass->grid[1] = (argument->out_height - 1) / size.height + 1;
-  for (int kind = 0; kind < count_kinds (recipe); kind++)
+  for (int kind = 0; kind < cudapipe_count_kinds (recipe); kind++)
     argument->tile_lines[kind] = cudapipe_axis_count_lines (
         &pass->weights.axes[1][kind], size.height - 1 + 2 * recipe->margin_y * argument->row_step);
 }
@@ -87,20 +80,8 @@ choose_tile (CudapipePass *pass)
       return;
   }
   argument->recipe.geometry.in_parts = TRUE;
-  for (int kind = 0; kind < count_kinds (&argument->recipe); kind++)
+  for (int kind = 0; kind < cudapipe_count_kinds (&argument->recipe); kind++)
     argument->tile_lines[kind] = MAX_SHARED_BYTES / (line_bytes (pass, 0) + line_bytes (pass, 1));
-}
-
-/* The table reaches to the end of the last tile, so that no kernel has to clamp an entry. */
-static void
-place_table (CudapipeAxis *axis, int n_pixels, gsize *tables_size)
-{
-  gsize stride = GST_ROUND_UP_4 (CUDAPIPE_LEAD + (n_pixels >> axis->out_sub));
-  gsize first = *tables_size, weights = first + stride * sizeof (int);
-
-  axis->taps = (CudapipeTaps){ GSIZE_TO_POINTER (first + CUDAPIPE_LEAD * sizeof (int)),
-    GSIZE_TO_POINTER (weights + CUDAPIPE_LEAD * 4 * sizeof (float)), stride };
-  *tables_size = weights + stride * GST_ROUND_UP_4 (axis->count) * sizeof (float);
 }
 
 static void
@@ -108,7 +89,6 @@ shape (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size)
 {
   CudapipeRecipe *recipe = &pass->argument.recipe;
   CudapipeGeometry *geometry = &recipe->geometry;
-  gboolean is_float = recipe->in.packing == CUDAPIPE_PACKING_FLOAT;
 
   recipe->block_width = MAX (cudapipe_format_group_width (&recipe->out), 4);
   recipe->block_height = 2;
@@ -117,27 +97,18 @@ shape (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size)
   /* The two rows of a block share their input lines, so they must be of one field. */
   geometry->fields = job->interlaced;
 
-  for (int kind = 0; kind < count_kinds (recipe); kind++) {
+  for (int kind = 0; kind < cudapipe_count_kinds (recipe); kind++) {
     CudapipeAxis *x = &pass->weights.axes[0][kind], *y = &pass->weights.axes[1][kind];
 
     y->partner = y->out_sub ? 0 : pass->argument.row_step;
-    geometry->taps_x[kind] = x->count = cudapipe_axis_count_taps (x);
-    geometry->taps_y[kind] = y->count = cudapipe_axis_count_taps (y);
-    /* Together they make up for tiny codes, which kernels/pass/format.cuh explains. */
-    x->gain = is_float ? 1 : 0x1p126F;
-    y->gain = is_float ? 1 : 0x1p23F;
+    x->count = cudapipe_axis_count_taps (x);
+    y->count = cudapipe_axis_count_taps (y);
   }
   choose_tile (pass);
   pass->shared_bytes = tile_bytes (pass);
-
-  for (int i = 0; i < 2 * count_kinds (recipe); i++) {
-    CudapipeAxis *axis = &pass->weights.axes[i % 2][i / 2];
-
-    place_table (axis,
-        pass->grid[i % 2] * (i % 2 ? pass->argument.tile_height : geometry->tile_width),
-        tables_size);
-    pass->n_entries = MAX (pass->n_entries, (guint) axis->taps.stride);
-  }
+  /* The tables reach to the end of the last tile, so that no kernel has to clamp an entry. */
+  cudapipe_place_tables (pass, pass->grid[0] * geometry->tile_width,
+      pass->grid[1] * pass->argument.tile_height, tables_size);
 }
 
 const CudapipeSampler cudapipe_tiled_sampler = { "tiled", NULL, shape };
