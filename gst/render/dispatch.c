@@ -63,9 +63,7 @@ read_policy (const CudapipeContext *context, GError **error)
   return g_steal_pointer (&policy);
 }
 
-/* Variables live in a module, so a fused kernel that has any must stay in the one that it starts
- * in.
- */
+/* Variables live in a module, so a fused kernel that has any must stay in its first one. */
 static gboolean
 fuses_variables (const CudapipeChain *chain)
 {
@@ -241,13 +239,12 @@ finish_upgrade (CudapipeDispatch *dispatch, GError **error)
   return TRUE;
 }
 
-/* Loading a module stalls every stream in the context, which is worth it only while none is live.
- */
+/* Loading a module stalls the whole context, which is worth it only while no stream is live. */
 static gboolean
 hold_still (CudapipeDispatch *dispatch, GError **error)
 {
   if (!is_common_conversion (&dispatch->plan) || !dispatch->policy->has_exact ||
-      !dispatch->policy->has_compiler ||
+      !dispatch->policy->has_compiler || cudapipe_request_changes_nothing (&dispatch->request) ||
       cudapipe_context_has_live_streams (dispatch->workspace->stream->context))
     return TRUE;
   if (!dispatch->upgrade && ++dispatch->still_frames == FRAMES_BEFORE_UPGRADE)

@@ -35,8 +35,7 @@ void cudapipe_dispatch_init (CudapipeDispatch *dispatch, CudapipeWorkspace *work
 /* Does not wait. */
 void cudapipe_dispatch_clear (CudapipeDispatch *dispatch);
 
-/* Call for each frame. It waits for the compiler only when the formats, options or chain are new.
- */
+/* Call for each frame. It waits for the compiler only for new formats, options or effects. */
 gboolean cudapipe_dispatch_choose (CudapipeDispatch *dispatch, const CudapipeRequest *request,
     CudapipeChain *chain, GError **error);
 

@@ -11,9 +11,7 @@ typedef struct {
   gint32 nvrtc_version, architecture;
 } CudapipePrebuiltHeader;
 
-/* "common" for CUDAPIPE_CODE_COMMON, and so on. Its source is
- * kernels/pass/NAME.cu.
- */
+/* "common" for CUDAPIPE_CODE_COMMON, and so on. Its source is kernels/pass/NAME.cu. */
 const char *cudapipe_prebuilt_name (CudapipeCode code);
 
 /* An image for cuModuleLoadData: machine code if the build made any for this target, or else what

@@ -5,13 +5,6 @@
 
 #include <cudapipe/samplers/tile.cuh>
 
-#ifndef TUNE_BATCH
-#define TUNE_BATCH 4
-#endif
-#ifndef TUNE_PREFETCH
-#define TUNE_PREFETCH 1
-#endif
-
 namespace cudapipe
 {
 constexpr int MOST_TAPS_AT_ONCE = 16;
@@ -78,7 +71,7 @@ CUDAPIPE_INLINE void
 filter_taps (const Pass &pass, const Tile &tile, int column, int first_tap, int line, int line_step)
 {
   // The loads of this many lines are in flight together.
-  constexpr int BATCH = IS_GENERIC ? 1 : TAPS <= 4 ? TUNE_BATCH : TUNE_BATCH / 2;
+  constexpr int BATCH = IS_GENERIC ? 1 : TAPS <= 4 && !IS_GENERAL ? 4 : 2;
   const Band &band = KIND ? tile.chroma : tile.full;
   int x = __ldg (pass.x[KIND].first + band.left + column) + first_tap;
   int count = geometry (pass).taps_x[KIND] - first_tap;
@@ -241,7 +234,7 @@ fill_tile (const Pass &pass, const Tile &tile)
       filter_turned<In, 1> (pass, tile);
     return;
   }
-  if (TUNE_PREFETCH && !IS_GENERAL) {
+  if (!IS_GENERAL) {
     prefetch_rows<In, 0> (pass, tile);
     FIXED_IF (is_subsampled (In::format (), 1))
       prefetch_rows<In, 1> (pass, tile);

@@ -130,43 +130,72 @@ tile_is_all_border (const Pass &pass)
           top - recipe.margin_y >= pass.top + pass.height);
 }
 
+// A block's sums between two parts of a tile. They wait in memory, since filling the tile needs the
+// registers.
+struct CarriedSums {
+  volatile float sums[MAX_MARGIN_Y + MAX_HEIGHT][MAX_MARGIN_X + MAX_WIDTH][4];
+
+  __device__ __forceinline__ void save (Block &block)
+  {
+    block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
+      volatile float *to = sums[MAX_MARGIN_Y + row][MAX_MARGIN_X + column];
+      to[0] = color.x, to[1] = color.y, to[2] = color.z, to[3] = color.w;
+    });
+  }
+
+  __device__ __forceinline__ void restore (Block &block)
+  {
+    block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
+      volatile float *from = sums[MAX_MARGIN_Y + row][MAX_MARGIN_X + column];
+      color = make_float4 (from[0], from[1], from[2], from[3]);
+    });
+  }
+};
+
 // fill (tile) does what fill_tile does.
 template <typename Fill, typename Finish>
 CUDAPIPE_INLINE void
 sample_tiled (const Pass &pass, const Fill &fill, const Finish &finish)
 {
   Tile tile (pass);
+  CarriedSums carried;
   int across = geometry (pass).tile_width / recipe.block_width, down = pass.tile_height / 2;
-  int rooms[] = { pass.tile_lines[0], pass.tile_lines[tile.chroma_kind] };
-  int n_parts = !tile_is_all_border (pass);
+  int rooms[] = { pass.tile_lines[0], pass.tile_lines[tile.chroma_kind] }, last_part = 0;
+  bool has_picture = !tile_is_all_border (pass);
 
   // A tile that comes in parts has no more blocks than threads.
-  if (n_parts && geometry (pass).in_parts)
-    n_parts = max ((tile.full.n_lines - 1) / rooms[0], (tile.chroma.n_lines - 1) / rooms[1]) + 1;
+  if (geometry (pass).in_parts && has_picture)
+    last_part = max ((tile.full.n_lines - 1) / rooms[0], (tile.chroma.n_lines - 1) / rooms[1]);
 #pragma unroll 1
-  for (int first = 0; first < across * down; first += CUDAPIPE_TILE_THREADS) {
-    int number = first + threadIdx.x, row = divide_by_width (number, across);
-    Block block (
-        pass, ((blockIdx.x - row) * across + number) * recipe.block_width, blockIdx.y * down + row);
-    bool has_pixels = row < down && !block.is_outside (pass);
-
-#pragma unroll 1
-    for (int part = 0; part < n_parts; part++) {
-      tile.full.take_part (part, rooms[0]);
-      tile.chroma.take_part (part, rooms[1]);
-      if (part > 0)
-        __syncthreads ();
-      if (first == 0) {
-        fill (tile);
-        __syncthreads ();
-      }
-      if (has_pixels)
-        read_tile (pass, tile, block);
+  for (int part = 0; part <= last_part; part++) {
+    tile.full.take_part (part, rooms[0]);
+    tile.chroma.take_part (part, rooms[1]);
+    if (part > 0)
+      __syncthreads ();
+    if (has_picture) {
+      fill (tile);
+      __syncthreads ();
     }
-    if (recipe.may_weight && geometry (pass).weighted)
-      undo_weighting (pass, block);
-    if (has_pixels)
+#pragma unroll 1
+    for (int number = threadIdx.x; number < across * down; number += CUDAPIPE_TILE_THREADS) {
+      int row = divide_by_width (number, across);
+      Block block (pass, ((blockIdx.x - row) * across + number) * recipe.block_width,
+          blockIdx.y * down + row);
+
+      if (block.is_outside (pass))
+        continue;
+      if (part > 0)
+        carried.restore (block);
+      if (has_picture)
+        read_tile (pass, tile, block);
+      if (part < last_part) {
+        carried.save (block);
+        continue;
+      }
+      if (recipe.may_weight && geometry (pass).weighted)
+        undo_weighting (pass, block);
       finish (block);
+    }
   }
 }
 

@@ -83,6 +83,15 @@ make_conversion (GRand *random, Formats which)
       out_height = random_length (random);
   gboolean interlaced = one_in (random, 4);
 
+  /* Simple ratios and whole blocks have samplers of their own, and would hardly come by chance. */
+  if (one_in (random, 3)) {
+    int from = g_rand_int_range (random, 1, 5), to = g_rand_int_range (random, 1, 5);
+    int across = g_rand_int_range (random, 1, 25) * 2, down = g_rand_int_range (random, 1, 25);
+
+    width = across * from, height = down * from;
+    out_width = across * to, out_height = down * to;
+  }
+
   if (which == ALL_FORMATS && one_in (random, 12))
     g_string_append_printf (text, "%s %dx%d", PICK (random, "bggr", "grbg14be"), width, height);
   else
@@ -177,6 +186,10 @@ static void
 the_common_and_the_specialized_kernels_give_the_same_bytes (void)
 {
   for_each_conversion (COMMON_FORMATS, 5, 10, compare_kernels);
+  compare_kernels ("NV12 288x72 chroma-site=mpeg2 > RGBA 144x36 | method=lanczos");
+  compare_kernels ("BGRx 300x90 > NV12 200x60 chroma-site=mpeg2");
+  compare_kernels ("I420 150x46 > NV12 300x92 | method=bicubic");
+  compare_kernels ("NV12 300x90 chroma-site=mpeg2 > BGRA");
   compare_kernels ("NV12 301x37 chroma-site=mpeg2 > float32 301:37:3:1");
   compare_kernels ("UYVY 300x90 > NV12 chroma-site=mpeg2");
   compare_kernels ("P010_10LE 300x90 > I420");

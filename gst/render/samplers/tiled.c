@@ -4,8 +4,6 @@
 
 #include "render/axis.h"
 
-#include <stdio.h>
-
 /* Tiles of this size leave room for several on a multiprocessor, on every GPU. */
 #define MAX_SHARED_BYTES (40 << 10)
 /* With fewer tiles than this, a large GPU is not full. */
@@ -65,14 +63,7 @@ choose_tile (CudapipePass *pass)
 {
   CudapipePassArg *argument = &pass->argument;
   const Size *sizes = argument->recipe.geometry.transposed ? turned_tiles : upright_tiles;
-  Size tuned;
 
-  if (g_getenv ("TUNE_TILE") &&
-      sscanf (g_getenv ("TUNE_TILE"), "%dx%d", &tuned.width, &tuned.height) == 2) {
-    set_tile (pass, tuned);
-    if (tile_bytes (pass) <= 48 << 10)
-      return;
-  }
   for (guint i = 0; i < N_TILES; i++) {
     set_tile (pass, sizes[i]);
     if (tile_bytes (pass) <= MAX_SHARED_BYTES &&
