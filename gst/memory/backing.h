@@ -13,6 +13,7 @@ typedef struct {
   CudapipeAllocation
       *allocation;            /* NULL in wrapped memory, and in host memory that is not pinned */
   CudapipeRecycler *recycler; /* where it returns to; set only while it is handed out */
+  gboolean has_zero_padding;  /* of a frame in a stage's pool of host memory */
 } CudapipeBacking;
 
 /* NULL if the memory is not ours. */

@@ -26,6 +26,24 @@ cudapipe_planes_at (
   return planes;
 }
 
+void
+cudapipe_zero_padding (guint8 *frame, const CudapipeLayout *layout)
+{
+  gsize end = 0; /* of the previous row */
+
+  for (guint plane = 0; plane < layout->n_planes; plane++) {
+    for (int row = 0; row < layout->rows[plane]; row++) {
+      gsize start = layout->info.offset[plane] + (gsize) row * layout->info.stride[plane];
+
+      if (start > end)
+        memset (frame + end, 0, start - end);
+      end = start + layout->row_bytes[plane];
+    }
+  }
+  if (layout->info.size > end)
+    memset (frame + end, 0, layout->info.size - end);
+}
+
 static gboolean
 continues (const Slab *first, const Slab *next)
 {

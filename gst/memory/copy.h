@@ -13,6 +13,10 @@ gboolean cudapipe_copy_async (const CudapipePlanes *to, const CudapipePlanes *fr
 void cudapipe_copy_on_host (
     const CudapipePlanes *to, const CudapipePlanes *from, const CudapipeLayout *layout);
 
+/* Zeroes the bytes that no copy writes, in a host frame with the layout's own offsets and strides.
+ */
+void cudapipe_zero_padding (guint8 *frame, const CudapipeLayout *layout);
+
 /* The planes of a frame that lies at `base` with the offsets and strides of `placed`. */
 CudapipePlanes cudapipe_planes_at (
     gpointer base, const GstVideoInfo *placed, guint n_planes, CudapipeContext *context);

@@ -2,6 +2,8 @@
 /* The stage's part in each frame: its pools, its back-pressure, and the frames in flight. */
 #include "cuda/debug.h"
 #include "cuda/right-of-way.h"
+#include "memory/copy.h"
+#include "memory/pinned-memory.h"
 #include "stage/stats.h"
 
 #if __has_include(<nvtx3/nvToolsExt.h>)
@@ -67,6 +69,17 @@ replace_pool (
   GST_OBJECT_UNLOCK (stage->element);
 }
 
+/* Memory from the cache holds another frame, which would show between this one's rows. */
+static void
+zero_padding_once (GstMemory *memory, const CudapipeLayout *layout)
+{
+  CudapipeBacking *backing = cudapipe_pinned_memory_get_backing (memory);
+
+  if (!backing->has_zero_padding)
+    cudapipe_zero_padding (cudapipe_pinned_memory_get_data (memory), layout);
+  backing->has_zero_padding = TRUE;
+}
+
 GstBuffer *
 cudapipe_stage_new_buffer (CudapipeStage *stage, CudapipePoolRole role,
     const CudapipeLayout *layout, gboolean on_device, GError **error)
@@ -81,6 +94,8 @@ cudapipe_stage_new_buffer (CudapipeStage *stage, CudapipePoolRole role,
   GstMemory *memory = cudapipe_recycler_take (pool->recycler, error);
   if (!memory)
     return NULL;
+  if (!on_device)
+    zero_padding_once (memory, layout);
   GstBuffer *buffer = gst_buffer_new ();
   gst_buffer_append_memory (buffer, memory);
   cudapipe_layout_add_meta (layout, buffer, &placed);

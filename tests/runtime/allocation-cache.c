@@ -190,11 +190,33 @@ one_frame_for_many_streams_is_not_taken_for_reused_memory (void)
   }
 }
 
+/* A file or a checksum takes the whole buffer, with the padding of its rows and planes. */
+static void
+a_download_shows_nothing_of_what_its_memory_held_before (void)
+{
+  g_autoptr (Rig) rig = rig_new (UP_AND_DOWN, numbered_caps ("NV12", 64, 48));
+
+  rig_push_numbered (rig, 0, 12);
+  rig_expect_numbered (rig, 0, 12);
+  rig_set_caps (rig, numbered_caps ("NV12", 62, 47));
+  for (int i = 0; i < 12; i++) {
+    GstBuffer *black = gst_buffer_new_allocate (NULL, 64 * 72, NULL);
+    guint8 bytes[64 * 72];
+
+    gst_buffer_memset (black, 0, 0, sizeof bytes);
+    g_autoptr (GstBuffer) out = rig_run (rig, black);
+    assert_equals_uint64 (gst_buffer_extract (out, 0, bytes, sizeof bytes), sizeof bytes);
+    for (gsize at = 0; at < sizeof bytes; at++)
+      fail_unless (bytes[at] == 0, "Byte %zu of frame %d is %d", at, i, bytes[at]);
+  }
+}
+
 TEST_MAIN (TEST (restarts_beside_a_stream_free_nothing_and_stay_flat),
     TEST (the_last_stream_to_stop_empties_the_cache),
     TEST (a_size_dragged_on_every_frame_seldom_allocates_and_never_frees),
     TEST (the_cache_is_bounded_and_gives_way_when_memory_runs_out),
     TEST (a_burst_is_counted_truly_and_then_serves_other_pools),
     TEST (a_burst_that_outlasts_its_stream_is_given_back),
+    TEST (a_download_shows_nothing_of_what_its_memory_held_before),
     TEST (wrapped_pages_are_unpinned_at_once),
     TEST (one_frame_for_many_streams_is_not_taken_for_reused_memory))
