@@ -226,7 +226,8 @@ def run_page(page: Path, folder: Path) -> Iterator[str]:
 def prepare_environment(build: Path, scratch: Path) -> None:
     """Stands in for an installation, on a machine with no display."""
     (scratch / "include/cudapipe").mkdir(parents=True)
-    shutil.copy(SOURCE / "kernels/kernel.cuh", scratch / "include/cudapipe")
+    for header in ("kernel.cuh", "math.cuh"):
+        shutil.copy(SOURCE / "kernels" / header, scratch / "include/cudapipe")
     programs = [str(build / "tools/command"), str(build / "emulator"), os.environ["PATH"]]
     os.environ.update(
         PATH=os.pathsep.join(programs),

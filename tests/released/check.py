@@ -104,7 +104,7 @@ def test_the_command_compiles():
             done = subprocess.run(
                 [BUILD.command, *words], cwd=folder, env=real, capture_output=True, text=True
             )
-            if "NVRTC was not found" in done.stderr:
+            if "Compiling a kernel needs NVRTC" in done.stderr:
                 raise SkipTest("needs the real NVRTC")
             assert done.returncode == 0, done.stderr
         assert sorted(os.listdir(folder)) == ["frame.cubin", "in-place.ptx"]
