@@ -171,8 +171,9 @@ inherit_slot (Slot *slot, const CudapipeParam *param, const Slot *old, const Cud
   cudapipe_value_copy (&value, &old->shown.value);
   if (!fits || param->type == CUDAPIPE_PARAM_ENUM)
     fits = !cudapipe_param_is_file (param) && cudapipe_value_parse (param, text, &value, NULL);
-  for (guint i = 0; cudapipe_param_has_range (param) && i < MAX (param->length, 1); i++)
-    value.numbers[i] = CLAMP (value.numbers[i], param->min, param->max);
+  double *numbers = cudapipe_value_get_numbers (&value);
+  for (guint i = 0; fits && cudapipe_param_has_range (param) && i < MAX (param->length, 1); i++)
+    numbers[i] = CLAMP (numbers[i], param->min, param->max);
 
   if (fits && old->shown.origin != ORIGIN_DEFAULT)
     set_slot (slot, &value, old->shown.origin, TRUE);

@@ -50,11 +50,11 @@ parse_bounds (CudapipeParam *param, GStrv items, GError **error)
   g_auto (CudapipeValue) max = { 0 };
 
   if (g_strv_length (items) != 2 || !cudapipe_value_parse (&end, items[0], &min, NULL) ||
-      !cudapipe_value_parse (&end, items[1], &max, NULL) || min.numbers[0] > max.numbers[0])
+      !cudapipe_value_parse (&end, items[1], &max, NULL) || min.number > max.number)
     return CUDAPIPE_FAIL (error, EFFECT, "the range of %s must be [MINIMUM, MAXIMUM], two %ss",
         param->name, cudapipe_param_type_name (end.type));
-  param->min = min.numbers[0];
-  param->max = max.numbers[0];
+  param->min = min.number;
+  param->max = max.number;
   return TRUE;
 }
 

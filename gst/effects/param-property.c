@@ -85,7 +85,7 @@ update_choices (const CudapipeParam *param, GEnumClass *class)
 static void
 update_range_and_default (const CudapipeParam *param, GParamSpec *spec)
 {
-  double fallback = param->fallback.numbers[0];
+  double fallback = param->fallback.number;
 
   if (G_IS_PARAM_SPEC_FLOAT (spec)) {
     G_PARAM_SPEC_FLOAT (spec)->minimum = param->min;
@@ -158,22 +158,22 @@ cudapipe_value_from_property (
     const CudapipeParam *param, const GValue *from, CudapipeValue *to, GError **error)
 {
   if (param->length > 0)
-    return numbers_from_array (param, from, to->numbers, error);
+    return numbers_from_array (param, from, cudapipe_value_make_numbers (to, param->length), error);
   switch (param->type) {
     case CUDAPIPE_PARAM_FLOAT:
-      to->numbers[0] = g_value_get_float (from);
+      to->number = g_value_get_float (from);
       return TRUE;
     case CUDAPIPE_PARAM_INT:
-      to->numbers[0] = g_value_get_int (from);
+      to->number = g_value_get_int (from);
       return TRUE;
     case CUDAPIPE_PARAM_BOOL:
-      to->numbers[0] = g_value_get_boolean (from);
+      to->number = g_value_get_boolean (from);
       return TRUE;
     case CUDAPIPE_PARAM_COLOR:
-      to->numbers[0] = g_value_get_uint (from);
+      to->number = g_value_get_uint (from);
       return TRUE;
     case CUDAPIPE_PARAM_ENUM:
-      to->numbers[0] = g_value_get_enum (from);
+      to->number = g_value_get_enum (from);
       return TRUE;
     default: {
       const char *path = g_value_get_string (from);
@@ -187,24 +187,24 @@ void
 cudapipe_value_to_property (const CudapipeParam *param, const CudapipeValue *from, GValue *to)
 {
   if (param->length > 0) {
-    numbers_to_array (param, from->numbers, to);
+    numbers_to_array (param, cudapipe_value_get_numbers (from), to);
     return;
   }
   switch (param->type) {
     case CUDAPIPE_PARAM_FLOAT:
-      g_value_set_float (to, from->numbers[0]);
+      g_value_set_float (to, from->number);
       break;
     case CUDAPIPE_PARAM_INT:
-      g_value_set_int (to, from->numbers[0]);
+      g_value_set_int (to, from->number);
       break;
     case CUDAPIPE_PARAM_BOOL:
-      g_value_set_boolean (to, from->numbers[0] != 0);
+      g_value_set_boolean (to, from->number != 0);
       break;
     case CUDAPIPE_PARAM_COLOR:
-      g_value_set_uint (to, from->numbers[0]);
+      g_value_set_uint (to, from->number);
       break;
     case CUDAPIPE_PARAM_ENUM:
-      g_value_set_enum (to, from->numbers[0]);
+      g_value_set_enum (to, from->number);
       break;
     default:
       g_value_set_string (to, from->path);

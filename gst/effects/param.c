@@ -173,8 +173,10 @@ parse_choice (GStrv choices, const char *text, double *number)
 }
 
 static gboolean
-parse_array (const CudapipeParam *param, const char *text, double *numbers)
+parse_array (const CudapipeParam *param, const char *text, CudapipeValue *value)
 {
+  double *numbers = cudapipe_value_make_numbers (value, param->length);
+
   if (*text++ != '<')
     return FALSE;
   for (guint i = 0; i < param->length; i++) {
@@ -190,10 +192,10 @@ parse_array (const CudapipeParam *param, const char *text, double *numbers)
 static gboolean
 parse_typed (const CudapipeParam *param, const char *text, CudapipeValue *value)
 {
-  double *number = value->numbers;
+  double *number = &value->number;
 
   if (param->length > 0)
-    return parse_array (param, text, value->numbers);
+    return parse_array (param, text, value);
   switch (param->type) {
     case CUDAPIPE_PARAM_FLOAT:
     case CUDAPIPE_PARAM_INT:
@@ -254,10 +256,10 @@ format_array (const CudapipeParam *param, const double *numbers)
 char *
 cudapipe_value_format (const CudapipeParam *param, const CudapipeValue *value)
 {
-  double number = value->numbers[0];
+  double number = value->number;
 
   if (param->length > 0)
-    return format_array (param, value->numbers);
+    return format_array (param, cudapipe_value_get_numbers (value));
   switch (param->type) {
     case CUDAPIPE_PARAM_FLOAT:
     case CUDAPIPE_PARAM_INT:
@@ -291,24 +293,25 @@ pack_color (guint32 argb, guint8 *member)
 void
 cudapipe_value_pack (const CudapipeParam *param, const CudapipeValue *value, guint8 *member)
 {
+  const double *numbers = cudapipe_value_get_numbers (value);
   guint count = MAX (param->length, 1);
 
   switch (param->type) {
     case CUDAPIPE_PARAM_FLOAT:
     case CUDAPIPE_PARAM_FLOAT2:
     case CUDAPIPE_PARAM_MATRIX:
-      pack_floats (value->numbers, count, member);
+      pack_floats (numbers, count, member);
       break;
     case CUDAPIPE_PARAM_INT:
     case CUDAPIPE_PARAM_ENUM:
       for (guint i = 0; i < count; i++)
-        memcpy (member + i * sizeof (gint32), &(gint32){ value->numbers[i] }, sizeof (gint32));
+        memcpy (member + i * sizeof (gint32), &(gint32){ numbers[i] }, sizeof (gint32));
       break;
     case CUDAPIPE_PARAM_BOOL:
-      *member = value->numbers[0] != 0;
+      *member = value->number != 0;
       break;
     case CUDAPIPE_PARAM_COLOR:
-      pack_color (value->numbers[0], member);
+      pack_color (value->number, member);
       break;
     default:
       break;
@@ -321,6 +324,7 @@ cudapipe_value_copy (CudapipeValue *to, const CudapipeValue *from)
   CudapipeValue old = *to;
 
   *to = *from;
+  to->numbers = from->numbers ? g_array_copy (from->numbers) : NULL;
   to->path = g_strdup (from->path);
   to->table = from->table ? cudapipe_table_ref (from->table) : NULL;
   cudapipe_value_clear (&old);
@@ -329,6 +333,20 @@ cudapipe_value_copy (CudapipeValue *to, const CudapipeValue *from)
 void
 cudapipe_value_clear (CudapipeValue *value)
 {
+  g_clear_pointer (&value->numbers, g_array_unref);
   g_clear_pointer (&value->path, g_free);
   g_clear_pointer (&value->table, cudapipe_table_unref);
+}
+
+double *
+cudapipe_value_make_numbers (CudapipeValue *value, guint length)
+{
+  value->numbers = g_array_set_size (g_array_new (FALSE, TRUE, sizeof (double)), length);
+  return cudapipe_value_get_numbers (value);
+}
+
+double *
+cudapipe_value_get_numbers (const CudapipeValue *value)
+{
+  return value->numbers ? &g_array_index (value->numbers, double, 0) : (double *) &value->number;
 }

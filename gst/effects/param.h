@@ -23,9 +23,10 @@ typedef enum {
 } CudapipeParamType;
 
 typedef struct {
-  double numbers[CUDAPIPE_MAX_ARRAY_LENGTH]; /* a single value is the first */
-  char *path;                                /* of an image or a table; NULL for none */
-  CudapipeTable *table;                      /* that file, once it is loaded */
+  double number;
+  GArray *numbers;      /* of doubles, for a parameter that has a length */
+  char *path;           /* of an image or a table; NULL for none */
+  CudapipeTable *table; /* that file, once it is loaded */
 } CudapipeValue;
 
 typedef struct {
@@ -56,6 +57,10 @@ gboolean cudapipe_value_load (const CudapipeParam *param, CudapipeValue *value, 
 char *cudapipe_value_format (const CudapipeParam *param, const CudapipeValue *value);
 /* Writes the member of Params. Files are left to the launcher. */
 void cudapipe_value_pack (const CudapipeParam *param, const CudapipeValue *value, guint8 *member);
+/* Gives a cleared value so many numbers. */
+double *cudapipe_value_make_numbers (CudapipeValue *value, guint length);
+/* Those numbers, or else its single one. */
+double *cudapipe_value_get_numbers (const CudapipeValue *value);
 /* Replaces what `to` held. */
 void cudapipe_value_copy (CudapipeValue *to, const CudapipeValue *from);
 void cudapipe_value_clear (CudapipeValue *value);

@@ -75,7 +75,7 @@ assert_is_everything (const CudapipeKernel *kernel)
   assert_equals_string (kernel->fields[1].param->doc, "Multiplies.");
   assert_equals_float (kernel->fields[1].param->max, 8);
   assert_equals_string (kernel->fields[3].param->name, "n-steps");
-  assert_equals_float (kernel->fields[4].param->fallback.numbers[0], 1);
+  assert_equals_float (kernel->fields[4].param->fallback.number, 1);
   fail_unless (kernel->fields[10].result_type == G_TYPE_UINT64);
   assert_equals_int (kernel->fields[11].result_count, 3);
   fail_unless (kernel->block[0] == 16 && kernel->block[1] == 4 && kernel->span[0] == 2);
@@ -144,7 +144,7 @@ assert_has_gain (const void *data, gssize size)
   g_autoptr (CudapipeKernel) kernel = load (scratch_write_data ("k.cu", data, size));
 
   assert_equals_int (kernel->n_fields, 1);
-  assert_equals_float (kernel->fields[0].param->fallback.numbers[0], 1.5);
+  assert_equals_float (kernel->fields[0].param->fallback.number, 1.5);
   assert_equals_string (kernel->fields[0].param->doc, "Caf\xc3\xa9");
 }
 
