@@ -4,6 +4,7 @@
     <file>entry-check.cuh</file>
     <file>kernel.cuh</file>
     <file>math.cuh</file>
+    <file>results.cuh</file>
     <file>std/assert.h</file>
     <file>std/float.h</file>
     <file>std/limits.h</file>

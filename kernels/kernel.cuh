@@ -4,7 +4,7 @@
  * version may only add members at the end of Position and Frame. */
 #pragma once
 
-#define CUDAPIPE_KERNEL_INTERFACE 1
+#define CUDAPIPE_KERNEL_INTERFACE 2
 
 struct Position {
   int x, y;
@@ -60,6 +60,13 @@ struct Image {
         blend (at (left, top + 1), at (left + 1, top + 1), x - left), y - top);
   }
 
+  // Writes a pixel, which must be inside. It is for a kept buffer that has no function. No other
+  // thread of the same launch may read that pixel.
+  __device__ __forceinline__ void set (int x, int y, float4 color) const
+  {
+    ((float4 *) (rows + (long long) y * pitch))[x] = color;
+  }
+
 private:
   static __device__ __forceinline__ float4 blend (float4 a, float4 b, float t)
   {
@@ -88,6 +95,12 @@ struct Box {
 struct Regions {
   const Box *boxes;
   int count;
+
+  // The place of box i's label among those that follow //!regions, from 0. Any other gives -1.
+  __device__ __forceinline__ int class_of (int i) const
+  {
+    return ((const int *) (boxes + count))[i];
+  }
 };
 
 // A frame in its native layout, with planes in GStreamer's order.

@@ -10,4 +10,4 @@ embedded_headers = [
 embedded_effects = gnome.compile_resources('built-in-effects', 'effects/effects.gresource.xml',
   source_dir: 'effects', c_name: 'cudapipe_effects', extra_args: '--internal')
 
-install_headers('kernel.cuh', 'math.cuh', subdir: 'cudapipe-1.0/cudapipe')
+install_headers('kernel.cuh', 'math.cuh', 'results.cuh', subdir: 'cudapipe-1.0/cudapipe')

@@ -7,9 +7,11 @@ Usage: [cudapipe-emulate] tools/make_gallery.py BUILD_FOLDER
 
 import html
 import itertools
+import math
 import os
 import random
 import re
+import struct
 import subprocess
 import sys
 import tempfile
@@ -54,7 +56,7 @@ def add_noise(picture: Image.Image, seed: int) -> Image.Image:
 
 
 def write_files(folder: Path) -> None:
-    """The logo and the table that the chains name."""
+    """The logo, the table and the map that the chains name."""
     logo = Image.new("RGBA", (192, 192), (255, 255, 255, 0))
     pen = ImageDraw.Draw(logo)
     pen.ellipse((0, 0, 191, 191), (0, 0, 0, 140))
@@ -68,6 +70,13 @@ def write_files(folder: Path) -> None:
             f"{0.1 + 0.7 * luma + 0.3 * red} {0.05 + 0.85 * luma} {0.4 * luma + 0.2 * blue}"
         )
     (folder / "look.cube").write_text("\n".join(lines))
+
+    places = (
+        struct.pack("<3f", x + 3 * math.sin(y / 4), y, 0)
+        for y in reversed(range(HEIGHT))
+        for x in range(WIDTH)
+    )
+    (folder / "ripples.pfm").write_bytes(b"PF\n%d %d\n-1\n" % SIZE + b"".join(places))
 
 
 def run_chain(chain: str, frames: list[Image.Image], folder: Path) -> tuple[Image.Image, str]:
@@ -94,6 +103,8 @@ def draw_histogram(picture: Image.Image, messages: str) -> None:
 
 def make_picture(name: str, chain: str, scene: Image.Image, folder: Path) -> Image.Image:
     frames = [add_noise(scene, seed) for seed in (1, 2)] if name in SHOWN_ON_NOISE else [scene]
+    if name == "background":
+        frames.append(ImageChops.offset(scene, 4, 0))
     picture, messages = run_chain(chain, frames, folder)
     if name in SHOWN_ON_NOISE:
         picture.paste(frames[-1].crop((0, 0, WIDTH // 2, HEIGHT)))

@@ -16,10 +16,6 @@ gboolean cudapipe_compiler_is_available (const CudapipeTarget *target, GError **
  * error holds the compiler's messages. */
 GBytes *cudapipe_compile (const char *source, const CudapipeTarget *target, GError **error);
 
-/* kernels/pass/generic.cu as PTX, compiled when the project was built. NULL if it was built
- * without. */
-GBytes *cudapipe_generic_kernels (void);
-
 /* What to ask of a compiler so that the result loads on a target. */
 typedef struct {
   int architecture; /* 0 if this compiler cannot serve the target */

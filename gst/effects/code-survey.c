@@ -284,3 +284,24 @@ cudapipe_code_survey_macro (CudapipeCodeSurvey *survey, const char *body)
     survey->has_variables |= has_variables (tokens);
   find_cuda_names (survey, tokens);
 }
+
+gboolean
+cudapipe_code_uses_outside (
+    const char *code, const char *const *functions, const char *const *names)
+{
+  g_auto (GStrv) tokens = split (code);
+
+  for (Token token = tokens; *token;) {
+    if (g_strv_contains (names, *token))
+      return TRUE;
+    if (!g_strv_contains (functions, *token) || !is_one_of (token + 1, "(")) {
+      token++;
+      continue;
+    }
+    token = skip_brackets (token + 1);
+    if (!is_one_of (token, "{"))
+      return TRUE;
+    token = skip_brackets (token);
+  }
+  return FALSE;
+}

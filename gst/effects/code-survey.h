@@ -14,3 +14,8 @@ typedef struct {
 /* Add what they find in code at file scope, or in a macro's body. Neither may have comments. */
 void cudapipe_code_survey (CudapipeCodeSurvey *survey, const char *code);
 void cudapipe_code_survey_macro (CudapipeCodeSurvey *survey, const char *body);
+
+/* Whether code other than the bodies of these functions may use one of the names, or call one of
+ * the functions. Both lists end with NULL. TRUE when in doubt. */
+gboolean cudapipe_code_uses_outside (
+    const char *code, const char *const *functions, const char *const *names);

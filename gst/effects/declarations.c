@@ -11,6 +11,7 @@
 #define MAX_PASSES 16
 #define MAX_RESULT_COUNT 65536
 #define MAX_BLOCK_THREADS 1024
+#define MAX_RESIZE_FACTOR 16
 #define MAX_SPAN 1024
 #define MAX_SHARED_BYTES (227 * 1024)
 
@@ -20,6 +21,8 @@ struct CudapipeDeclarations {
   GString *members;
   GString *lines;
   gsize alignment;
+  guint n_buffers;
+  char *bayer_place; /* as FILE:LINE, if it takes a mosaic */
 
   guint32 seen; /* a bit for each row of `keywords` */
   /* For each kind of entry, the complaint about the first declaration that it cannot have. */
@@ -235,6 +238,16 @@ static gboolean
 declare_regions (CudapipeDeclarations *self, const char *text, GError **error)
 {
   Layout layout = { "Regions", sizeof (CudapipeRegionsArg), 8 };
+  g_autoptr (GStrvBuilder) labels = g_strv_builder_new ();
+
+  while (*(text += strspn (text, SPACE ","))) {
+    gboolean is_quoted = *text == '"';
+    text += is_quoted;
+    g_autofree char *label = take_word (&text, is_quoted ? "\"" : SPACE ",");
+    text += is_quoted && *text;
+    g_strv_builder_add (labels, label);
+  }
+  self->kernel->classes = g_strv_builder_end (labels);
   return add_field (self, CUDAPIPE_FIELD_REGIONS, "regions", layout, error) != NULL;
 }
 
@@ -269,6 +282,37 @@ declare_result (CudapipeDeclarations *self, const char *text, GError **error)
   field->result_type = types[t].type;
   field->result_count = count;
   return TRUE;
+}
+
+static gboolean
+declare_buffer (CudapipeDeclarations *self, const char *text, GError **error)
+{
+  static const char *const taken[] = { "pixel", "filter", "frame", "Params", NULL };
+  g_autofree char *name = NULL;
+
+  if (++self->n_buffers > CUDAPIPE_MAX_BUFFERS)
+    return CUDAPIPE_FAIL (
+        error, EFFECT, "a kernel may have at most %d buffers", CUDAPIPE_MAX_BUFFERS);
+  if (!take_name (&text, &name, error))
+    return FALSE;
+  if (g_strv_contains (taken, name))
+    return CUDAPIPE_FAIL (error, EFFECT, "a buffer cannot be called %s", name);
+
+  CudapipeField *field =
+      add_field (self, CUDAPIPE_FIELD_BUFFER, name, param_layouts[CUDAPIPE_PARAM_IMAGE], error);
+  if (!field)
+    return FALSE;
+  field->buffer.place = g_strdup_printf ("%s:%u", self->place->origin, self->place->line);
+  return cudapipe_buffer_parse_options (&field->buffer, text, error);
+}
+
+static gboolean
+declare_resize (CudapipeDeclarations *self, const char *text, GError **error)
+{
+  text += strspn (text, SPACE);
+  self->kernel->resizes = TRUE;
+  return cudapipe_ratio_parse (
+      "the factor", *text ? text : "1", MAX_RESIZE_FACTOR, &self->kernel->resize_factor, error);
 }
 
 static gboolean
@@ -336,8 +380,10 @@ fail_on_format (const char *name, GError **error)
 
   for (guint i = 0; i < n_formats; i++)
     g_string_append_printf (known, " %s", gst_video_format_to_string (formats[i]));
-  return CUDAPIPE_FAIL (
-      error, EFFECT, "unknown format \"%s\"; the formats are %s", name, known->str);
+  return CUDAPIPE_FAIL (error, EFFECT,
+      "unknown format \"%s\"; the formats are %s, and those of Bayer caps, such as rggb and "
+      "bggr12le",
+      name, known->str);
 }
 
 static gboolean
@@ -347,7 +393,11 @@ declare_formats (CudapipeDeclarations *self, const char *text, GError **error)
 
   do {
     g_autofree char *name = take_word (&text, SPACE ",");
-    if (!g_str_equal (name, CUDAPIPE_FLOAT_FORMAT_NAME) &&
+    gboolean is_bayer = cudapipe_format_of_bayer (name, &(CudapipeFormat){ 0 });
+
+    if (is_bayer && !self->bayer_place)
+      self->bayer_place = g_strdup_printf ("%s:%u", self->place->origin, self->place->line);
+    if (!is_bayer && !g_str_equal (name, CUDAPIPE_FLOAT_FORMAT_NAME) &&
         cudapipe_video_format_from_name (name) == GST_VIDEO_FORMAT_UNKNOWN)
       return fail_on_format (name, error);
     g_strv_builder_add (names, name);
@@ -377,9 +427,11 @@ static const struct {
   { "previous", declare_previous },
   { "regions", declare_regions },
   { "result", declare_result, TRUE },
+  { "buffer", declare_buffer, TRUE },
   { "alpha", declare_alpha },
   { "fields", declare_fields },
   { "passes", declare_passes, FALSE, "filter" },
+  { "resize", declare_resize, FALSE, "filter" },
   { "block", declare_block, FALSE, "frame" },
   { "span", declare_span, FALSE, "frame" },
   { "shared", declare_shared, FALSE, "frame" },
@@ -432,6 +484,30 @@ cudapipe_declarations_add (
   return FALSE;
 }
 
+static gboolean
+check_members (const CudapipeDeclarations *self, GError **error)
+{
+  for (guint i = 0; i < self->kernel->n_fields; i++) {
+    const CudapipeField *field = &self->kernel->fields[i];
+    gboolean is_buffer = field->kind == CUDAPIPE_FIELD_BUFFER;
+
+    if (is_buffer && !field->buffer.has_function && !field->buffer.keep)
+      return CUDAPIPE_FAIL (error, EFFECT,
+          "%s: nothing fills the buffer %s. Declare it with keep, or in a source file define:\n"
+          "  __device__ float4 %s (Image in, Position at, Params p)",
+          field->buffer.place, field->name, field->name);
+    if (self->bayer_place &&
+        (is_buffer || field->kind == CUDAPIPE_FIELD_PREVIOUS ||
+            field->kind == CUDAPIPE_FIELD_REGIONS))
+      return CUDAPIPE_FAIL (error, EFFECT,
+          "%s: a kernel that takes a Bayer mosaic runs before the crop and the scaling, so it "
+          "cannot "
+          "have //!buffer, //!previous or //!regions",
+          self->bayer_place);
+  }
+  return TRUE;
+}
+
 char *
 cudapipe_declarations_finish (CudapipeDeclarations *self, GError **error)
 {
@@ -442,6 +518,8 @@ cudapipe_declarations_finish (CudapipeDeclarations *self, GError **error)
         error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_EFFECT, self->misfits[kernel->entry]);
     return NULL;
   }
+  if (!check_members (self, error))
+    return NULL;
   /* An empty struct takes a byte in C++. */
   kernel->params_size = round_up (MAX (kernel->params_size, 1), self->alignment);
   kernel->declarations = g_strdup (self->lines->str);
@@ -472,6 +550,7 @@ cudapipe_declarations_free (CudapipeDeclarations *self)
   g_string_free (self->constants, TRUE);
   g_string_free (self->members, TRUE);
   g_string_free (self->lines, TRUE);
+  g_free (self->bayer_place);
   for (guint e = 0; e < G_N_ELEMENTS (self->misfits); e++)
     g_free (self->misfits[e]);
   g_free (self);

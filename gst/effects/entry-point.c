@@ -76,5 +76,10 @@ cudapipe_entry_search_finish (
         entries[2].signature);
   if (kernel->entry == CUDAPIPE_ENTRY_FRAME && !strstr (code, "\"C\""))
     return CUDAPIPE_FAIL (error, EFFECT, "%s: frame must be extern \"C\"", kernel->origin);
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    CudapipeField *field = &kernel->fields[i];
+    field->buffer.has_function =
+        field->kind == CUDAPIPE_FIELD_BUFFER && has_function (code, field->name, NULL);
+  }
   return TRUE;
 }

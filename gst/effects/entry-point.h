@@ -12,6 +12,7 @@ typedef struct {
 
 /* Call for each line of code. */
 void cudapipe_entry_search_line (CudapipeEntrySearch *search, const CudapipeSourceLine *line);
-/* Sets the kernel's entry. `code` is the plain text of all those lines. */
+/* Sets the kernel's entry, and notes which buffers have a function. `code` is the plain text of all
+ * those lines. */
 gboolean cudapipe_entry_search_finish (
     const CudapipeEntrySearch *search, CudapipeKernel *kernel, const char *code, GError **error);

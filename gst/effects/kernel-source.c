@@ -365,6 +365,32 @@ parse_file (Parser *parser, File *file, GError **error)
   return TRUE;
 }
 
+/* A result that only the buffers' functions touch leaves the entry point free to be fused. */
+static gboolean
+entry_writes (const CudapipeKernel *kernel, const Parser *parser)
+{
+  g_autoptr (GPtrArray) functions = g_ptr_array_new ();
+  g_autoptr (GPtrArray) results = g_ptr_array_new ();
+
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    const CudapipeField *field = &kernel->fields[i];
+
+    if (field->buffer.has_function)
+      g_ptr_array_add (functions, field->name);
+    else if (field->kind == CUDAPIPE_FIELD_BUFFER)
+      return TRUE;
+    else if (field->kind == CUDAPIPE_FIELD_RESULT)
+      g_ptr_array_add (results, field->name);
+  }
+  /* A macro may hide any use. */
+  if (results->len == 0 || functions->len == 0 || g_hash_table_size (parser->definers) > 0)
+    return results->len > 0;
+  g_ptr_array_add (functions, NULL);
+  g_ptr_array_add (results, NULL);
+  return cudapipe_code_uses_outside (parser->plain->str, (const char *const *) functions->pdata,
+      (const char *const *) results->pdata);
+}
+
 static void
 clear_parser (Parser *parser)
 {
@@ -414,14 +440,16 @@ cudapipe_kernel_parse_source (CudapipeKernel *kernel, const char *text, const ch
 
   cudapipe_code_survey (&parser.survey, parser.plain->str);
   kernel->has_variables = parser.survey.has_variables;
+  kernel->entry_writes = entry_writes (kernel, &parser);
   kernel->includes = parser.hoists_any ? g_strconcat (parser.hoisted->str, parser.undefs->str, NULL)
                                        : g_strdup ("");
   /* A missing brace shows up in whatever follows, so that is put down to the last line. */
   file.text.place.line = MAX (file.text.place.line - 1, 1);
   cudapipe_place_mark (&file.text.place, parser.undefs);
   g_autofree char *code = g_strconcat (params, parser.body->str, parser.undefs->str, NULL);
-  /* A frame kernel has a translation unit to itself, and no namespace. */
-  kernel->code = kernel->entry == CUDAPIPE_ENTRY_FRAME
+  /* A frame kernel has no namespace, except where its buffers are filled. */
+  kernel->code = kernel->entry == CUDAPIPE_ENTRY_FRAME &&
+          !cudapipe_kernel_has_field (kernel, CUDAPIPE_FIELD_BUFFER)
       ? g_steal_pointer (&code)
       : cudapipe_usings_add (parser.survey.cuda_names, code);
   return TRUE;

@@ -27,6 +27,7 @@ clear_kernel (gpointer data)
 
   for (guint i = 0; i < kernel->n_fields; i++) {
     g_free (kernel->fields[i].name);
+    g_free (kernel->fields[i].buffer.place);
     cudapipe_param_unref (kernel->fields[i].param);
   }
   g_free (kernel->fields);
@@ -35,6 +36,7 @@ clear_kernel (gpointer data)
   g_free (kernel->code);
   g_free (kernel->about);
   g_free (kernel->declarations);
+  g_strfreev (kernel->classes);
   g_strfreev (kernel->formats);
   g_clear_pointer (&kernel->binary, g_bytes_unref);
 }
@@ -157,6 +159,15 @@ cudapipe_kernel_append_source (const CudapipeKernel *kernel, const char *scope, 
       text, "%s#line 1 \"cudapipe\"\nnamespace %s {\n%s}\n", kernel->includes, scope, kernel->code);
 }
 
+static void
+append_buffer_checks (const CudapipeKernel *kernel, const char *check, GString *text)
+{
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    if (kernel->fields[i].buffer.has_function)
+      g_string_append_printf (text, " %s_BUFFER (%s)", check, kernel->fields[i].name);
+  }
+}
+
 /* `check` is a macro of kernels/entry-check.cuh, less the entry point's name. */
 static char *
 write_checked_source (const CudapipeKernel *kernel, const char *check)
@@ -164,12 +175,14 @@ write_checked_source (const CudapipeKernel *kernel, const char *check)
   GString *text = g_string_new ("#include <cudapipe/entry-check.cuh>\n");
 
   if (kernel->entry == CUDAPIPE_ENTRY_FRAME) {
-    g_string_append_printf (text, "%s%sCUDAPIPE_CHECK_FRAME\n", kernel->includes, kernel->code);
+    g_string_append_printf (text, "%s%sCUDAPIPE_CHECK_FRAME", kernel->includes, kernel->code);
   } else {
     cudapipe_kernel_append_source (kernel, "effect0", text);
-    g_string_append_printf (text, "namespace effect0 { %s_%s }\n", check,
+    g_string_append_printf (text, "namespace effect0 { %s_%s", check,
         kernel->entry == CUDAPIPE_ENTRY_PIXEL ? "PIXEL" : "FILTER");
   }
+  append_buffer_checks (kernel, check, text);
+  g_string_append (text, kernel->entry == CUDAPIPE_ENTRY_FRAME ? "\n" : " }\n");
   return g_string_free (text, FALSE);
 }
 

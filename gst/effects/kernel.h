@@ -2,6 +2,7 @@
 /* A kernel file, read and parsed. Immutable, so any thread may use it. Needs no GPU. */
 #pragma once
 
+#include "effects/buffer.h"
 #include "effects/param.h"
 #include "effects/user-file.h"
 
@@ -25,6 +26,7 @@ typedef enum {
   CUDAPIPE_FIELD_PREVIOUS, /* CudapipeImageArg */
   CUDAPIPE_FIELD_REGIONS,  /* CudapipeRegionsArg */
   CUDAPIPE_FIELD_RESULT,   /* a device pointer */
+  CUDAPIPE_FIELD_BUFFER,   /* CudapipeImageArg */
 } CudapipeFieldKind;
 
 /* One member of the kernel's Params struct. */
@@ -37,6 +39,7 @@ typedef struct {
   guint result_count; /* 0 for a single value, else the length of the array */
 
   CudapipeParam *param; /* the property that sets a value, an image or a table; else NULL */
+  CudapipeBuffer buffer;
 } CudapipeField;
 
 typedef struct {
@@ -60,7 +63,12 @@ typedef struct {
   gboolean by_field; /* interlaced frames are given to it one field at a time */
   /* It may keep variables of its own on the device, so two elements must not share its module. */
   gboolean has_variables;
-  guint passes; /* at least 1; more only for a filter */
+  /* Its entry point may write a result or a buffer, so it must not see a pixel twice. */
+  gboolean entry_writes;
+  GStrv classes;               /* the labels that follow //!regions; may be NULL */
+  gboolean resizes;            /* its input has not been scaled; only for a filter */
+  CudapipeRatio resize_factor; /* of the size to propose */
+  guint passes;                /* at least 1; more only for a filter */
 
   /* Frame kernels only. The grid has a thread for each span[0] x span[1] pixels. */
   guint block[2];
@@ -88,9 +96,10 @@ CudapipeKernel *cudapipe_kernel_ref (CudapipeKernel *kernel);
 void cudapipe_kernel_unref (CudapipeKernel *kernel);
 gboolean cudapipe_kernel_has_field (const CudapipeKernel *kernel, CudapipeFieldKind kind);
 
-/* Appends a pixel or filter kernel to a translation unit that has included <cudapipe/kernel.cuh>.
- * Its parts are then ::SCOPE::Params, and ::SCOPE::pixel or ::SCOPE::filter. It leaves none of its
- * macros behind, so kernels can follow each other, each with a `scope` of its own. */
+/* Appends a pixel or filter kernel, or any that has buffers, to a translation unit that has
+ * included <cudapipe/kernel.cuh>. Its parts are then ::SCOPE::Params, and ::SCOPE::pixel or
+ * ::SCOPE::filter. It leaves none of its macros behind, so kernels can follow each other, each with
+ * a `scope` of its own. */
 void cudapipe_kernel_append_source (const CudapipeKernel *kernel, const char *scope, GString *text);
 
 /* A whole translation unit with this kernel alone. It is the module of a frame kernel, whose entry

@@ -1,4 +1,5 @@
 library_sources += files(
+  'buffer.c',
   'chain-text.c',
   'chain.c',
   'code-survey.c',

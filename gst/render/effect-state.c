@@ -16,6 +16,7 @@ cudapipe_effect_state_new (const CudapipeLink *link)
     state->params[i] = g_malloc0 (link->kernel->params_size);
   state->tables = g_new0 (CudapipeTable *, state->n_fields);
   state->areas = g_new0 (CudapipeArea, state->n_fields);
+  state->histories = g_new0 (CudapipeHistory, 2 * (gsize) state->n_fields);
   return state;
 }
 
@@ -35,8 +36,10 @@ cudapipe_effect_state_free (CudapipeEffectState *state, CudapipeWorkspace *works
     g_clear_pointer (&state->tables[i], cudapipe_table_unref);
     cudapipe_workspace_release (workspace, &state->areas[i]);
   }
-  for (int i = 0; i < 4; i++)
+  for (guint i = 0; i < 4 * state->n_fields; i++)
     cudapipe_workspace_release (workspace, &state->histories[i / 2].areas[i % 2]);
+  cudapipe_workspace_release (workspace, &state->blank);
+  g_free (state->histories);
   gst_object_unref (state->effect);
   g_free (state->declarations);
   for (guint i = 0; i < G_N_ELEMENTS (state->params); i++)
@@ -65,28 +68,130 @@ upload_table (CudapipeEffectState *state, guint field, CudapipeTable *table,
 void
 cudapipe_effect_state_forget_history (CudapipeEffectState *state)
 {
-  state->histories[0].width = state->histories[1].width = 0;
+  for (guint i = 0; i < 2 * state->n_fields; i++)
+    state->histories[i].width = 0;
+}
+
+static CudapipeHistory *
+history_of (const CudapipeEffectState *state, guint field)
+{
+  return &state->histories[2 * field + state->parity];
+}
+
+CUdeviceptr
+cudapipe_effect_state_find_kept (const CudapipeEffectState *state, const CudapipeKernel *kernel,
+    const CudapipeImage *image, gboolean of_last_frame)
+{
+  const CudapipeField *field = image->buffer ? image->buffer : kernel->fields;
+
+  while (!image->buffer && field->kind != CUDAPIPE_FIELD_PREVIOUS)
+    field++;
+  return history_of (state, field - kernel->fields)->areas[of_last_frame].pointer;
 }
 
 static gboolean
-advance_history (CudapipeEffectState *state, const CudapipeEffectFrame *frame,
-    CudapipeWorkspace *workspace, CudapipeImageArg *previous, GError **error)
+has_last_frame (const CudapipeHistory *history, const CudapipePicture *picture)
 {
-  const GstVideoRectangle *size = &frame->request->placement.target;
-  CudapipeHistory *history = &state->histories[frame->request->field == CUDAPIPE_PARITY_BOTTOM];
-  CudapipePicture picture = { cudapipe_format_of_float4 (), size->w, size->h };
-  gboolean has_last = history->width == size->w && history->height == size->h;
+  return history->width == picture->width && history->height == picture->height;
+}
+
+static void
+take_turns (CudapipeHistory *history)
+{
+  *history = (CudapipeHistory){ { history->areas[1], history->areas[0] } };
+}
+
+static gboolean
+advance_previous (CudapipeHistory *history, GstVideoRectangle size, CudapipeWorkspace *workspace,
+    CudapipeImageArg *previous, GError **error)
+{
+  CudapipePicture picture = { cudapipe_format_of_float4 (), size.w, size.h };
+  gboolean has_last = has_last_frame (history, &picture);
   guint64 planes[4];
   gint32 pitches[4];
 
-  *history = (CudapipeHistory){ { history->areas[1], history->areas[0] } };
+  take_turns (history);
   if (!cudapipe_workspace_reserve (workspace, &history->areas[0],
           cudapipe_picture_lay_out (&picture, 0, planes, pitches), error))
     return FALSE;
-  history->width = size->w;
-  history->height = size->h;
-  state->kept = history->areas[0].pointer;
-  *previous = (CudapipeImageArg){ history->areas[has_last].pointer, pitches[0], size->w, size->h };
+  history->width = size.w;
+  history->height = size.h;
+  *previous = (CudapipeImageArg){ history->areas[has_last].pointer, pitches[0], size.w, size.h };
+  return TRUE;
+}
+
+static gboolean
+reserve_zeros (CudapipeWorkspace *workspace, CudapipeArea *area, gsize size, GError **error)
+{
+  return cudapipe_workspace_reserve (workspace, area, size, error) &&
+      CUDAPIPE_CALL (error, cuMemsetD8Async, area->pointer, 0, size, workspace->stream->handle);
+}
+
+/* A function reads the last frame's and writes another. Without one, there is only one image. */
+static gboolean
+advance_kept_buffer (CudapipeHistory *history, const CudapipeBuffer *buffer,
+    CudapipePicture picture, CudapipeWorkspace *workspace, GError **error)
+{
+  gboolean has_last = has_last_frame (history, &picture);
+  guint64 planes[4];
+  gint32 pitches[4];
+  gsize size = cudapipe_picture_lay_out (&picture, 0, planes, pitches);
+
+  if (buffer->has_function)
+    take_turns (history);
+  if (!cudapipe_workspace_reserve (workspace, &history->areas[0], size, error) ||
+      (!has_last && !reserve_zeros (workspace, &history->areas[buffer->has_function], size, error)))
+    return FALSE;
+  history->width = picture.width;
+  history->height = picture.height;
+  return TRUE;
+}
+
+/* Rounds outwards, so that what hides a box still hides all of it. */
+static void
+scale_span (gint32 *start, gint32 *length, int to, int from)
+{
+  int end = gst_util_uint64_scale_int_ceil (*start + *length, to, from);
+
+  *start = gst_util_uint64_scale_int (*start, to, from);
+  *length = end - *start;
+}
+
+static int
+find_class (const CudapipeKernel *kernel, GQuark label)
+{
+  for (int i = 0; label && kernel->classes[i]; i++) {
+    if (g_str_equal (kernel->classes[i], g_quark_to_string (label)))
+      return i;
+  }
+  return -1;
+}
+
+/* The boxes in the rows of the picture that the kernel sees, and then their classes. */
+static gboolean
+upload_regions (CudapipeArea *area, guint link, const CudapipeEffectFrame *frame,
+    CudapipeWorkspace *workspace, CudapipeRegionsArg *regions, GError **error)
+{
+  const CudapipeRequest *request = frame->request;
+  const CudapipeKernel *kernel = frame->chain->links[link].kernel;
+  GstVideoRectangle seen = cudapipe_plan_input_size (request, frame->chain, link + 1);
+  guint count = frame->regions ? frame->regions->len : 0;
+  gsize size = count * (sizeof (CudapipeBox) + sizeof (gint32));
+  g_autofree CudapipeBox *boxes = g_malloc (size);
+
+  for (guint i = 0; i < count; i++) {
+    const CudapipeLabelledBox *region = &g_array_index (frame->regions, CudapipeLabelledBox, i);
+
+    boxes[i] = region->box;
+    scale_span (&boxes[i].x, &boxes[i].width, seen.w, request->placement.target.w);
+    scale_span (&boxes[i].y, &boxes[i].height, seen.h, request->placement.target.h);
+    if (request->field || (request->interlaced && kernel->by_field))
+      scale_span (&boxes[i].y, &boxes[i].height, 1, 2);
+    ((gint32 *) (boxes + count))[i] = find_class (kernel, region->label);
+  }
+  if (!cudapipe_workspace_upload (workspace, area, boxes, size, error))
+    return FALSE;
+  *regions = (CudapipeRegionsArg){ area->pointer, count };
   return TRUE;
 }
 
@@ -105,32 +210,41 @@ fill_field (CudapipeEffectState *state, guint link, guint index, const CudapipeE
     *(CudapipeLutArg *) member = table->lut;
     ((CudapipeLutArg *) member)->entries = state->areas[index].pointer;
   } else if (field->kind == CUDAPIPE_FIELD_REGIONS) {
-    *(CudapipeRegionsArg *) member = frame->regions;
+    return upload_regions (&state->areas[index], link, frame, workspace, member, error);
   } else if (field->kind == CUDAPIPE_FIELD_RESULT) {
     *(guint64 *) member = frame->results + cudapipe_results_offset (frame->chain, link, index);
   } else if (field->kind == CUDAPIPE_FIELD_PREVIOUS) {
-    return advance_history (state, frame, workspace, member, error);
+    return advance_previous (history_of (state, index),
+        cudapipe_plan_input_size (frame->request, frame->chain, link), workspace, member, error);
+  } else if (field->kind == CUDAPIPE_FIELD_BUFFER && field->buffer.keep) {
+    return advance_kept_buffer (history_of (state, index), &field->buffer,
+        cudapipe_plan_buffer_picture (frame->request, frame->chain, link, &field->buffer),
+        workspace, error);
+  } else if (field->kind == CUDAPIPE_FIELD_BUFFER && !state->blank.pointer) {
+    return reserve_zeros (workspace, &state->blank, 4 * sizeof (float), error);
   }
   return TRUE;
 }
 
-/* A kernel that is given one field sees its previous frame and its regions in that field's rows. */
+void
+cudapipe_image_arg_narrow (CudapipeImageArg *image, CudapipeParity parity)
+{
+  if (parity == CUDAPIPE_PARITY_NONE)
+    return;
+  image->rows += parity == CUDAPIPE_PARITY_BOTTOM ? image->pitch : 0;
+  image->height = (image->height + (parity == CUDAPIPE_PARITY_TOP)) / 2;
+  image->pitch *= 2;
+}
+
+/* A kernel that is given one field sees its previous frame in that field's rows. */
 static void
-narrow_params (CudapipeEffectState *state, const CudapipeKernel *kernel,
-    const CudapipeEffectFrame *frame, CudapipeParity parity)
+narrow_params (CudapipeEffectState *state, const CudapipeKernel *kernel, CudapipeParity parity)
 {
   memcpy (state->params[parity], state->params[0], kernel->params_size);
   for (guint i = 0; i < kernel->n_fields; i++) {
-    gpointer member = state->params[parity] + kernel->fields[i].offset;
-    CudapipeImageArg *image = member;
-
-    if (kernel->fields[i].kind == CUDAPIPE_FIELD_REGIONS) {
-      *(CudapipeRegionsArg *) member = frame->field_regions;
-    } else if (kernel->fields[i].kind == CUDAPIPE_FIELD_PREVIOUS) {
-      image->rows += parity == CUDAPIPE_PARITY_BOTTOM ? image->pitch : 0;
-      image->height = (image->height + (parity == CUDAPIPE_PARITY_TOP)) / 2;
-      image->pitch *= 2;
-    }
+    if (kernel->fields[i].kind == CUDAPIPE_FIELD_PREVIOUS)
+      cudapipe_image_arg_narrow (
+          (gpointer) (state->params[parity] + kernel->fields[i].offset), parity);
   }
 }
 
@@ -141,6 +255,7 @@ cudapipe_effect_state_advance (CudapipeEffectState *state, guint link,
   g_autofree CudapipeTable **tables = g_new0 (CudapipeTable *, state->n_fields);
   gboolean ok = TRUE;
 
+  state->parity = frame->request->field == CUDAPIPE_PARITY_BOTTOM;
   cudapipe_link_snapshot (&frame->chain->links[link], frame->stream_time, state->params[0], tables);
   for (guint i = 0; i < state->n_fields; i++) {
     g_autoptr (CudapipeTable) table = tables[i];
@@ -148,8 +263,8 @@ cudapipe_effect_state_advance (CudapipeEffectState *state, guint link,
         fill_field (state, link, i, frame, workspace, error);
   }
   if (frame->request->interlaced && frame->chain->links[link].kernel->by_field) {
-    narrow_params (state, frame->chain->links[link].kernel, frame, CUDAPIPE_PARITY_TOP);
-    narrow_params (state, frame->chain->links[link].kernel, frame, CUDAPIPE_PARITY_BOTTOM);
+    narrow_params (state, frame->chain->links[link].kernel, CUDAPIPE_PARITY_TOP);
+    narrow_params (state, frame->chain->links[link].kernel, CUDAPIPE_PARITY_BOTTOM);
   }
   return ok;
 }

@@ -5,7 +5,7 @@
 #include "render/plan.h"
 #include "render/workspace.h"
 
-/* The inputs of an effect that declares //!previous. */
+/* An image that lasts: the inputs of an effect that declares //!previous, or a kept buffer. */
 typedef struct {
   CudapipeArea areas[2]; /* this frame's and the last one's */
   int width, height;     /* 0 while there is no last one */
@@ -18,10 +18,18 @@ typedef struct {
   guint8 *params[3];      /* for a pass over the whole picture, and over each field; by parity */
   CudapipeTable **tables; /* for each field: the file that is in its area */
   CudapipeArea *areas;
-  /* Where fields come in buffers of their own, each is compared with the last of its parity. */
-  CudapipeHistory histories[2];
-  CUdeviceptr kept; /* where this frame's input goes */
+  /* Two for each field. Where a picture's fields come apart, each goes on from the last of its
+   * parity. */
+  CudapipeHistory *histories;
+  guint parity;       /* which of the two this frame uses */
+  CudapipeArea blank; /* one pixel of zeros, which stands for a buffer that is not filled yet */
 } CudapipeEffectState;
+
+/* A region, in the lines of a frame and from the corner of the output's picture. */
+typedef struct {
+  CudapipeBox box;
+  GQuark label;
+} CudapipeLabelledBox;
 
 /* What Params needs besides the effect's own values. */
 typedef struct {
@@ -29,7 +37,7 @@ typedef struct {
   GstClockTime stream_time;
   const CudapipeRequest *request;
   CUdeviceptr results;
-  CudapipeRegionsArg regions, field_regions; /* in the rows of the picture, and of one field */
+  const GArray *regions; /* of CudapipeLabelledBox; may be NULL */
 } CudapipeEffectFrame;
 
 CudapipeEffectState *cudapipe_effect_state_new (const CudapipeLink *link);
@@ -42,3 +50,10 @@ void cudapipe_effect_state_forget_history (CudapipeEffectState *state);
  */
 gboolean cudapipe_effect_state_advance (CudapipeEffectState *state, guint link,
     const CudapipeEffectFrame *frame, CudapipeWorkspace *workspace, GError **error);
+
+/* The memory of a kept image of this effect's, for this frame or as the last one left it. */
+CUdeviceptr cudapipe_effect_state_find_kept (const CudapipeEffectState *state,
+    const CudapipeKernel *kernel, const CudapipeImage *image, gboolean of_last_frame);
+
+/* Makes it one field of what it was, unless `parity` is NONE. */
+void cudapipe_image_arg_narrow (CudapipeImageArg *image, CudapipeParity parity);

@@ -47,12 +47,16 @@ typedef struct {
 static Lifetime
 find_lifetime (const CudapipePlan *plan, guint image)
 {
+  const CudapipeImage *about = cudapipe_plan_image (plan, image);
   Lifetime lifetime = { G_MAXUINT, 0 };
 
   for (guint i = 0; i < plan->passes->len; i++) {
     const CudapipePass *pass = cudapipe_plan_pass (plan, i);
+    /* Once a buffer has been filled, every pass of its effect may read it. */
+    gboolean reads_buffer = about->buffer && lifetime.first_pass < i &&
+        about->link >= pass->first_link && about->link < pass->first_link + pass->n_links;
 
-    if (pass->from == image || pass->to == image) {
+    if (pass->from == image || pass->to == image || reads_buffer) {
       lifetime.first_pass = MIN (lifetime.first_pass, i);
       lifetime.last_pass = i;
     }

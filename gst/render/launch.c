@@ -5,16 +5,24 @@
 
 #define WEIGHTS_THREADS 64
 
+/* Of a temporary or kept image. */
+static guint64
+find_base (const CudapipeLaunch *launch, const CudapipeImage *image, gboolean of_last_frame)
+{
+  if (image->kind == CUDAPIPE_IMAGE_TEMPORARY)
+    return launch->scratch + image->offset;
+  return cudapipe_effect_state_find_kept (launch->effects[image->link],
+      launch->dispatch->chain->links[image->link].kernel, image, of_last_frame);
+}
+
 static void
 find_planes (const CudapipeLaunch *launch, const CudapipeImage *image, CudapipeFrameArg *frame)
 {
   const CudapipePlanes *given = image->kind == CUDAPIPE_IMAGE_INPUT ? launch->in : launch->out;
   guint64 base = (guint64) given->data[0];
 
-  if (image->kind == CUDAPIPE_IMAGE_TEMPORARY) {
-    base = launch->scratch + image->offset;
-  } else if (image->kind == CUDAPIPE_IMAGE_KEPT) {
-    base = launch->effects[image->link]->kept;
+  if (image->kind == CUDAPIPE_IMAGE_TEMPORARY || image->kind == CUDAPIPE_IMAGE_KEPT) {
+    base = find_base (launch, image, FALSE);
   } else if (!image->picture.is_tensor) {
     for (int plane = 0; plane < 4; plane++) {
       frame->planes[plane] = (guint64) given->data[plane];
@@ -79,6 +87,43 @@ complete_argument (const CudapipeLaunch *launch, const CudapipePass *pass,
   argument->moment.field = in->field;
 }
 
+/* A buffer as one pass sees it. Up to its own function, it is the last frame's if it is kept, and
+ * otherwise blank. */
+static CudapipeImageArg
+describe_buffer (const CudapipeLaunch *launch, const CudapipePass *pass, const CudapipeImage *image)
+{
+  gboolean is_due =
+      pass->buffer && image->buffer >= pass->buffer && image->buffer->buffer.has_function;
+  guint64 planes[4];
+  gint32 pitches[4];
+
+  if (is_due && image->kind != CUDAPIPE_IMAGE_KEPT)
+    return (CudapipeImageArg){ launch->effects[image->link]->blank.pointer, 0, 1, 1 };
+  cudapipe_picture_lay_out (&image->picture, find_base (launch, image, is_due), planes, pitches);
+
+  CudapipeImageArg described = { planes[0], pitches[0], image->picture.width,
+    image->picture.height };
+  cudapipe_image_arg_narrow (&described, pass->field);
+  return described;
+}
+
+/* A launch takes a copy of its arguments, so each pass may write them anew. */
+static guint8 *
+complete_params (const CudapipeLaunch *launch, const CudapipePass *pass, guint link)
+{
+  const CudapipePlan *plan = &launch->dispatch->plan;
+  guint8 *params = launch->effects[link]->params[pass->field];
+
+  for (guint i = 0; i < plan->images->len; i++) {
+    const CudapipeImage *image = cudapipe_plan_image (plan, i);
+
+    if (image->buffer && image->link == link)
+      *(CudapipeImageArg *) (params + image->buffer->offset) =
+          describe_buffer (launch, pass, image);
+  }
+  return params;
+}
+
 gboolean
 cudapipe_launch_weights (const CudapipeLaunch *launch, const CudapipePass *pass, GError **error)
 {
@@ -110,7 +155,7 @@ cudapipe_launch_pass (const CudapipeLaunch *launch, const CudapipePass *pass, GE
     n_arguments = 1;
   }
   for (guint i = pass->first_link; i < pass->first_link + pass->n_links; i++)
-    arguments[n_arguments++] = launch->effects[i]->params[pass->field];
+    arguments[n_arguments++] = complete_params (launch, pass, i);
 
   if (kernel->suspect)
     cudapipe_driver_suspect (kernel->suspect);

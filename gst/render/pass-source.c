@@ -3,6 +3,17 @@
 
 #include "render/samplers/sampler.h"
 
+/* One kernel serves all of an effect's buffers, and is told which by the number of its member. */
+static void
+list_buffers (const CudapipeKernel *kernel, GString *text)
+{
+  g_string_append (text, "\n#define CUDAPIPE_BUFFERS(X)");
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    if (kernel->fields[i].buffer.has_function)
+      g_string_append_printf (text, " X (%u, %s)", i, kernel->fields[i].name);
+  }
+}
+
 /* What kernels/pass/entry.cuh asks for. */
 char *
 cudapipe_pass_source (const CudapipePass *pass, const CudapipeChain *chain)
@@ -11,7 +22,7 @@ cudapipe_pass_source (const CudapipePass *pass, const CudapipeChain *chain)
     return cudapipe_kernel_standalone_source (chain->links[pass->first_link].kernel);
 
   CudapipeRecipe recipe = cudapipe_pass_compiled_recipe (pass);
-  gboolean has_filter = pass->sampler == &cudapipe_filter_sampler;
+  gboolean has_filter = pass->buffer || pass->sampler == &cudapipe_filter_sampler;
   GString *text = g_string_new (NULL);
 
   if (has_filter && recipe.in.packing != CUDAPIPE_PACKING_FLOAT)
@@ -30,8 +41,8 @@ cudapipe_pass_source (const CudapipePass *pass, const CudapipeChain *chain)
     g_string_append_printf (text, " X (effect%u)", i);
   if (has_filter)
     g_string_append (text, "\n#define CUDAPIPE_FILTER effect0");
-  if (g_getenv ("TUNE_SOURCE"))
-    g_string_append_printf (text, "\n%s", g_strcompress (g_getenv ("TUNE_SOURCE")));
+  if (pass->buffer)
+    list_buffers (chain->links[pass->first_link].kernel, text);
   g_string_append_printf (text,
       "\n#define CUDAPIPE_SAMPLE sample_%s\n#include <cudapipe/samplers/%s.cuh>\n"
       "#include <cudapipe/pass/entry.cuh>\n",

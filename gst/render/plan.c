@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/plan.h"
 
+#include "cuda/fail.h"
 #include "render/images.h"
 #include "render/pass.h"
 #include "render/samplers/sampler.h"
@@ -13,18 +14,24 @@ enum {
   OUTPUT_IMAGE,
 };
 
+/* A buffer's function reads as a filter does. Its own sampler tells its kernel from the filter's.
+ */
+static const CudapipeSampler buffer_sampler = { "filter" };
+
 /* A pass grows until something needs a finished image. */
 typedef struct {
   CudapipePlan *plan;
   const CudapipeRequest *request;
   const CudapipeChain *chain;
   CudapipePlanFlags flags;
-  guint current; /* the last image that was finished */
+  GstVideoRectangle size; /* of the picture that effects see, with no borders */
+  guint current;          /* the last image that was finished */
 
   /* What the growing pass will do to it. */
   gboolean is_placed; /* the crop, turn and scaling are behind it */
   guint first_link, n_links;
   int repetition;
+  const CudapipeField *buffer; /* if it runs that buffer's function, and not the entry point */
 } Planner;
 
 static gboolean
@@ -40,11 +47,10 @@ float_picture (int width, int height)
     { GST_VIDEO_COLOR_RANGE_0_255, GST_VIDEO_COLOR_MATRIX_RGB } };
 }
 
-/* What effects see: the picture at its final size, with no borders. */
 static CudapipePicture
 working_picture (const Planner *planner)
 {
-  return float_picture (planner->request->placement.target.w, planner->request->placement.target.h);
+  return float_picture (planner->size.w, planner->size.h);
 }
 
 /* Valid until the next image is added. */
@@ -104,7 +110,7 @@ must_see_pixels_once (const Planner *planner)
   for (guint i = 0; i < planner->n_links; i++) {
     const CudapipeKernel *kernel = planner->chain->links[planner->first_link + i].kernel;
 
-    if (kernel->has_variables || cudapipe_kernel_has_field (kernel, CUDAPIPE_FIELD_RESULT))
+    if (kernel->has_variables || kernel->entry_writes)
       return TRUE;
   }
   return FALSE;
@@ -130,8 +136,9 @@ add_launch (Planner *planner, guint target, CudapipeParity field)
     .out = cudapipe_picture_field (&cudapipe_plan_image (planner->plan, target)->picture, field),
     .interlaced = planner->request->interlaced && !field,
     .field = field ? field : planner->request->field,
-    .has_filter = planner->n_links &&
-        planner->chain->links[planner->first_link].kernel->entry == CUDAPIPE_ENTRY_FILTER,
+    .has_filter = planner->buffer ||
+        (planner->n_links &&
+            planner->chain->links[planner->first_link].kernel->entry == CUDAPIPE_ENTRY_FILTER),
     .exactly_once = must_see_pixels_once (planner),
     .is_last = target == OUTPUT_IMAGE,
   };
@@ -139,10 +146,13 @@ add_launch (Planner *planner, guint target, CudapipeParity field)
   job.placement = placement_between (planner, &job.in, &job.out);
   if (job.is_last)
     job.placement.target = planner->request->placement.target;
-  if (job.out.height == 0)
+  if (job.in.height == 0 || job.out.height == 0)
     return;
   pass.argument.repetition = planner->repetition;
   cudapipe_pass_work_out (&pass, &job, &planner->plan->tables_size);
+  pass.buffer = planner->buffer;
+  if (pass.buffer)
+    pass.sampler = &buffer_sampler;
   g_array_append_val (planner->plan->passes, pass);
 }
 
@@ -153,14 +163,14 @@ must_decode_first (const Planner *planner, guint target)
   const CudapipeRequest *request = planner->request;
   const CudapipePicture *out = &cudapipe_plan_image (planner->plan, target)->picture;
 
-  if (planner->current != INPUT_IMAGE)
-    return FALSE;
-  if (request->in.format.model == CUDAPIPE_MODEL_BAYER)
+  if (current_picture (planner)->format.model == CUDAPIPE_MODEL_BAYER)
     return has_move_pending (planner) || out->width != request->in.width ||
         out->height != request->in.height || (request->interlaced && out->format.sub_y);
   /* Chroma can be weighted by alpha only once each pixel has its own. */
-  return request->options.alpha_mode == CUDAPIPE_ALPHA_MODE_WEIGHTED && request->in.format.sub_x &&
-      request->in.format.components[3].depth && cudapipe_placement_scales (&request->placement);
+  return planner->current == INPUT_IMAGE &&
+      request->options.alpha_mode == CUDAPIPE_ALPHA_MODE_WEIGHTED && request->in.format.sub_x &&
+      request->in.format.components[3].depth &&
+      (planner->flags & CUDAPIPE_PLAN_GENERAL || cudapipe_placement_scales (&request->placement));
 }
 
 /* Makes the whole input float in a pass of its own, and leaves all that is pending for the next. */
@@ -223,21 +233,70 @@ is_readable_as_image (const CudapipePicture *picture)
       picture->colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
 }
 
+static void
+make_readable (Planner *planner)
+{
+  if (has_work_pending (planner) || !is_readable_as_image (current_picture (planner)))
+    finish_as_float (planner);
+  move_on (planner, planner->current);
+}
+
+static void
+add_launches (Planner *planner, guint link, guint target)
+{
+  if (goes_by_field (planner, link)) {
+    add_launch (planner, target, CUDAPIPE_PARITY_TOP);
+    add_launch (planner, target, CUDAPIPE_PARITY_BOTTOM);
+  } else {
+    add_launch (planner, target, CUDAPIPE_PARITY_NONE);
+  }
+}
+
+/* The buffers' functions branch off from the chain. If making an image for them is no more than
+ * decoding, an entry point that needs none goes on from the frame as it is, which is smaller. */
+static void
+plan_buffers (Planner *planner, guint link)
+{
+  const CudapipeKernel *kernel = planner->chain->links[link].kernel;
+  gboolean may_bypass = !has_work_pending (planner) && kernel->entry != CUDAPIPE_ENTRY_FILTER &&
+      !goes_by_field (planner, link);
+  Planner side = *planner, *source = may_bypass ? &side : planner;
+
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    const CudapipeField *field = &kernel->fields[i];
+
+    if (field->kind != CUDAPIPE_FIELD_BUFFER)
+      continue;
+    guint image =
+        add_image (planner, field->buffer.keep ? CUDAPIPE_IMAGE_KEPT : CUDAPIPE_IMAGE_TEMPORARY,
+            cudapipe_plan_buffer_picture (planner->request, planner->chain, link, &field->buffer));
+    cudapipe_plan_image (planner->plan, image)->link = link;
+    cudapipe_plan_image (planner->plan, image)->buffer = field;
+    if (!field->buffer.has_function)
+      continue;
+
+    make_readable (source);
+    Planner stage = *source;
+    join_pass (&stage, link);
+    stage.buffer = field;
+    stage.repetition = (int) i;
+    add_launches (&stage, link, image);
+  }
+}
+
 /* For an effect that starts a pass of its own. */
 static void
 plan_from_image (Planner *planner, guint link)
 {
   for (guint i = 0; i < planner->chain->links[link].kernel->passes; i++) {
-    if (has_work_pending (planner) || !is_readable_as_image (current_picture (planner)))
-      finish_as_float (planner);
-    move_on (planner, planner->current);
+    make_readable (planner);
+    planner->size = cudapipe_plan_input_size (planner->request, planner->chain, link + 1);
     join_pass (planner, link);
     planner->repetition = i;
     if (goes_by_field (planner, link)) {
       guint target = add_temporary (planner, working_picture (planner));
 
-      add_launch (planner, target, CUDAPIPE_PARITY_TOP);
-      add_launch (planner, target, CUDAPIPE_PARITY_BOTTOM);
+      add_launches (planner, link, target);
       move_on (planner, target);
     }
   }
@@ -258,10 +317,23 @@ plan_pixel_effect (Planner *planner, guint link)
 static CudapipeFormat
 format_named (const char *name)
 {
-  CudapipeFormat format = cudapipe_format_of_float4 ();
+  CudapipeFormat format;
   GstVideoFormat video = cudapipe_video_format_from_name (name);
 
-  return video == GST_VIDEO_FORMAT_UNKNOWN ? format : cudapipe_format_of_video (video);
+  if (video != GST_VIDEO_FORMAT_UNKNOWN)
+    return cudapipe_format_of_video (video);
+  return cudapipe_format_of_bayer (name, &format) ? format : cudapipe_format_of_float4 ();
+}
+
+/* The first of a frame kernel's formats that a picture can be converted to, or NULL. */
+static const char *
+first_reachable_format (const CudapipeKernel *kernel)
+{
+  char **name = kernel->formats;
+
+  while (*name && format_named (*name).model == CUDAPIPE_MODEL_BAYER)
+    name++;
+  return *name;
 }
 
 static int
@@ -311,8 +383,8 @@ picture_in_format (const Planner *planner, const CudapipeFormat *format)
     picture.cosited_y = format->sub_y && in->cosited_y;
   }
   picture.format = *format;
-  picture.width = planner->request->placement.target.w;
-  picture.height = planner->request->placement.target.h;
+  picture.width = planner->size.w;
+  picture.height = planner->size.h;
   return picture;
 }
 
@@ -338,10 +410,10 @@ choose_frame_picture (const Planner *planner, guint link)
       (find_format (kernel, &float4) < 0 || can_be_output (planner, link, current)))
     return *current;
 
-  CudapipeFormat first = format_named (kernel->formats[0]);
+  CudapipeFormat first = format_named (first_reachable_format (kernel));
   const CudapipeFormat *choices[] = { &float4, out, in };
   for (guint i = 0; i < G_N_ELEMENTS (choices); i++) {
-    if (find_format (kernel, choices[i]) >= 0)
+    if (choices[i]->model != CUDAPIPE_MODEL_BAYER && find_format (kernel, choices[i]) >= 0)
       return picture_in_format (planner, choices[i]);
   }
   return picture_in_format (planner, &first);
@@ -396,6 +468,77 @@ plan_frame_kernel (Planner *planner, guint link)
   move_on (planner, target);
 }
 
+/* How many links at the start of the chain take the input's mosaic as it is. */
+static guint
+count_raw_links (const CudapipeRequest *request, const CudapipeChain *chain)
+{
+  guint count = 0;
+
+  while (request->in.format.model == CUDAPIPE_MODEL_BAYER && count < chain->n_links &&
+      find_format (chain->links[count].kernel, &request->in.format) >= 0)
+    count++;
+  return count;
+}
+
+static gboolean
+takes_only_mosaics (const CudapipeKernel *kernel)
+{
+  return kernel->formats && !first_reachable_format (kernel);
+}
+
+gboolean
+cudapipe_plan_check (const CudapipeRequest *request, const CudapipeChain *chain, GError **error)
+{
+  for (guint link = count_raw_links (request, chain); link < chain->n_links; link++) {
+    if (takes_only_mosaics (chain->links[link].kernel))
+      return CUDAPIPE_FAIL (error, EFFECT,
+          "%s takes only Bayer formats, and nothing can be converted to those. The input must be "
+          "in one of them, and every effect before it must take that format too.",
+          chain->links[link].kernel->origin);
+  }
+  return TRUE;
+}
+
+/* It sees the whole mosaic, and leaves the crop, the turn and the scaling still to be done. */
+static void
+plan_raw_kernel (Planner *planner, guint link)
+{
+  guint target = planner->chain->links[link].kernel->in_place
+      ? planner->current
+      : add_temporary (planner, planner->request->in);
+
+  add_frame_launch (planner, link, target, CUDAPIPE_PARITY_NONE);
+  planner->plan->exposes_input = TRUE;
+  planner->current = target;
+}
+
+GstVideoRectangle
+cudapipe_plan_input_size (const CudapipeRequest *request, const CudapipeChain *chain, guint link)
+{
+  const GstVideoRectangle *source = &request->placement.source,
+                          *target = &request->placement.target;
+  guint first = 0;
+
+  while (first < chain->n_links && !chain->links[first].kernel->resizes)
+    first++;
+  if (first == chain->n_links || link > first)
+    return (GstVideoRectangle){ 0, 0, target->w, target->h };
+  if (cudapipe_turn_of_direction (request->placement.direction).transposed)
+    return (GstVideoRectangle){ 0, 0, source->h, source->w };
+  return (GstVideoRectangle){ 0, 0, source->w, source->h };
+}
+
+CudapipePicture
+cudapipe_plan_buffer_picture (const CudapipeRequest *request, const CudapipeChain *chain,
+    guint link, const CudapipeBuffer *buffer)
+{
+  GstVideoRectangle size = cudapipe_plan_input_size (request, chain, link);
+
+  cudapipe_buffer_find_size (
+      buffer, request->interlaced && chain->links[link].kernel->by_field, &size.w, &size.h);
+  return float_picture (size.w, size.h);
+}
+
 static void
 keep_current (Planner *planner, guint link)
 {
@@ -409,17 +552,24 @@ void
 cudapipe_plan_init (CudapipePlan *plan, const CudapipeRequest *request, const CudapipeChain *chain,
     CudapipePlanFlags flags)
 {
-  Planner planner = { plan, request, chain, flags, INPUT_IMAGE };
+  Planner planner = { plan, request, chain, flags, cudapipe_plan_input_size (request, chain, 0),
+    INPUT_IMAGE };
+  guint n_raw = count_raw_links (request, chain);
 
   *plan = (CudapipePlan){ g_array_new (FALSE, FALSE, sizeof (CudapipeImage)),
     g_array_new (FALSE, FALSE, sizeof (CudapipePass)) };
   add_image (&planner, CUDAPIPE_IMAGE_INPUT, request->in);
   add_image (&planner, CUDAPIPE_IMAGE_OUTPUT, request->out);
-  for (guint link = 0; link < chain->n_links; link++) {
+  for (guint link = 0; link < n_raw; link++)
+    plan_raw_kernel (&planner, link);
+  for (guint link = n_raw; link < chain->n_links; link++) {
     const CudapipeKernel *kernel = chain->links[link].kernel;
 
+    if (takes_only_mosaics (kernel))
+      continue;
     if (cudapipe_kernel_has_field (kernel, CUDAPIPE_FIELD_PREVIOUS))
       keep_current (&planner, link);
+    plan_buffers (&planner, link);
     if (kernel->entry == CUDAPIPE_ENTRY_FRAME)
       plan_frame_kernel (&planner, link);
     else if (kernel->entry == CUDAPIPE_ENTRY_FILTER || goes_by_field (&planner, link))
@@ -460,6 +610,8 @@ cudapipe_plan_describe (const CudapipePlan *plan, const CudapipeChain *chain)
       g_string_append_printf (text, " with the %s sampler", pass->sampler->name);
     for (guint j = 0; j < pass->n_links; j++)
       g_string_append_printf (text, ", %s", chain->links[pass->first_link + j].effect->name);
+    if (pass->buffer)
+      g_string_append_printf (text, "'s buffer %s", pass->buffer->name);
   }
   return g_string_free (text, FALSE);
 }

@@ -18,7 +18,9 @@ typedef struct {
   CudapipeImageKind kind;
   CudapipePicture picture;
   gsize offset; /* of a temporary, in the plan's scratch memory */
-  guint link;   /* of the effect that keeps it */
+  guint link;   /* of the effect that keeps it, or whose buffer it is */
+  const CudapipeField
+      *buffer; /* the member of Params that every pass of that effect may read it by */
 } CudapipeImage;
 
 /* Where a pass's kernel comes from. */
@@ -40,7 +42,8 @@ typedef struct {
   CudapipeCode code;
   guint grid[2], block[2], shared_bytes;
 
-  int format_index; /* in a frame kernel's list of formats */
+  const CudapipeField *buffer; /* that it fills, by the effect's function of that name; or NULL */
+  int format_index;            /* in a frame kernel's list of formats */
 
   /* For every other pass. Planes are still missing, and taps are offsets into the plan's tables. */
   const CudapipeSampler *sampler;
@@ -66,6 +69,18 @@ typedef struct {
 
 void cudapipe_plan_init (CudapipePlan *plan, const CudapipeRequest *request,
     const CudapipeChain *chain, CudapipePlanFlags flags);
+/* Refuses a chain that cannot run on this input. A plan would leave out the effects to blame. */
+gboolean cudapipe_plan_check (
+    const CudapipeRequest *request, const CudapipeChain *chain, GError **error);
+
+/* The size of the picture that a link is given. Up to a kernel that resizes, it is not yet scaled.
+ */
+GstVideoRectangle cudapipe_plan_input_size (
+    const CudapipeRequest *request, const CudapipeChain *chain, guint link);
+/* The size and format of one of its buffers. */
+CudapipePicture cudapipe_plan_buffer_picture (const CudapipeRequest *request,
+    const CudapipeChain *chain, guint link, const CudapipeBuffer *buffer);
+
 /* Accepts a zeroed plan. */
 void cudapipe_plan_clear (CudapipePlan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CudapipePlan, cudapipe_plan_clear)

@@ -112,9 +112,3 @@ cudapipe_common_kernel_serves (CudapipePassArg *argument)
   return argument->common_in >= 0 && argument->common_out >= 0 && !recipe->light &&
       !recipe->dither && !recipe->legalize && !recipe->may_weight && !recipe->margin_y;
 }
-
-GBytes *
-cudapipe_generic_kernels (void)
-{
-  return find_file (CUDAPIPE_CODE_GENERIC, "ptx", &(CudapipePrebuiltHeader){ 0 });
-}

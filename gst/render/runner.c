@@ -10,7 +10,7 @@ struct CudapipeRunner {
   CudapipeWorkspace workspace;
   CudapipeDispatch dispatch;
   GPtrArray *effects; /* a CudapipeEffectState for each link */
-  CudapipeArea tables, scratch, regions, results;
+  CudapipeArea tables, scratch, results;
   guint weighed_plan; /* the plan, by the dispatch's count, whose taps are in the tables */
   gsize results_size;
   CudapipeRecycler *result_memorys;
@@ -41,7 +41,7 @@ drop_effects (CudapipeRunner *runner)
 void
 cudapipe_runner_free (CudapipeRunner *runner)
 {
-  CudapipeArea *areas[] = { &runner->tables, &runner->scratch, &runner->regions, &runner->results };
+  CudapipeArea *areas[] = { &runner->tables, &runner->scratch, &runner->results };
 
   drop_effects (runner);
   for (guint i = 0; i < G_N_ELEMENTS (areas); i++)
@@ -89,7 +89,8 @@ cudapipe_runner_prepare (
 {
   gboolean chain_is_new = chain != runner->dispatch.chain;
 
-  if (!cudapipe_dispatch_choose (&runner->dispatch, request, chain, error))
+  if (!cudapipe_plan_check (request, chain, error) ||
+      !cudapipe_dispatch_choose (&runner->dispatch, request, chain, error))
     return NULL;
   if (chain_is_new)
     adopt_chain (runner, chain);
@@ -101,30 +102,6 @@ cudapipe_runner_forget_history (CudapipeRunner *runner)
 {
   for (guint i = 0; i < runner->effects->len; i++)
     cudapipe_effect_state_forget_history (runner->effects->pdata[i]);
-}
-
-/* Each box goes up twice: in the frame's lines, and then in the rows of either field. */
-static gboolean
-upload_regions (
-    CudapipeRunner *runner, const GArray *regions, CudapipeEffectFrame *frame, GError **error)
-{
-  guint count = regions ? regions->len : 0;
-  g_autofree CudapipeBox *boxes = g_new (CudapipeBox, 2 * count);
-
-  for (guint i = 0; i < count; i++) {
-    CudapipeBox box = boxes[i] = g_array_index (regions, CudapipeBox, i);
-    boxes[count + i] =
-        (CudapipeBox){ box.x, box.y / 2, box.width, (box.y + box.height + 1) / 2 - box.y / 2 };
-  }
-  if (!cudapipe_workspace_upload (
-          &runner->workspace, &runner->regions, boxes, 2 * count * sizeof *boxes, error))
-    return FALSE;
-  frame->regions = (CudapipeRegionsArg){ runner->regions.pointer, count };
-  frame->field_regions =
-      (CudapipeRegionsArg){ runner->regions.pointer + count * sizeof *boxes, count };
-  if (frame->request->field)
-    frame->regions = frame->field_regions;
-  return TRUE;
 }
 
 static gboolean
@@ -146,10 +123,8 @@ static gboolean
 advance_effects (CudapipeRunner *runner, const CudapipeRun *run, GError **error)
 {
   CudapipeEffectFrame frame = { runner->dispatch.chain, run->stream_time, &runner->dispatch.request,
-    runner->results.pointer };
+    runner->results.pointer, run->regions };
 
-  if (!upload_regions (runner, run->regions, &frame, error))
-    return FALSE;
   for (guint i = 0; i < runner->effects->len; i++) {
     if (!cudapipe_effect_state_advance (
             runner->effects->pdata[i], i, &frame, &runner->workspace, error))

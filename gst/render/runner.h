@@ -4,6 +4,7 @@
 #pragma once
 
 #include "render/dispatch.h"
+#include "render/effect-state.h"
 #include "memory/access.h"
 
 typedef struct CudapipeRunner CudapipeRunner;
@@ -12,7 +13,7 @@ typedef struct {
   const CudapipePlanes *in, *out; /* the input's addresses and pitches are multiples of 16 */
   GstClockTime stream_time;
   guint index;
-  const GArray *regions; /* of CudapipeBox, in the lines of a frame; may be NULL */
+  const GArray *regions; /* of CudapipeLabelledBox; may be NULL */
 } CudapipeRun;
 
 /* The stream must outlast the runner's last launch, but not the runner. */

@@ -1,11 +1,16 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/cudapipe/effects">
+    <file>autolevels.cu</file>
+    <file>background.cu</file>
     <file>balance.cu</file>
     <file>bilateral.cu</file>
+    <file>bloom.cu</file>
     <file>blur.cu</file>
+    <file>canny.cu</file>
     <file>chromakey.cu</file>
     <file>denoise.cu</file>
+    <file>dewarp.cu</file>
     <file>gamma.cu</file>
     <file>grayscale.cu</file>
     <file>histogram.cu</file>
@@ -14,9 +19,11 @@
     <file>median.cu</file>
     <file>overlay.cu</file>
     <file>pixelate.cu</file>
+    <file>remap.cu</file>
     <file>sharpen.cu</file>
     <file>sobel.cu</file>
     <file>undistort.cu</file>
     <file>warp.cu</file>
+    <file>whitebalance.cu</file>
   </gresource>
 </gresources>

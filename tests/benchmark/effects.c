@@ -44,6 +44,12 @@ apply_gamma (double rgb[3])
 }
 
 static void
+halve_red (double rgb[3])
+{
+  rgb[0] /= 2;
+}
+
+static void
 keep_luma (double rgb[3])
 {
   fill (rgb, 0.2126 * rgb[0] + 0.7152 * rgb[1] + 0.0722 * rgb[2]);
@@ -56,7 +62,8 @@ find_no_edge (double rgb[3])
 }
 
 /* The patches change by more than denoise's threshold from one frame to the next, and the warp and
- * the lens move them by less than half their size. */
+ * the lens move them by less than half their size. The settings of bloom and autolevels cost the
+ * same as any, and leave the patches' colours as they are. */
 const Effect effects[] = {
   { "sharpen", "sharpen", keep_flat_colors },
   { "sobel", "sobel", find_no_edge },
@@ -71,6 +78,12 @@ const Effect effects[] = {
       .changed = &(const GstVideoRectangle){ 402, 102, 200, 200 } },
   { "blur-3", "blur, sigma=3", keep_flat_colors, .reach = 11 },
   { "blur-20", "blur, sigma=20", keep_flat_colors, .reach = 62 },
+  { "bloom", "bloom, threshold=0.5, strength=0.001", keep_flat_colors },
+  { "canny", "canny", find_no_edge },
+  { "autolevels", "autolevels, max-gain=1", keep_flat_colors },
+  { "background", "background, show=picture", keep_flat_colors },
+  { "remap", "remap", keep_flat_colors },
+  { "whitebalance", "whitebalance, red=0.5", halve_red },
   { "bilateral", "bilateral", keep_flat_colors },
   { "balance", "balance, brightness=0.1", brighten },
   { "chromakey", "chromakey", keep_flat_colors, .out_format = "BGRA" },

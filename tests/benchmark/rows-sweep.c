@@ -341,7 +341,7 @@ run_kind (gconstpointer data)
     "sweep/" name, about, run_kind, &(const Kind){ __VA_ARGS__ }, .list_jobs = list_jobs \
   }
 #define EFFECT(name, ...) KIND (name, "an effect", draw_effect, name, 3, 1, __VA_ARGS__)
-#define PIXEL_EFFECT(name) KIND (name, "an effect", draw_effect, name, 1, 1)
+#define UNTARGETED_EFFECT(name) KIND (name, "an effect", draw_effect, name, 1, 1)
 
 const Row sweep_rows[] = {
   KIND ("bilinear", "antialiased, at any ratio", draw_bilinear, "", 20, ALL, 2.5, LAUNCH_SECONDS),
@@ -372,11 +372,17 @@ const Row sweep_rows[] = {
   EFFECT ("blur-3", 14, .memory = MEMORY_NONE),
   EFFECT ("blur-20", 40, .memory = MEMORY_NONE),
   EFFECT ("bilateral", 70, .memory = MEMORY_NONE),
-  PIXEL_EFFECT ("balance"),
-  PIXEL_EFFECT ("chromakey"),
-  PIXEL_EFFECT ("gamma"),
-  PIXEL_EFFECT ("grayscale"),
-  PIXEL_EFFECT ("invert"),
-  PIXEL_EFFECT ("overlay"),
+  EFFECT ("bloom", 16.9),
+  EFFECT ("canny", 50.8),
+  EFFECT ("autolevels", 10.1),
+  UNTARGETED_EFFECT ("background"),
+  UNTARGETED_EFFECT ("remap"),
+  UNTARGETED_EFFECT ("whitebalance"),
+  UNTARGETED_EFFECT ("balance"),
+  UNTARGETED_EFFECT ("chromakey"),
+  UNTARGETED_EFFECT ("gamma"),
+  UNTARGETED_EFFECT ("grayscale"),
+  UNTARGETED_EFFECT ("invert"),
+  UNTARGETED_EFFECT ("overlay"),
   { NULL },
 };

@@ -65,7 +65,7 @@ every_built_in_effect (void)
 {
   g_auto (GStrv) names = cudapipe_built_in_names ();
 
-  assert_equals_int (g_strv_length (names), 17);
+  assert_equals_int (g_strv_length (names), 24);
   for (guint i = 0; names[i]; i++)
     compile_launches (same_size (VIDEO ("RGBA", HD), VIDEO ("RGBA", HD)),
         (CudapipeChainSettings){ .effects = names[i] });

@@ -79,7 +79,7 @@ bad_text_says_what_is_valid (void)
   g_autoptr (GString) long_chain = g_string_new (NULL);
   g_autofree char *long_text = g_strnfill (70000, ';');
 
-  assert_refused ("blurr", "unknown effect \"blurr\"; the effects are balance, bilateral, blur,");
+  assert_refused ("blurr", "unknown effect \"blurr\"; the effects are autolevels, background,");
   assert_refused ("blur, radius=2", "blur: unknown parameter \"radius\"; it has sigma");
   assert_refused ("invert, a=1", "it has none");
   assert_refused ("blur, sigma=99", "blur: sigma must be a number from 0 to 20, not \"99\"");

@@ -152,6 +152,17 @@ kernel_arrays (void)
 }
 
 static void
+kernel_buffers (void)
+{
+  fuzz (parse_source,
+      "//!buffer a scale=1/4\n//!buffer b size=16x9 keep\n//!buffer c keep scale=0.5\n//!resize "
+      "3/2\n"
+      "//!regions face, \"a b\"\n//!result int n\nfloat4 a (Image in) { *p.n = 1; }\n"
+      "float4 filter (Image in) {}\n",
+      -1);
+}
+
+static void
 kernel_scopes_and_macros (void)
 {
   fuzz (parse_source,
@@ -212,5 +223,5 @@ pfm_files (void)
 }
 
 TEST_MAIN (TEST (chain_text), TEST (kernel_declarations), TEST (kernel_directives),
-    TEST (kernel_arrays), TEST (kernel_scopes_and_macros), TEST (include_guards),
-    TEST (precompiled_kernels), TEST (cube_files), TEST (pfm_files))
+    TEST (kernel_arrays), TEST (kernel_buffers), TEST (kernel_scopes_and_macros),
+    TEST (include_guards), TEST (precompiled_kernels), TEST (cube_files), TEST (pfm_files))

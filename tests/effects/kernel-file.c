@@ -118,6 +118,17 @@ bad_declarations_say_what_is_valid (void)
     { "//!param bool a[2] = <1, 0>\n" PIXEL, "only floats and ints" },
     { "\n__device__ float4 pixel (float3 c, Position at, Params p) { return {}; }",
         "k.cu:2: pixel has the wrong parameters" },
+    { "\n//!buffer a\n" PIXEL, "k.cu:2: nothing fills the buffer a" },
+    { "//!buffer a scale=5 keep\n" PIXEL,
+        "k.cu:1: a buffer's scale must be a number or a fraction" },
+    { "//!buffer a scale=1/0 keep\n" PIXEL, "from 1/1024 to 4, not \"1/0\"" },
+    { "//!buffer a size=8193x1 keep\n" PIXEL, "each from 1 to 8192" },
+    { "//!buffer a size=2x2 scale=1/2\n" PIXEL, "not both" },
+    { "//!buffer a kept\n" PIXEL, "unknown option \"kept\"" },
+    { "//!buffer pixel\n" PIXEL, "cannot be called pixel" },
+    { "//!resize\n" PIXEL, "is for a filter kernel" },
+    { "//!resize 17\n" PIXEL, "the factor must be" },
+    { "//!formats rggb\n//!previous\n" FRAME, "k.cu:1: a kernel that takes a Bayer mosaic" },
     { "//!param int a;b = 1\n" PIXEL, "is no name" },
     { "//!param int name = 1\n" PIXEL, "called name already" },
     { "//!param int a = 1\n//!image a\n" PIXEL, "k.cu:2: a is declared twice" },
@@ -181,6 +192,11 @@ limits_are_enforced (void)
   for (int i = 0; i < 200; i++)
     g_string_append_printf (many, "//!param color c%d = #000000\n", i);
   assert_refused (scratch_write ("k.cu", many->str), "limit of 2048 bytes");
+
+  g_string_assign (many, PIXEL);
+  for (int i = 0; i <= CUDAPIPE_MAX_BUFFERS; i++)
+    g_string_append_printf (many, "//!buffer b%d keep\n", i);
+  assert_refused (scratch_write ("k.cu", many->str), "at most 16 buffers");
 
   mkfifo (scratch_path ("pipe.cu"), 0600);
   assert_refused (scratch_path ("pipe.cu"), "not a regular file");
@@ -257,6 +273,9 @@ errors_give_the_users_file_and_line (void)
   assert_complaint (scratch_write ("k.cu",
                         "__device__ float pixel (float4 c, Position at, Params p) { return 0; }"),
       "pixel must return float4");
+  assert_complaint (
+      scratch_write ("k.cu", "//!buffer a\n__device__ float4 a (int x) { return {}; }\n" FRAME),
+      "a must take (Image in, Position at, Params p)");
   assert_complaint (
       scratch_write ("k.cu", "__device__ float4 filter (Image in, int x, int y) { return {}; }"),
       "filter must take (Image in, Position at, Params p)");
@@ -408,6 +427,28 @@ variables_are_told_from_constants (void)
   }
 }
 
+static gboolean
+entry_writes (const char *code)
+{
+  g_autofree char *text =
+      g_strconcat ("//!result int n\n//!buffer a\n"
+                   "__device__ float4 a (Image in, Position at, Params p) { ++*p.n; return {}; }\n",
+          code, PIXEL, NULL);
+  g_autoptr (CudapipeKernel) kernel = load (scratch_write ("k.cu", text));
+
+  return kernel->entry_writes;
+}
+
+static void
+only_an_entry_point_that_may_write_is_kept_to_one_visit (void)
+{
+  fail_if (entry_writes ("float f (Params p) { return p.a.at (0, 0).x; }"));
+  fail_unless (entry_writes ("void f (Params p) { ++*p.n; }"));
+  fail_unless (entry_writes ("void f (Params p) { a ({}, {}, p); }"));
+  fail_unless (entry_writes ("#define COUNT ++*p.n\n"));
+  fail_unless (entry_writes ("//!buffer own keep\n"));
+}
+
 static void
 any_entry_point_may_ask_for_fields (void)
 {
@@ -418,11 +459,13 @@ any_entry_point_may_ask_for_fields (void)
   fail_unless (!whole->by_field && pixel->by_field && frame->by_field);
 }
 
-TEST_MAIN (TEST (variables_are_told_from_constants), TEST (any_entry_point_may_ask_for_fields),
-    TEST (unmatched_braces_are_put_down_to_their_line), TEST (a_missing_return_is_an_error),
-    TEST (every_declaration_is_read), TEST (bad_declarations_say_what_is_valid),
-    TEST (files_work_as_people_save_them), TEST (limits_are_enforced),
-    TEST (guarded_headers_are_read_once), TEST (includes_are_found_beside_the_file),
-    TEST (errors_give_the_users_file_and_line), TEST (a_file_name_never_becomes_code),
-    TEST (kernels_leave_no_macro_behind), TEST (precompiled_kernels_carry_their_declarations),
+TEST_MAIN (TEST (variables_are_told_from_constants),
+    TEST (only_an_entry_point_that_may_write_is_kept_to_one_visit),
+    TEST (any_entry_point_may_ask_for_fields), TEST (unmatched_braces_are_put_down_to_their_line),
+    TEST (a_missing_return_is_an_error), TEST (every_declaration_is_read),
+    TEST (bad_declarations_say_what_is_valid), TEST (files_work_as_people_save_them),
+    TEST (limits_are_enforced), TEST (guarded_headers_are_read_once),
+    TEST (includes_are_found_beside_the_file), TEST (errors_give_the_users_file_and_line),
+    TEST (a_file_name_never_becomes_code), TEST (kernels_leave_no_macro_behind),
+    TEST (precompiled_kernels_carry_their_declarations),
     TEST (unfit_precompiled_kernels_are_refused))

@@ -41,6 +41,10 @@ static const struct {
     "  c.x = (7 + p.regions.count) / 15.0f; c.y = p.previous.at (x, y).y;\n"
     "  out.row<float4> (0, y)[x] = c; }",
       FALSE, TRUE },
+  { "//!buffer a keep\n//!buffer b scale=1/2\n//!resize\n"
+    "__device__ float4 b (Image in, Position at, Params p) { return make_float4 (8, 0, 0, 0); "
+    "}\n" FILTER "{ float4 c = in.at (at.x, at.y); c.x = (p.a.at (1, 1).x + p.b.at (1, 1).x) / 15; "
+    "return c; }" },
 };
 
 static DECLARE_MODEL (marked)

@@ -1,8 +1,10 @@
 black_box_tests += files(
   'effects.c',
+  'kernel-stages.c',
   'kernel-swaps.c',
   'live-kernels.c',
   'ordinary-cuda.c',
+  'staged-effects.c',
   'user-kernels.c',
 )
 unit_tests += files(

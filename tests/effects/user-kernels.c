@@ -295,7 +295,7 @@ a_mistake_is_one_error_that_names_it (void)
   assert_one_error ("kernel=typo.cu", "typo\\.cu[(:]3\\b.*colour");
   assert_one_error ("effects=\"invert; kernel, file=typo.cu; blur\"", "typo\\.cu[(:]3\\b.*colour");
   assert_one_error ("kernel=absent.cu", "absent\\.cu: No such file");
-  assert_one_error ("effects=blurr", "the effects are balance");
+  assert_one_error ("effects=blurr", "the effects are autolevels");
   assert_one_error ("effects=blur blurr::sigma=1", "no effect named \"blurr\"");
   assert_one_error ("effects=lut3d lut3d::file=absent.cube", "absent\\.cube");
 }

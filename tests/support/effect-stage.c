@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Runs pictures through cudaprocess in a harness, and compares them with what a model gives. */
 #include "support/effect-stage.h"
 
 #include <math.h>

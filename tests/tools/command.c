@@ -31,7 +31,7 @@ effects_are_listed (void)
 {
   assert_says ("effects", 0, "\nwarp: ");
   assert_says ("effects blur", 0, "sigma = 2 (a number from 0 to 20)");
-  assert_says ("effects blurr", 1, "the effects are balance");
+  assert_says ("effects blurr", 1, "the effects are autolevels");
 }
 
 static void

@@ -59,7 +59,6 @@ static void
 print_compilers (void)
 {
   g_autoptr (GHashTable) printed = g_hash_table_new (NULL, NULL);
-  g_autoptr (GBytes) generic = cudapipe_generic_kernels ();
   g_autofree char *cache = cudapipe_cache_directory ();
   g_autofree char *places = cudapipe_nvrtc_describe_search ();
   g_autoptr (GError) error = NULL;
@@ -68,7 +67,11 @@ print_compilers (void)
   if (error)
     printf ("  %s\n", error->message);
   printf ("  looked for %s\n", places);
-  printf ("  conversion %s without it\n", generic ? "works" : "does not work, in this build,");
+#ifdef CUDAPIPE_HAVE_PREBUILT_KERNELS
+  printf ("  conversion works without it\n");
+#else
+  printf ("  conversion does not work, in this build, without it\n");
+#endif
   printf ("  compiled kernels are kept in %s\n", cache);
 }
 

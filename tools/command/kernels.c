@@ -33,6 +33,8 @@ print_fields (const CudapipeKernel *kernel)
       printf ("  result %s[%u]\n", field->name, field->result_count);
     else if (field->kind == CUDAPIPE_FIELD_RESULT)
       printf ("  result %s\n", field->name);
+    else if (field->kind == CUDAPIPE_FIELD_BUFFER && !kernel->built_in)
+      printf ("  buffer %s%s\n", field->name, field->buffer.keep ? ", kept" : "");
   }
 }
 
@@ -202,6 +204,14 @@ command_compile (const Arguments *arguments, GError **error)
         "%s is not a frame kernel. The other kinds are fused with the conversion, so they are "
         "compiled only once the caps are known.",
         kernel->origin);
+
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    if (kernel->fields[i].buffer.has_function)
+      return CUDAPIPE_FAIL (error, MISUSE,
+          "%s cannot be precompiled: the function of its buffer %s is compiled only once the caps "
+          "are known.",
+          kernel->origin, kernel->fields[i].name);
+  }
 
   g_autofree char *source = cudapipe_kernel_exported_source (kernel);
   g_autoptr (GBytes) code = compile (source, arguments->architecture, ptx, error);

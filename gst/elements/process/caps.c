@@ -149,6 +149,15 @@ visible_picture (const GstVideoInfo *info, const CudapipeFixation *how)
   return (CudapipeShape){ width, height, par_n, par_d };
 }
 
+static int
+apply_factor (int length, const CudapipeFixation *how)
+{
+  if (how->factor_d == 0)
+    return length;
+  return CLAMP (
+      gst_util_uint64_scale_int_round (length, how->factor_n, how->factor_d), 1, G_MAXINT);
+}
+
 static gboolean
 read_input (GstCaps *caps, const CudapipeFixation *how, Input *input)
 {
@@ -174,6 +183,8 @@ read_input (GstCaps *caps, const CudapipeFixation *how, Input *input)
   if (how->makes_alpha && input->format.components[3].depth < 8)
     input->format.components[3].depth = 8;
   input->picture = visible_picture (&input->info, how);
+  input->picture.width = apply_factor (input->picture.width, how);
+  input->picture.height = apply_factor (input->picture.height, how);
   return TRUE;
 }
 

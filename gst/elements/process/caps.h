@@ -11,6 +11,7 @@ typedef struct {
   gboolean tone_map;
   gboolean remap_gamma, convert_primaries;
   gboolean makes_alpha;
+  int factor_n, factor_d; /* of the size that a kernel proposes; 0 if none does */
 } CudapipeFixation;
 
 /* As GstBaseTransform's transform_caps: `direction` is that of the pad that `caps` are on. The pad

@@ -37,16 +37,29 @@ makes_alpha (const CudapipeChain *chain)
   return FALSE;
 }
 
+/* The first kernel that resizes does all the scaling. */
+static CudapipeRatio
+resize_factor (const CudapipeChain *chain)
+{
+  for (guint i = 0; chain && i < chain->n_links; i++) {
+    if (chain->links[i].kernel->resizes)
+      return chain->links[i].kernel->resize_factor;
+  }
+  return (CudapipeRatio){ 0 };
+}
+
 static CudapipeFixation
 fixation_of (const CudapipeProcess *self, const CudapipeSettings *settings)
 {
   CudapipeFraming framing = cudapipe_process_get_framing (self, settings);
+  CudapipeRatio factor = resize_factor (self->chain);
 
   return (CudapipeFixation){ framing.crop_left, framing.crop_right, framing.crop_top,
     framing.crop_bottom, cudapipe_turn_of_direction (framing.direction).transposed,
     settings->options.tone_map != CUDAPIPE_TONE_MAP_NONE,
     settings->options.gamma_mode == GST_VIDEO_GAMMA_MODE_REMAP,
-    settings->options.primaries_mode != GST_VIDEO_PRIMARIES_MODE_NONE, makes_alpha (self->chain) };
+    settings->options.primaries_mode != GST_VIDEO_PRIMARIES_MODE_NONE, makes_alpha (self->chain),
+    factor.n, factor.d };
 }
 
 /* What a negotiation would give, without asking downstream. If its offer changes, it says so with a

@@ -2,7 +2,7 @@
 /* Carries metas and navigation events across a conversion, and reads a buffer's regions. */
 #include "elements/process/metas.h"
 
-#include "effects/kernel-abi.h"
+#include "render/effect-state.h"
 #include "elements/process/analytics.h"
 
 /* The properties of a frame that a meta can depend on, and that a conversion can change. */
@@ -232,15 +232,16 @@ cudapipe_process_read_regions (GstBuffer *in)
 GArray *
 cudapipe_process_place_regions (const GArray *regions, const CudapipePlacement *placement)
 {
-  GArray *boxes = g_array_new (FALSE, FALSE, sizeof (CudapipeBox));
+  GArray *boxes = g_array_new (FALSE, FALSE, sizeof (CudapipeLabelledBox));
 
   for (guint i = 0; i < regions->len; i++) {
     GstVideoRectangle placed = g_array_index (regions, CudapipeRegion, i).box;
 
     if (!cudapipe_placement_rectangle_to_output (placement, &placed))
       continue;
-    CudapipeBox box = { placed.x - placement->target.x, placed.y - placement->target.y, placed.w,
-      placed.h };
+    CudapipeLabelledBox box = { { placed.x - placement->target.x, placed.y - placement->target.y,
+                                    placed.w, placed.h },
+      g_array_index (regions, CudapipeRegion, i).label };
     g_array_append_val (boxes, box);
   }
   return boxes;

@@ -21,6 +21,6 @@ GstEvent *cudapipe_process_map_navigation (GstEvent *event, const CudapipePlacem
 /* A CudapipeRegion for each of the buffer's regions of interest and detected objects. */
 GArray *cudapipe_process_read_regions (GstBuffer *in);
 
-/* The regions that remain visible, as CudapipeBox relative to the target's corner. `placement` is a
- * frame's, and so are the boxes' lines. */
+/* The regions that remain visible, as CudapipeLabelledBox relative to the target's corner.
+ * `placement` is a frame's, and so are the boxes' lines. */
 GArray *cudapipe_process_place_regions (const GArray *regions, const CudapipePlacement *placement);

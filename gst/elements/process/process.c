@@ -174,7 +174,8 @@ prepare_chain (GstElement *element, CudapipeChain *chain, GError **error)
     return FALSE;
   if (!get_last_request (PROCESS (element), &request, NULL))
     return TRUE;
-  gboolean loaded = cudapipe_dispatch_preload (context, &request, chain, &n_compiles, error);
+  gboolean loaded = cudapipe_plan_check (&request, chain, error) &&
+      cudapipe_dispatch_preload (context, &request, chain, &n_compiles, error);
   cudapipe_stats_count_compiles (&CUDAPIPE_ELEMENT (element)->stage, n_compiles);
   return loaded;
 }
