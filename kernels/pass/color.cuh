@@ -8,7 +8,7 @@ namespace cudapipe
 {
 
 constexpr float PQ_M1 = 2610.0f / 16384, PQ_M2 = 2523.0f / 32;
-constexpr float PQ_C1 = 3424.0f / 4096, PQ_C2 = 2413.0f / 128, PQ_C3 = 2392.0f / 128;
+constexpr float PQ_C3 = 2392.0f / 128, PQ_SPAN = 21.0f / 128; // which is 1 - c1, and c2 - c3
 constexpr float PQ_PEAK = 10000.0f;
 constexpr float HLG_A = 0.17883277f, HLG_B = 0.28466892f, HLG_C = 0.55991073f;
 constexpr float HLG_GAMMA = 1.2f;
@@ -44,18 +44,24 @@ decode (const CudapipeAffineArg &affine, float4 codes)
   return apply (affine, recipe.decode_terms, codes);
 }
 
+// Both curves pass through a number just under 1, where a float keeps too few digits for the powers
+// that follow. So they work with its distance from 1, by series.
 CUDAPIPE_INLINE float
 pq_to_linear (float coded)
 {
-  float root = __powf (fminf (coded, 1.0f), 1 / PQ_M2);
-  return __powf (__fdividef (fmaxf (root - PQ_C1, 0.0f), PQ_C2 - PQ_C3 * root), 1 / PQ_M1);
+  float t = fmaxf (__logf (fminf (coded, 1.0f)) * (1 / PQ_M2), -0.2f);
+  float gap = -t * (1 + t * (1 / 2.0f + t * (1 / 6.0f + t * (1 / 24.0f + t * (1 / 120.0f)))));
+
+  return __powf (__fdividef (fmaxf (PQ_SPAN - gap, 0.0f), PQ_SPAN + PQ_C3 * gap), 1 / PQ_M1);
 }
 
 CUDAPIPE_INLINE float
 pq_from_linear (float linear)
 {
-  float root = __powf (linear, PQ_M1);
-  return __powf ((PQ_C1 + PQ_C2 * root) / (1 + PQ_C3 * root), PQ_M2);
+  float root = __powf (linear, PQ_M1), gap = PQ_SPAN * (1 - root);
+  float s = __fdividef (gap, 2 * (1 + PQ_C3 * root) - gap);
+
+  return __expf (-2 * PQ_M2 * s * (1 + s * s * (1 / 3.0f + s * s * (1 / 5.0f))));
 }
 
 CUDAPIPE_INLINE float
