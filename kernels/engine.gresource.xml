@@ -21,6 +21,7 @@
     <file>samplers/direct.cuh</file>
     <file>samplers/filter.cuh</file>
     <file>samplers/periodic.cuh</file>
+    <file>samplers/placed.cuh</file>
     <file>samplers/tile-lines.cuh</file>
     <file>samplers/tile.cuh</file>
     <file>samplers/tiled.cuh</file>

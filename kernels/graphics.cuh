@@ -20,8 +20,8 @@ encode (float light, int transfer)
       __fdividef (3424.0f / 4096 + 2413.0f / 128 * root, 1 + 2392.0f / 128 * root), 2523.0f / 32);
 }
 
-// Out of line, so that it costs an SDR picture no registers and the compiler no time.
-static __device__ __noinline__ float4
+// Out of line, so that a thread's pixels share its code, and for one colour its result.
+static __device__ __noinline__ __attribute__ ((const)) float4
 to_hdr (float4 color, int primaries, int transfer)
 {
   float r = __powf (fmaxf (color.x, 0.0f), 2.4f), g = __powf (fmaxf (color.y, 0.0f), 2.4f),
@@ -51,7 +51,11 @@ to_hdr (float4 color, int primaries, int transfer)
 static __device__ __forceinline__ float4
 from_sdr (float4 color, const Position &at)
 {
+#ifdef CUDAPIPE_ONLY_SDR
+  return color;
+#else
   using namespace cudapipe_graphics;
   return at.transfer == PQ || at.transfer == HLG ? to_hdr (color, at.primaries, at.transfer)
                                                  : color;
+#endif
 }

@@ -78,11 +78,16 @@ fuses_variables (const CudapipeChain *chain)
 static Plans
 make_plans (const Policy *policy, const CudapipeRequest *request, const CudapipeChain *chain)
 {
+  gboolean has_exact = policy->has_exact && !(policy->has_general && fuses_variables (chain));
+  CudapipePlanFlags general_flags = policy->general_flags;
   Plans plans = { 0 };
 
+  /* Most streams never leave their exact plan, so the other one should be quick to compile. */
+  if (has_exact && general_flags & CUDAPIPE_PLAN_COMMON)
+    general_flags |= CUDAPIPE_PLAN_MOVES_APART;
   if (policy->has_general)
-    cudapipe_plan_init (&plans.general, request, chain, policy->general_flags);
-  if (policy->has_exact && !(policy->has_general && fuses_variables (chain)))
+    cudapipe_plan_init (&plans.general, request, chain, general_flags);
+  if (has_exact)
     cudapipe_plan_init (&plans.exact, request, chain, policy->exact_flags);
   return plans;
 }
@@ -218,41 +223,40 @@ start_upgrade (CudapipeDispatch *dispatch)
   cudapipe_run_in_background (compile_upgrade, g_atomic_rc_box_acquire (upgrade));
 }
 
-static gboolean
-finish_upgrade (CudapipeDispatch *dispatch, GError **error)
+static void
+finish_upgrade (CudapipeDispatch *dispatch)
 {
   g_auto (Plans) plans = make_plans (dispatch->policy, &dispatch->request, dispatch->chain);
+  g_autoptr (GBytes) image = g_steal_pointer (&dispatch->upgrade->image);
+  g_autoptr (GError) error = NULL;
   /* A new program, so that the kernels of past geometries do not pile up. */
-  CudapipeProgram *program = load_program (dispatch->workspace->stream->context, dispatch->chain,
-      &plans, FALSE, &dispatch->n_compiles, error);
+  g_autoptr (CudapipeProgram) program = load_program (dispatch->workspace->stream->context,
+      dispatch->chain, &plans, FALSE, &dispatch->n_compiles, &error);
 
-  if (!program)
-    return FALSE;
-  set_program (dispatch, program);
-  if (!covers (program, &plans.exact)) {
-    if (!cudapipe_program_load_image (
-            program, cudapipe_plan_pass (&plans.exact, 0), dispatch->upgrade->image, error))
-      return FALSE;
+  if (program && !covers (program, &plans.exact) &&
+      cudapipe_program_load_image (program, cudapipe_plan_pass (&plans.exact, 0), image, &error))
     dispatch->n_compiles++;
+  if (error) {
+    GST_WARNING ("The prebuilt kernel stays: %s", error->message);
+    return;
   }
+  set_program (dispatch, g_steal_pointer (&program));
   take_best_plan (dispatch, &plans);
-  return TRUE;
 }
 
 /* Loading a module stalls the whole context, which is worth it only while no stream is live. */
-static gboolean
-hold_still (CudapipeDispatch *dispatch, GError **error)
+static void
+hold_still (CudapipeDispatch *dispatch)
 {
   if (!is_common_conversion (&dispatch->plan) || !dispatch->policy->has_exact ||
       !dispatch->policy->has_compiler || cudapipe_request_changes_nothing (&dispatch->request) ||
       cudapipe_context_has_live_streams (dispatch->workspace->stream->context))
-    return TRUE;
+    return;
   if (!dispatch->upgrade && ++dispatch->still_frames == FRAMES_BEFORE_UPGRADE)
     start_upgrade (dispatch);
   else if (dispatch->upgrade && g_atomic_int_get (&dispatch->upgrade->is_done) &&
       dispatch->upgrade->image)
-    return finish_upgrade (dispatch, error);
-  return TRUE;
+    finish_upgrade (dispatch);
 }
 
 gboolean
@@ -264,8 +268,10 @@ cudapipe_dispatch_choose (CudapipeDispatch *dispatch, const CudapipeRequest *req
 
   /* Equal requests with other bits only cost a new plan. */
   if (chain == dispatch->chain &&
-      memcmp ((const char *) &dispatch->request, (const char *) request, sizeof *request) == 0)
-    return hold_still (dispatch, error);
+      memcmp ((const char *) &dispatch->request, (const char *) request, sizeof *request) == 0) {
+    hold_still (dispatch);
+    return TRUE;
+  }
   if (!dispatch->policy && !(dispatch->policy = read_policy (context, error)))
     return FALSE;
 

@@ -19,6 +19,7 @@ library_sources += files(
   'samplers/direct.c',
   'samplers/filter.c',
   'samplers/periodic.c',
+  'samplers/placed.c',
   'samplers/sampler.c',
   'samplers/tiled.c',
   'workspace.c',

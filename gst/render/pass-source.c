@@ -27,6 +27,8 @@ cudapipe_pass_source (const CudapipePass *pass, const CudapipeChain *chain)
 
   if (has_filter && recipe.in.packing != CUDAPIPE_PACKING_FLOAT)
     g_string_append (text, "#define CUDAPIPE_NATIVE_IMAGE\n");
+  if (!recipe.sees_hdr)
+    g_string_append (text, "#define CUDAPIPE_ONLY_SDR\n");
   g_string_append (text, "#include <cudapipe/kernel.cuh>\n");
   for (guint i = 0; i < pass->n_links; i++) {
     g_autofree char *scope = g_strdup_printf ("effect%u", i);

@@ -157,6 +157,8 @@ cudapipe_pass_work_out (CudapipePass *pass, const CudapipePassJob *job, gsize *t
 {
   pass->argument.recipe.is_general = (job->flags & CUDAPIPE_PLAN_GENERAL) != 0;
   pass->argument.recipe.exactly_once = job->exactly_once;
+  pass->argument.recipe.sees_hdr =
+      pass->n_links && cudapipe_transfer_is_hdr (job->request->in.colorimetry.transfer);
   for (int i = 0; i < 4; i++)
     pass->weights.axes[i / 2][i % 2] = find_axis (job, i / 2, i % 2);
   work_out_sizes (&pass->argument, job);

@@ -12,6 +12,7 @@ typedef struct {
   CudapipePlacement placement;
   gboolean interlaced;  /* the pictures hold two fields */
   CudapipeParity field; /* or they are this one */
+  gboolean is_placed;   /* an earlier pass has cropped, turned and scaled the picture */
   gboolean has_filter;
   gboolean exactly_once; /* its effects must not see a pixel twice */
   gboolean is_last;      /* light, dither and legal codes belong to the last pass */

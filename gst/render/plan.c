@@ -4,6 +4,7 @@
 #include "cuda/fail.h"
 #include "render/images.h"
 #include "render/pass.h"
+#include "render/prebuilt.h"
 #include "render/samplers/sampler.h"
 
 /* A launch takes 4096 bytes of arguments, and each effect's are padded to 16. */
@@ -136,6 +137,7 @@ add_launch (Planner *planner, guint target, CudapipeParity field)
     .out = cudapipe_picture_field (&cudapipe_plan_image (planner->plan, target)->picture, field),
     .interlaced = planner->request->interlaced && !field,
     .field = field ? field : planner->request->field,
+    .is_placed = planner->is_placed,
     .has_filter = planner->buffer ||
         (planner->n_links &&
             planner->chain->links[planner->first_link].kernel->entry == CUDAPIPE_ENTRY_FILTER),
@@ -309,7 +311,9 @@ plan_pixel_effect (Planner *planner, guint link)
 
   for (guint i = link - planner->n_links; i <= link; i++)
     size += GST_ROUND_UP_16 (planner->chain->links[i].kernel->params_size);
-  if (size > MAX_FUSED_PARAMS_SIZE)
+  if (size > MAX_FUSED_PARAMS_SIZE ||
+      (planner->flags & CUDAPIPE_PLAN_MOVES_APART && has_move_pending (planner) &&
+          cudapipe_common_kernel_reads (&current_picture (planner)->format)))
     finish_as_float (planner);
   join_pass (planner, link);
 }

@@ -59,6 +59,9 @@ typedef enum {
   /* Passes with no effect use that prebuilt kernel, if it can serve them. */
   CUDAPIPE_PLAN_COMMON = 1 << 1,
   CUDAPIPE_PLAN_GENERIC = 1 << 2,
+  /* The common kernel moves the picture before pixel effects see it. That costs a pass, but spares
+   * the compiler a general sampler, which takes it a second. */
+  CUDAPIPE_PLAN_MOVES_APART = 1 << 3,
 } CudapipePlanFlags;
 
 typedef struct {

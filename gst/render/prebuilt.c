@@ -99,6 +99,12 @@ find_common_format (const CudapipeFormat *format, int begin, int end)
 }
 
 gboolean
+cudapipe_common_kernel_reads (const CudapipeFormat *format)
+{
+  return find_common_format (format, 0, CUDAPIPE_N_COMMON_INPUTS) >= 0;
+}
+
+gboolean
 cudapipe_common_kernel_serves (CudapipePassArg *argument)
 {
   const CudapipeRecipe *recipe = &argument->recipe;

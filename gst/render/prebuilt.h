@@ -21,5 +21,7 @@ GBytes *cudapipe_prebuilt_image (CudapipeCode code, const CudapipeTarget *target
 /* FALSE if it would be quicker to compile a kernel for the one conversion that is wanted. */
 gboolean cudapipe_common_kernel_is_at_hand (const CudapipeTarget *target);
 
+gboolean cudapipe_common_kernel_reads (const CudapipeFormat *format);
+
 /* Whether the common kernel can run this pass. If so, tells the argument which formats to use. */
 gboolean cudapipe_common_kernel_serves (CudapipePassArg *argument);

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/program.h"
 
+#include "cuda/debug.h"
 #include "cuda/right-of-way.h"
 #include "render/pass-source.h"
 #include "render/pass.h"
 #include "render/prebuilt.h"
 #include "render/samplers/sampler.h"
+
+CUDAPIPE_DEBUG_CATEGORY ("cudapipe-plan", "Plans, and the kernels that they run on")
 
 /* All that a pass's kernel depends on, within one chain. It has no padding. */
 typedef struct {
@@ -147,6 +150,10 @@ build_image (gpointer data, GError **error)
     return g_bytes_ref (given);
   if (is_prebuilt (load->pass))
     return cudapipe_prebuilt_image (load->pass->code, &target, error);
+  GST_INFO ("A %s kernel is needed, for %s",
+      load->pass->argument.recipe.is_general ? "general" : "specialised",
+      load->pass->n_links ? load->program->chain->links[load->pass->first_link].effect->name
+                          : "a conversion");
   g_autofree char *source = cudapipe_pass_source (load->pass, load->program->chain);
   return cudapipe_compile (source, &target, error);
 }

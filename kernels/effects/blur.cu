@@ -96,11 +96,12 @@ struct Tile {
       weights[1][j] = j <= 2 * reach_down ? __expf (-0.5f * down * down) : 0;
     __syncthreads ();
 #pragma unroll 4
-    for (j = 0; j <= 2 * radius; j++) {
+    for (j = 0; j <= 2 * radius; j++)
       total_across += weights[0][j];
-      total_down += j <= 2 * reach_down ? weights[1][j] : 0;
-    }
-    return 1 / (total_across * total_down);
+#pragma unroll 1
+    for (j = 0; field_shift && j <= 2 * reach_down; j++)
+      total_down += weights[1][j];
+    return 1 / (total_across * (field_shift ? total_down : total_across));
   }
 
   template <typename Stored> __device__ __forceinline__ void filter_columns (const Frame &in) const

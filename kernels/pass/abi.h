@@ -100,6 +100,7 @@ typedef struct {
   int margin_x, margin_y;        /* the pixels before a block that its chroma may depend on */
   int threads_x, threads_y;
   int exactly_once; /* effects must not see a pixel twice */
+  int sees_hdr;     /* its effects are given PQ or HLG */
   int light, curve_in, curve_out;
   int clamp, encode, dither, legalize;
   int may_weight;                 /* as `weighted`, for some geometry */

@@ -125,6 +125,7 @@ prepare_runner (CudapipeProcess *self, Job *job, GError **error)
     g_clear_pointer (&self->runner, cudapipe_runner_free);
     self->runner = cudapipe_runner_new (stream);
     self->runner_stream_id = stream->id;
+    GST_INFO_OBJECT (self, "Its plans are those of stream %" G_GUINT64_FORMAT, stream->id);
   }
   CudapipeDispatch *dispatch =
       cudapipe_runner_prepare (self->runner, &job->request, self->chain, error);

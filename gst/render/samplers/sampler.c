@@ -9,6 +9,7 @@ static const CudapipeSampler *const samplers[] = {
   &cudapipe_filter_sampler,
   &cudapipe_demosaic_sampler,
   &cudapipe_direct_sampler,
+  &cudapipe_placed_sampler,
   &cudapipe_periodic_sampler,
   &cudapipe_tiled_sampler,
 };

@@ -13,7 +13,8 @@ struct CudapipeSampler {
 };
 
 extern const CudapipeSampler cudapipe_filter_sampler, cudapipe_demosaic_sampler,
-    cudapipe_direct_sampler, cudapipe_periodic_sampler, cudapipe_tiled_sampler;
+    cudapipe_direct_sampler, cudapipe_placed_sampler, cudapipe_periodic_sampler,
+    cudapipe_tiled_sampler;
 
 /* The fastest that serves. */
 const CudapipeSampler *cudapipe_sampler_for (const CudapipePass *pass, const CudapipePassJob *job);
@@ -28,8 +29,7 @@ int cudapipe_widest_block (const CudapipeRecipe *recipe, int in_group);
 /* 2 if the input has subsampled components as well as full-size ones, and otherwise 1. */
 int cudapipe_count_kinds (const CudapipeRecipe *recipe);
 
-/* Lays out the tables of a pass whose axes have their counts, for an output of at least this size.
- */
+/* Lays out the tables of a pass whose axes have their counts, for an output up to this size. */
 void cudapipe_place_tables (CudapipePass *pass, int width, int height, gsize *tables_size);
 
 /* Shapes a launch that has one thread for each block of this size. */
