@@ -107,5 +107,6 @@ cudapipe_workspace_end_frame (CudapipeWorkspace *workspace, CudapipeMark *end)
   for (guint i = 0; end && i < workspace->staged->len; i++)
     cudapipe_fence_add (cudapipe_memory_get_fence (workspace->staged->pdata[i]), GST_MAP_READ, end);
   g_ptr_array_set_size (workspace->staged, 0);
-  cudapipe_mark_replace (&workspace->last_frame, end);
+  if (end)
+    cudapipe_mark_replace (&workspace->last_frame, end);
 }

@@ -34,5 +34,5 @@ gboolean cudapipe_workspace_upload (CudapipeWorkspace *workspace, CudapipeArea *
 void cudapipe_workspace_release_later (
     CudapipeWorkspace *workspace, GDestroyNotify function, gpointer data);
 
-/* `end` is NULL if the stream could not be marked, and is idle. */
+/* `end` is NULL if none of this frame's work is left on the stream. The frame before may be. */
 void cudapipe_workspace_end_frame (CudapipeWorkspace *workspace, CudapipeMark *end);
