@@ -143,7 +143,7 @@ class Pipeline:
             yield Frame(sample)
 
     def push(
-        self, array: Any, *, pts: int | None = None, source: str | None = None, regions: Any = ()
+        self, array: Any, *, pts: int | None = None, source: str | None = None, regions: Any = None
     ) -> None:
         """Sends a Frame or a CUDA array into the only appsrc, or the named one, with no copy.
 

@@ -74,7 +74,7 @@ def _add_regions(buffer: Gst.Buffer, caps: Gst.Caps, regions: Any) -> None:
 
 
 def wrap(
-    array: Any, caps: Gst.Caps | str | None = None, *, pts: int | None = None, regions: Any = ()
+    array: Any, caps: Gst.Caps | str | None = None, *, pts: int | None = None, regions: Any = None
 ) -> Gst.Sample:
     """Makes a sample for appsrc that shares the memory of a Frame or of a CUDA array.
 
@@ -99,5 +99,6 @@ def wrap(
         buffer = _share(array, caps)
     if pts is not None:
         buffer.pts = pts
-    _add_regions(buffer, caps, regions)
+    if regions is not None:
+        _add_regions(buffer, caps, regions)
     return Gst.Sample.new(buffer, caps, None, None)

@@ -215,7 +215,7 @@ def test_regions_are_hidden_by_pixelate():
     hide = f'cudaprocess effects="pixelate, area=regions, size=4" ! {ON_GPU}'
     with cudapipe.Pipeline(f"appsrc ! {hide} ! appsink sync=false") as pipeline:
         pipeline.push(frame, regions=[(4, 0, 8, 4), (11.5, 5, 1e12, 6), (-9, -9, -1, -1)])
-        pipeline.push(frame)
+        pipeline.push(frame, regions=None)
         pipeline.push(Produced(data, (8, 16)), regions=[(-3, 3.5, 0.5, 4.25)])
         pipeline.end()
         pictures = [Consumed(each).tobytes() for each in pipeline]
