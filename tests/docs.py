@@ -5,7 +5,7 @@
 Usage: docs.py BUILD_FOLDER [PAGE...]
 
 Each page is run from top to bottom, in a folder of its own that starts with clip.mp4, logo.png,
-look.cube and examples/.
+look.cube, ripples.pfm and examples/.
 
 - A ```cuda block is a whole kernel. It is saved under the name in its first line, if that is like
   `// gain.cu`, and it is checked by `cudapipe check` and run on a few frames. A name that ends in
@@ -58,6 +58,7 @@ gst-launch-1.0 videotestsrc num-buffers=5 ! video/x-raw,format=I420,width=320,he
 gst-launch-1.0 videotestsrc num-buffers=1 foreground-color=0x80ff8000 pattern=ball \
   ! video/x-raw,format=RGBA,width=48,height=48 ! pngenc ! filesink location=logo.png
 printf 'LUT_1D_SIZE 2\\n0 0 0.1\\n1 0.9 0.8\\n' >look.cube
+printf 'PF\\n1 1\\n1\\n@\\0\\0\\0@\\0\\0\\0@\\0\\0\\0' >ripples.pfm
 """
 RAW_CLIP = (
     "gst-launch-1.0 videotestsrc num-buffers=1 ! video/x-raw,format={format},width=96,height=54"
@@ -226,7 +227,7 @@ def run_page(page: Path, folder: Path) -> Iterator[str]:
 def prepare_environment(build: Path, scratch: Path) -> None:
     """Stands in for an installation, on a machine with no display."""
     (scratch / "include/cudapipe").mkdir(parents=True)
-    for header in ("kernel.cuh", "math.cuh"):
+    for header in ("kernel.cuh", "math.cuh", "results.cuh"):
         shutil.copy(SOURCE / "kernels" / header, scratch / "include/cudapipe")
     programs = [str(build / "tools/command"), str(build / "emulator"), os.environ["PATH"]]
     os.environ.update(
