@@ -23,18 +23,25 @@
 /* A place in a list of tokens, which ends with NULL. */
 typedef char **Token;
 
-/* Into words and single marks. */
-static GStrv
+/* Into words and single marks. The list and their texts are one block, for g_free. */
+static char **
 split (const char *code)
 {
-  g_autoptr (GStrvBuilder) tokens = g_strv_builder_new ();
+  gsize most = strlen (code) + 1;
+  char **tokens = g_malloc (most * (sizeof *tokens + 2));
+  char *text = (char *) (tokens + most);
+  Token next = tokens;
 
   while (*(code += strspn (code, " \t\v\f\n"))) {
-    g_autofree char *token = g_strndup (code, MAX (strspn (code, WORD), 1));
-    g_strv_builder_add (tokens, token);
-    code += strlen (token);
+    gsize length = MAX (strspn (code, WORD), 1);
+
+    *next++ = memcpy (text, code, length);
+    text[length] = '\0';
+    text += length + 1;
+    code += length;
   }
-  return g_strv_builder_end (tokens);
+  *next = NULL;
+  return tokens;
 }
 
 /* `words` are separated by spaces. */
@@ -268,7 +275,7 @@ find_cuda_names (CudapipeCodeSurvey *survey, GStrv tokens)
 void
 cudapipe_code_survey (CudapipeCodeSurvey *survey, const char *code)
 {
-  g_auto (GStrv) tokens = split (code);
+  g_autofree char **tokens = split (code);
 
   survey->has_variables |= has_variables (tokens);
   find_cuda_names (survey, tokens);
@@ -277,7 +284,7 @@ cudapipe_code_survey (CudapipeCodeSurvey *survey, const char *code)
 void
 cudapipe_code_survey_macro (CudapipeCodeSurvey *survey, const char *body)
 {
-  g_auto (GStrv) tokens = split (body);
+  g_autofree char **tokens = split (body);
 
   /* Anything less than a statement is seen where the macro is used. */
   if (strchr (body, ';') || g_strv_contains ((const char *const *) tokens, "static"))
@@ -289,7 +296,7 @@ gboolean
 cudapipe_code_uses_outside (
     const char *code, const char *const *functions, const char *const *names)
 {
-  g_auto (GStrv) tokens = split (code);
+  g_autofree char **tokens = split (code);
 
   for (Token token = tokens; *token;) {
     if (g_strv_contains (names, *token))
