@@ -181,6 +181,7 @@ take_best_plan (CudapipeDispatch *dispatch, Plans *plans)
 {
   CudapipePlan *best = covers (dispatch->program, &plans->exact) ? &plans->exact : &plans->general;
 
+  g_assert (best->passes);
   cudapipe_plan_clear (&dispatch->plan);
   dispatch->plan = *best;
   *best = (CudapipePlan){ 0 };
@@ -264,7 +265,7 @@ cudapipe_dispatch_choose (CudapipeDispatch *dispatch, const CudapipeRequest *req
     CudapipeChain *chain, GError **error)
 {
   CudapipeContext *context = dispatch->workspace->stream->context;
-  gboolean is_swap = dispatch->chain && chain != dispatch->chain;
+  gboolean is_swap = dispatch->program && chain != dispatch->chain;
 
   /* Equal requests with other bits only cost a new plan. */
   if (chain == dispatch->chain &&
