@@ -61,6 +61,8 @@ fail_under (CUcontext own)
   assert_equals_int (gst_harness_push (harness, gst_buffer_new ()), GST_FLOW_ERROR);
   assert_still_current (own);
   if (on_emulator ()) {
+    /* Or the cache of allocations would serve the next frame. */
+    cudapipe_wait_for_cleanup ();
     CUDAPIPE_EMULATOR (fail_call) ("cuMemAlloc", 1, CUDA_ERROR_INVALID_VALUE);
     assert_equals_int (
         gst_harness_push (harness, gst_harness_create_buffer (harness, 4608)), GST_FLOW_ERROR);

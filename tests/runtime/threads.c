@@ -194,6 +194,9 @@ driver_calls_cease (void)
 static void
 one_thread_sleeps_on_the_gpu_while_others_keep_queueing (void)
 {
+  /* So that the branches have just one module to share. */
+  g_setenv ("CUDAPIPE_KERNELS", "specialized", TRUE);
+
   g_autoptr (GstCaps) caps = gst_caps_from_string (
       "video/x-raw(memory:CUDAMemory),format=GRAY8,width=64,height=1,framerate=0/1");
   g_autoptr (GstBufferPool) pool = cudapipe_buffer_pool_new (shared_context (), caps, NULL);
