@@ -47,13 +47,16 @@ struct Block {
         y_of (recipe.block_height - 1) < pass.out_height;
   }
 
-  // Calls visit (pixel, column, row) for each pixel that the output depends on.
+  // Calls visit (pixel, column, row) for each pixel that the output depends on. As a loop, its body
+  // is optimised once before it is copied, which halves the time to compile.
   template <typename Visit> __device__ __forceinline__ void for_each (const Visit &visit)
   {
-    repeat (FIX (-recipe.margin_y), FIX (recipe.block_height), [&] (int row) ALWAYS_INLINE {
-      repeat (FIX (-recipe.margin_x), FIX (recipe.block_width),
-          [&] (int column) ALWAYS_INLINE { visit (at (column, row), column, row); });
-    });
+#pragma unroll(IS_GENERIC ? 1 : MAX_MARGIN_Y + MAX_HEIGHT)
+    for (int row = -recipe.margin_y; row < recipe.block_height; row++) {
+#pragma unroll(IS_GENERIC ? 1 : MAX_MARGIN_X + MAX_WIDTH)
+      for (int column = -recipe.margin_x; column < recipe.block_width; column++)
+        visit (at (column, row), column, row);
+    }
   }
 };
 

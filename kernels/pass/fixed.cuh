@@ -39,16 +39,24 @@ template <int VALUE> struct Fixed {
   __device__ constexpr operator int () const { return VALUE; }
 };
 
+template <int... VALUES> struct Values {
+  template <typename Body> static __device__ __forceinline__ void visit (const Body &body)
+  {
+    (body (Fixed<VALUES>{}), ...);
+  }
+};
+
+// Derives from Values<BEGIN, ..., BEGIN + COUNT - 1>.
+template <int BEGIN, int COUNT, int... VALUES>
+struct Range : Range<BEGIN, COUNT - 1, BEGIN + COUNT - 1, VALUES...> {};
+template <int BEGIN, int... VALUES> struct Range<BEGIN, 0, VALUES...> : Values<VALUES...> {};
+
+// One flat list of calls. The optimiser would work through every level of a recursion again.
 template <int BEGIN, int END, typename Body>
 static __device__ __forceinline__ void
 repeat (Fixed<BEGIN>, Fixed<END>, const Body &body)
 {
-  if constexpr (BEGIN + 1 == END) {
-    body (Fixed<BEGIN>{});
-  } else if constexpr (BEGIN < END) {
-    repeat (Fixed<BEGIN>{}, Fixed<(BEGIN + END) / 2>{}, body);
-    repeat (Fixed<(BEGIN + END) / 2>{}, Fixed<END>{}, body);
-  }
+  Range<BEGIN, (END > BEGIN ? END - BEGIN : 0)>::visit (body);
 }
 
 #endif
