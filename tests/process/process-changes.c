@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Properties that change while frames flow: bad values, control sources, and what a change costs.
- */
+/* Properties that change while frames flow: bad values, control sources, and their cost. */
 #include "process/helpers.h"
 
 #include <gst/controller/controller.h>
@@ -108,7 +107,42 @@ count_interruption (GstPad *pad, GstPadProbeInfo *info, gpointer count)
   return GST_PAD_PROBE_OK;
 }
 
-/* Caps events and allocation queries are what makes cudadownload wait for its frames. */
+static GstPadProbeReturn
+keep_blocking (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  return GST_PAD_PROBE_OK;
+}
+
+/* The download cannot get rid of the second frame, so to wait for it would be to hang. */
+static void
+a_new_input_size_does_not_wait_for_the_download (void)
+{
+  use_generic_kernels ();
+  g_autoptr (RefFrame) small = frame_from_shorthand ("NV12 20x16", REF_NOISE);
+  g_autoptr (RefFrame) large = frame_from_shorthand ("NV12 40x32", REF_NOISE);
+  g_autoptr (Converter) converter = converter_new ("NV12 20x16", ZOOMED, "");
+  g_autoptr (GstPad) pad = gst_pad_get_peer (converter->harness->sinkpad);
+  g_autoptr (GstCaps) large_caps = caps_from_shorthand ("NV12 40x32");
+
+  assert_next_frame (converter, small, "");
+  gulong block = gst_pad_add_probe (
+      pad, GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER, keep_blocking, NULL, NULL);
+  assert_equals_int (
+      gst_harness_push (converter->harness, ref_frame_to_buffer (small)), GST_FLOW_OK);
+  fail_unless (gst_harness_push_event (converter->harness, gst_event_new_caps (large_caps)));
+  assert_equals_int (
+      gst_harness_push (converter->harness, ref_frame_to_buffer (large)), GST_FLOW_OK);
+  gst_pad_remove_probe (pad, block);
+
+  g_autoptr (GstCaps) caps = converter_output_caps (converter);
+  for (int i = 0; i < 2; i++) {
+    g_autoptr (GstBuffer) buffer = gst_harness_pull (converter->harness);
+    g_autoptr (RefFrame) got = read_frame (caps, buffer);
+
+    assert_matches_reference (got, i ? large : small, "", "a frame that was held up");
+  }
+}
+
 static void
 a_change_that_keeps_the_caps_sends_only_frames (void)
 {
@@ -194,6 +228,7 @@ controlled_crops_and_crop_metas_apply_to_their_own_frame (void)
 TEST_MAIN (TEST (a_bad_value_warns_and_the_last_good_one_stays),
     TEST (values_are_judged_together_and_refused_alone),
     TEST (a_value_set_with_new_caps_is_judged_by_them),
+    TEST (a_new_input_size_does_not_wait_for_the_download),
     TEST (a_change_that_keeps_the_caps_sends_only_frames),
     TEST (a_change_follows_what_downstream_allows_now),
     TEST (controlled_crops_and_crop_metas_apply_to_their_own_frame))

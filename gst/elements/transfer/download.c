@@ -146,7 +146,10 @@ handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *
   if (GST_QUERY_TYPE (query) == GST_QUERY_POSITION)
     return gst_pad_peer_query (
         direction == GST_PAD_SRC ? transform->sinkpad : transform->srcpad, query);
-  if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED (query) &&
+  /* An allocation query goes no further, so a new size upstream need not wait for any frame. */
+  gboolean ends_here = GST_QUERY_TYPE (query) == GST_QUERY_ALLOCATION &&
+      !gst_base_transform_is_passthrough (transform);
+  if (direction == GST_PAD_SINK && GST_QUERY_IS_SERIALIZED (query) && !ends_here &&
       cudapipe_outbox_drain (outbox_of (transform)) == GST_FLOW_FLUSHING)
     return FALSE;
   return cudapipe_gl_query (gl_of (transform), query) ||
