@@ -93,6 +93,14 @@ simple_ratios (void)
   check ("RGBA 80x40 > NV12 40x29 pixel-aspect-ratio=1/1 chroma-site=cosited");
 }
 
+/* Only these get the tallest blocks and the largest tiles. */
+static void
+large_pictures (void)
+{
+  check ("NV12 512x512 chroma-site=mpeg2 > I420 1024x1024 chroma-site=mpeg2");
+  check ("NV12 700x394 > NV12 1920x1080 | add-borders=false");
+}
+
 static void
 geometry (void)
 {
@@ -130,8 +138,8 @@ int
 main (int argc, char **argv)
 {
   static const Test tests[] = { TEST (even_formats), TEST (odd_formats), TEST (nv12_and_rgba),
-    TEST (repacking), TEST (scaling), TEST (simple_ratios), TEST (geometry), TEST (light),
-    TEST (mosaics), TEST (tensors) };
+    TEST (repacking), TEST (scaling), TEST (simple_ratios), TEST (large_pictures), TEST (geometry),
+    TEST (light), TEST (mosaics), TEST (tensors) };
 
   use_kernels ("specialized");
   return run_tests (tests, G_N_ELEMENTS (tests), argc, argv);

@@ -4,20 +4,13 @@
 
 #include "render/axis.h"
 
+#define BLOCK_WIDTH 4
 /* Past these, a thread runs out of registers, or its code takes too long to compile. */
 #define MAX_WEIGHTS 120
 #define MAX_PRODUCTS 2600
-/* A large picture fills the GPU even with large blocks, which repeat the least work. A small one
+/* A large picture fills the GPU even with tall blocks, which repeat the least work. A small one
  * needs all the threads that it can get. */
 #define MANY_PIXELS 1000000
-
-typedef struct {
-  int width, height;
-} Size;
-
-static const Size large_first[] = { { 4, 4 }, { 4, 2 }, { 2, 2 } };
-static const Size mid_first[] = { { 4, 2 }, { 4, 4 }, { 2, 2 } };
-static const Size small_first[] = { { 2, 2 }, { 4, 2 }, { 4, 4 } };
 
 static int
 count_entries (const CudapipeAxis *axis, int margin)
@@ -47,33 +40,29 @@ is_affordable (const CudapipeRecipe *recipe, const CudapipeWeightsArg *weights)
 }
 
 static gboolean
-find_periods (const CudapipeRecipe *recipe, Size block, CudapipeWeightsArg *weights)
+find_periods (const CudapipeRecipe *recipe, int block_height, CudapipeWeightsArg *weights)
 {
-  if (block.width % cudapipe_format_group_width (&recipe->out))
-    return FALSE;
   for (int kind = 0; kind < cudapipe_count_kinds (recipe); kind++) {
-    if (!cudapipe_axis_find_period (&weights->axes[0][kind], block.width) ||
-        !cudapipe_axis_find_period (&weights->axes[1][kind], block.height))
+    if (!cudapipe_axis_find_period (&weights->axes[0][kind], BLOCK_WIDTH) ||
+        !cudapipe_axis_find_period (&weights->axes[1][kind], block_height))
       return FALSE;
   }
   return is_affordable (recipe, weights);
 }
 
-/* NULL if none will do. */
-static const Size *
+/* Gives the block's height, or 0 if there is none that will do. */
+static int
 choose_block (const CudapipePass *pass, CudapipeWeightsArg *weights)
 {
-  gint64 n_pixels = (gint64) pass->argument.width * pass->argument.height;
-  const Size *sizes = n_pixels >= MANY_PIXELS ? large_first : small_first;
+  gboolean is_large = (gint64) pass->argument.width * pass->argument.height >= MANY_PIXELS;
+  const int heights[] = { is_large ? 4 : 2, is_large ? 2 : 4 };
 
-  if (g_getenv ("TUNE_BLOCK"))
-    sizes = (const Size *[]){ large_first, mid_first, small_first }[atoi (g_getenv ("TUNE_BLOCK"))];
-  for (guint i = 0; i < G_N_ELEMENTS (large_first); i++) {
+  for (guint i = 0; i < G_N_ELEMENTS (heights); i++) {
     *weights = pass->weights;
-    if (find_periods (&pass->argument.recipe, sizes[i], weights))
-      return &sizes[i];
+    if (find_periods (&pass->argument.recipe, heights[i], weights))
+      return heights[i];
   }
-  return NULL;
+  return 0;
 }
 
 static gboolean
@@ -85,7 +74,7 @@ serves (const CudapipePass *pass, const CudapipePassJob *job)
   return pass->code == CUDAPIPE_CODE_RECIPE && !recipe->is_general &&
       !recipe->geometry.transposed && !recipe->may_weight &&
       recipe->in.packing < CUDAPIPE_PACKING_V210 && recipe->out.packing != CUDAPIPE_PACKING_V210 &&
-      choose_block (pass, &weights) != NULL;
+      choose_block (pass, &weights) != 0;
 }
 
 static void
@@ -93,12 +82,12 @@ shape (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size)
 {
   CudapipeRecipe *recipe = &pass->argument.recipe;
   CudapipeWeightsArg weights;
-  const Size *block = choose_block (pass, &weights);
+  int height = choose_block (pass, &weights);
 
   pass->weights = weights;
   for (int i = 0; i < 4; i++)
     recipe->geometry.periods[i / 2][i % 2] = weights.axes[i / 2][i % 2].period;
-  cudapipe_shape_blocks (pass, block->width, block->height);
+  cudapipe_shape_blocks (pass, BLOCK_WIDTH, height);
   cudapipe_place_tables (pass, pass->argument.out_width, pass->argument.out_height, tables_size);
 }
 
