@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The types of the elements. */
 #pragma once
 
 #include <gst/gst.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Registers the elements, under our own names and the two that the stock plugin has too. */
 #include "elements/elements.h"
 
 #include <cudapipe/cudapipe.h>

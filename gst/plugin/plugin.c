@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The plugin's entry point. Everything else is in the library. */
 #include <cudapipe/cudapipe.h>
 
 #define PACKAGE "gst-cudapipe"

@@ -110,12 +110,3 @@ cudapipe_placement_rectangle_to_output (
   rectangle->h = (int) ceil (fmax (y0, y1)) - rectangle->y;
   return TRUE;
 }
-
-gboolean
-cudapipe_placement_rectangle_to_input (
-    const CudapipePlacement *placement, GstVideoRectangle *rectangle)
-{
-  CudapipePlacement back = reverse (placement);
-
-  return cudapipe_placement_rectangle_to_output (&back, rectangle);
-}

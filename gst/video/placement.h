@@ -30,5 +30,3 @@ void cudapipe_placement_point_to_input (const CudapipePlacement *placement, doub
 /* Clips to the picture, then maps, growing to whole pixels. FALSE if nothing is left. */
 gboolean cudapipe_placement_rectangle_to_output (
     const CudapipePlacement *placement, GstVideoRectangle *rectangle);
-gboolean cudapipe_placement_rectangle_to_input (
-    const CudapipePlacement *placement, GstVideoRectangle *rectangle);

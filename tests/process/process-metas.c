@@ -4,6 +4,8 @@
 #include "elements/process/metas.h"
 #include "support/suite.h"
 
+#include <math.h>
+
 #define assert_rectangle(got, X, Y, W, H) \
   fail_unless ((int) (got)->x == (X) && (int) (got)->y == (Y) && (int) (got)->w == (W) && \
           (int) (got)->h == (H), \
@@ -50,8 +52,10 @@ rectangles_follow_every_direction (void)
 
     fail_unless (cudapipe_placement_rectangle_to_output (&placement, &box));
     assert_rectangle (&box, 5 + 2 * want->x, 7 + 3 * want->y, 2 * want->w, 3 * want->h);
-    fail_unless (cudapipe_placement_rectangle_to_input (&placement, &box));
-    assert_rectangle (&box, 101, 202, 3, 4);
+
+    double x = box.x + box.w / 2.0, y = box.y + box.h / 2.0;
+    cudapipe_placement_point_to_input (&placement, &x, &y);
+    fail_unless (fabs (x - 102.5) < 1e-9 && fabs (y - 204) < 1e-9, "back at %g,%g", x, y);
   }
 }
 
@@ -60,14 +64,13 @@ rectangles_are_clipped_and_never_shrink_away (void)
 {
   const CudapipePlacement tiny = { { 0, 0, 200, 100 }, { 0, 0, 2, 1 } };
   GstVideoRectangle huge = { 30, -5, G_MAXINT, G_MAXINT }, dot = { 150, 3, 1, 1 };
-  GstVideoRectangle touching = { 120, 10, 5, 5 }, in_border = { 0, 0, 200, 30 };
+  GstVideoRectangle touching = { 120, 10, 5, 5 };
 
   fail_unless (cudapipe_placement_rectangle_to_output (&boxed, &huge));
   assert_rectangle (&huge, 20, 30, 180, 100);
   fail_unless (cudapipe_placement_rectangle_to_output (&tiny, &dot));
   assert_rectangle (&dot, 1, 0, 1, 1);
   fail_if (cudapipe_placement_rectangle_to_output (&boxed, &touching));
-  fail_if (cudapipe_placement_rectangle_to_input (&boxed, &in_border));
 }
 
 static void
