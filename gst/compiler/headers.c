@@ -2,6 +2,7 @@
 /* The headers that are built into the library, for the compiler to include. */
 #include "compiler/headers.h"
 
+#include "compiler/resource.h"
 #include "engine-headers.h"
 #include "kernel-headers.h"
 
@@ -70,8 +71,8 @@ read_headers (gpointer unused)
   GHashTableIter iter;
   gpointer name, text;
 
-  add_folder (files, checksum, cudapipe_headers_get_resource (), "");
-  add_folder (files, checksum, cudapipe_engine_get_resource (), "");
+  add_folder (files, checksum, cudapipe_resource (cudapipe_headers_get_resource), "");
+  add_folder (files, checksum, cudapipe_resource (cudapipe_engine_get_resource), "");
   headers.digest = g_strdup (g_checksum_get_string (checksum));
   headers.with_toolkit = g_hash_table_new (g_str_hash, g_str_equal);
   headers.without_toolkit = g_hash_table_new (g_str_hash, g_str_equal);

@@ -6,6 +6,7 @@
 #include "built-in-effects.h"
 #include "effects/kernel-binary.h"
 #include "effects/kernel-source.h"
+#include "compiler/resource.h"
 #include "cuda/fail.h"
 
 #define EFFECTS_PATH "/cudapipe/effects/"
@@ -120,8 +121,8 @@ compare_names (const void *a, const void *b)
 GStrv
 cudapipe_built_in_names (void)
 {
-  GStrv names =
-      g_resource_enumerate_children (cudapipe_effects_get_resource (), EFFECTS_PATH, 0, NULL);
+  GStrv names = g_resource_enumerate_children (
+      cudapipe_resource (cudapipe_effects_get_resource), EFFECTS_PATH, 0, NULL);
 
   for (guint i = 0; names[i]; i++)
     names[i][strlen (names[i]) - strlen (EFFECT_SUFFIX)] = '\0';
@@ -144,7 +145,7 @@ cudapipe_kernel_built_in (const char *name, GError **error)
 
   g_autofree char *path = g_strconcat (EFFECTS_PATH, name, EFFECT_SUFFIX, NULL);
   g_autoptr (GBytes) text =
-      g_resource_lookup_data (cudapipe_effects_get_resource (), path, 0, NULL);
+      g_resource_lookup_data (cudapipe_resource (cudapipe_effects_get_resource), path, 0, NULL);
   CudapipeKernel *kernel = cudapipe_kernel_from_text (
       path + strlen (EFFECTS_PATH), g_bytes_get_data (text, NULL), NULL, error);
   if (kernel)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/prebuilt.h"
 
+#include "compiler/resource.h"
 #include "pass/common-formats.h"
 
 #include <gio/gio.h>
@@ -33,7 +34,7 @@ find_file (CudapipeCode code, const char *form, CudapipePrebuiltHeader *header)
   g_autofree char *path =
       g_strdup_printf ("/cudapipe/prebuilt/%s-%s", cudapipe_prebuilt_name (code), form);
   g_autoptr (GBytes) file =
-      g_resource_lookup_data (cudapipe_prebuilt_get_resource (), path, 0, NULL);
+      g_resource_lookup_data (cudapipe_resource (cudapipe_prebuilt_get_resource), path, 0, NULL);
 
   if (file) {
     memcpy (header, g_bytes_get_data (file, NULL), sizeof *header);

@@ -36,6 +36,8 @@ write_file (const char *folder, const char *name, const char *text, GError **err
 static gboolean
 write_resources (const char *folder, const char *subfolder, GError **error)
 {
+  /* Waits for any thread that is opening the resource, which until then is NULL. */
+  g_resources_get_info ("/", 0, NULL, NULL, NULL);
   GResource *resource = emu_prelude_get_resource ();
   g_autofree char *parent = g_strconcat (PRELUDE_RESOURCE, subfolder, NULL);
   g_auto (GStrv) names = g_resource_enumerate_children (resource, parent, 0, NULL);
