@@ -48,8 +48,10 @@ template <int... VALUES> struct Values {
 
 // Derives from Values<BEGIN, ..., BEGIN + COUNT - 1>.
 template <int BEGIN, int COUNT, int... VALUES>
-struct Range : Range<BEGIN, COUNT - 1, BEGIN + COUNT - 1, VALUES...> {};
-template <int BEGIN, int... VALUES> struct Range<BEGIN, 0, VALUES...> : Values<VALUES...> {};
+struct Range : Range<BEGIN, COUNT - 1, BEGIN + COUNT - 1, VALUES...> {
+};
+template <int BEGIN, int... VALUES> struct Range<BEGIN, 0, VALUES...> : Values<VALUES...> {
+};
 
 // One flat list of calls. The optimiser would work through every level of a recursion again.
 template <int BEGIN, int END, typename Body>
