@@ -108,7 +108,7 @@ extern "C" __global__ void __launch_bounds__ (128, 8)
 }
 
 extern "C" __global__ void
-__launch_bounds__ (CUDAPIPE_TILE_THREADS, 3) cudapipe_common_tiled (CUDAPIPE_ARGUMENT Pass pass)
+__launch_bounds__ (CUDAPIPE_TILE_THREADS, 4) cudapipe_common_tiled (CUDAPIPE_ARGUMENT Pass pass)
 {
   auto fill = [&] (const Tile &tile) ALWAYS_INLINE {
     with_format<0, CUDAPIPE_N_COMMON_INPUTS> (

@@ -234,7 +234,7 @@ fill_tile (const Pass &pass, const Tile &tile)
       filter_turned<In, 1> (pass, tile);
     return;
   }
-  if (!IS_GENERAL) {
+  if (!IS_GENERIC) {
     prefetch_rows<In, 0> (pass, tile);
     FIXED_IF (is_subsampled (In::format (), 1))
       prefetch_rows<In, 1> (pass, tile);
