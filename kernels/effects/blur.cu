@@ -153,10 +153,10 @@ extern "C" __global__ void
 __launch_bounds__ (WIDTH, 3) frame (Frame in, Frame out, Params p)
 {
   __shared__ float4 pixels[RUN][STRIDE];
-  __shared__ float weights[N_WEIGHTS], field_weights[N_FIELD_WEIGHTS];
+  __shared__ __align__ (16) float weights[N_WEIGHTS + N_FIELD_WEIGHTS];
   int left = blockIdx.x * WIDTH, top = blockIdx.y * RUN;
   int radius = min ((int) ceilf (3 * p.sigma), MAX_RADIUS);
-  Tile tile = { pixels, { weights, in.field ? field_weights : weights }, left, top,
+  Tile tile = { pixels, { weights, weights + (in.field ? N_WEIGHTS : 0) }, left, top,
     min (WIDTH, in.width - left), radius, in.field != 0 };
   bool is_float = in.format == 0;
 

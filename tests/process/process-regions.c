@@ -133,17 +133,16 @@ detected_objects_follow_the_picture (void)
 #if HAVE_ANALYTICS && GST_CHECK_VERSION(1, 28, 0)
 
 static GstBuffer *
-with_mask_and_tilted_object (void)
+with_mask_and_tilted_object (GstBuffer *mask)
 {
-  GstBuffer *buffer = new_frame (), *mask = gst_buffer_new_allocate (NULL, 16, NULL);
+  GstBuffer *buffer = new_frame ();
   GstAnalyticsRelationMeta *meta = gst_buffer_add_analytics_relation_meta (buffer);
   guint ids[] = { 1 };
   GstAnalyticsMtd entry;
 
-  gst_buffer_add_video_meta (mask, 0, GST_VIDEO_FORMAT_GRAY8, 4, 4);
   gst_analytics_relation_meta_add_oriented_od_mtd (meta, 0, 20, 6, 10, 4, 0.5F, 1, &entry);
   gst_analytics_relation_meta_add_segmentation_mtd (
-      meta, mask, GST_SEGMENTATION_TYPE_INSTANCE, 1, ids, 20, 6, 10, 4, &entry);
+      meta, gst_buffer_ref (mask), GST_SEGMENTATION_TYPE_INSTANCE, 1, ids, 20, 6, 10, 4, &entry);
   return buffer;
 }
 
@@ -152,7 +151,10 @@ masks_and_tilted_objects_follow_where_they_can (void)
 {
   use_generic_kernels ();
   g_autoptr (Converter) converter = converter_new ("RGB 50x20", "RGB", "crop-left=10");
-  g_autoptr (GstBuffer) cropped = converter_run (converter, with_mask_and_tilted_object ());
+  g_autoptr (GstBuffer) given = gst_buffer_new_allocate (NULL, 16, NULL);
+
+  gst_buffer_add_video_meta (given, 0, GST_VIDEO_FORMAT_GRAY8, 4, 4);
+  g_autoptr (GstBuffer) cropped = converter_run (converter, with_mask_and_tilted_object (given));
   GstAnalyticsMtd entry = { .id = 1, .meta = gst_buffer_get_analytics_relation_meta (cropped) };
   guint mask_w, mask_h;
   int x, y, w, h;
@@ -164,12 +166,17 @@ masks_and_tilted_objects_follow_where_they_can (void)
   assert_warning (converter, NULL);
 
   converter_set (converter, "video-direction=ul-lr");
-  g_autoptr (GstBuffer) flipped = converter_run (converter, with_mask_and_tilted_object ());
+  g_autoptr (GstBuffer) flipped = converter_run (converter, with_mask_and_tilted_object (given));
   entry = (GstAnalyticsMtd){ .id = 0, .meta = gst_buffer_get_analytics_relation_meta (flipped) };
   assert_equals_int (gst_analytics_relation_get_length (entry.meta), 1);
   gst_analytics_od_mtd_get_oriented_location (&entry, &x, &y, &w, &h, &angle, NULL);
   fail_unless (x == 6 && y == 10 && w == 4 && h == 10 && angle == -0.5F);
   assert_warning (converter, "segmentation");
+
+  g_clear_pointer (&converter, converter_free);
+  gst_clear_buffer (&cropped);
+  gst_clear_buffer (&mask);
+  assert_equals_int (GST_MINI_OBJECT_REFCOUNT_VALUE (given), 1);
 }
 
 #else

@@ -130,6 +130,32 @@ add_copy (GstBuffer *out, GstBuffer *in, GstAnalyticsMtd *entry)
   return copy.id;
 }
 
+struct CudapipeAnalyticsEntry {
+  GstBuffer *buffer;
+  GstAnalyticsMtd entry;
+};
+
+gboolean
+cudapipe_analytics_transform_entry (CudapipeAnalyticsEntry *entry, GQuark type, gpointer data)
+{
+  return functions_of (&entry->entry)
+      ->mtd_meta_transform (entry->buffer, &entry->entry, entry->buffer, type, data);
+}
+
+/* A copy is moved in place, on a buffer of its own. On the way from one buffer to another,
+ * GStreamer leaks a mask that it cannot move. */
+static guint
+add_moved (
+    GstBuffer *out, GstBuffer *in, GstAnalyticsMtd *entry, CudapipeMoveEntry move, gpointer data)
+{
+  g_autoptr (GstBuffer) aside = gst_buffer_new ();
+  CudapipeAnalyticsEntry copy = { aside,
+    { .meta = gst_buffer_add_analytics_relation_meta (aside) } };
+
+  copy.entry.id = add_copy (aside, in, entry);
+  return move (&copy, data) ? add_copy (out, aside, &copy.entry) : LEFT_OUT;
+}
+
 /* Whether the entry is about objects that have all been cropped away. Left behind, an object's
  * class would read as that of the whole picture. */
 static gboolean
@@ -178,22 +204,19 @@ copy_relations (
 }
 
 void
-cudapipe_analytics_move (GstBuffer *out, GstBuffer *in, GstBuffer *self_moved,
-    const CudapipePlacement *placement, GPtrArray *lost)
+cudapipe_analytics_move (GstBuffer *out, GstBuffer *in, const CudapipePlacement *placement,
+    CudapipeMoveEntry move, gpointer data, GPtrArray *lost)
 {
   GstAnalyticsRelationMeta *from = gst_buffer_get_analytics_relation_meta (in);
-  GstAnalyticsRelationMeta *aside = gst_buffer_get_analytics_relation_meta (self_moved);
   GstAnalyticsRelationMeta *to = gst_buffer_add_analytics_relation_meta (out);
-  guint count = gst_analytics_relation_get_length (from), n_aside = 0;
+  guint count = gst_analytics_relation_get_length (from);
   g_autofree gboolean *is_cropped = find_cropped_objects (from, placement);
   g_autofree guint *new_ids = g_new (guint, count);
 
   for (guint id = 0; id < count; id++) {
-    GstAnalyticsMtd entry = { .id = id, .meta = from }, moved = { .id = n_aside, .meta = aside };
+    GstAnalyticsMtd entry = { .id = id, .meta = from };
     const GstAnalyticsMtdImpl *functions = functions_of (&entry);
 
-    /* The meta's own transform skips what an earlier one gave up. */
-    n_aside += functions != NULL;
     new_ids[id] = LEFT_OUT;
     if (is_object (from, id))
       new_ids[id] = add_object (to, &entry, placement);
@@ -201,9 +224,9 @@ cudapipe_analytics_move (GstBuffer *out, GstBuffer *in, GstBuffer *self_moved,
       continue;
     else if (!functions->mtd_meta_transform)
       new_ids[id] = add_copy (out, in, &entry);
-    else if (aside && functions_of (&moved) == functions)
-      new_ids[id] = add_copy (out, self_moved, &moved);
     else
+      new_ids[id] = add_moved (out, in, &entry, move, data);
+    if (new_ids[id] == LEFT_OUT && !is_object (from, id))
       g_ptr_array_add (lost, (gpointer) functions->name);
   }
   copy_relations (to, from, new_ids, count);
@@ -230,9 +253,15 @@ cudapipe_analytics_read_regions (GstBuffer *buffer, GArray *regions)
 {
 }
 
+gboolean
+cudapipe_analytics_transform_entry (CudapipeAnalyticsEntry *entry, GQuark type, gpointer data)
+{
+  g_return_val_if_reached (FALSE);
+}
+
 void
-cudapipe_analytics_move (GstBuffer *out, GstBuffer *in, GstBuffer *self_moved,
-    const CudapipePlacement *placement, GPtrArray *lost)
+cudapipe_analytics_move (GstBuffer *out, GstBuffer *in, const CudapipePlacement *placement,
+    CudapipeMoveEntry move, gpointer data, GPtrArray *lost)
 {
   g_return_if_reached ();
 }

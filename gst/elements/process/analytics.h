@@ -12,8 +12,14 @@ gboolean cudapipe_analytics_are_unreadable (GstBuffer *buffer);
 /* Appends a CudapipeRegion for each detected object. */
 void cudapipe_analytics_read_regions (GstBuffer *buffer, GArray *regions);
 
-/* Gives `out` the meta of `in`, with the objects moved as regions of interest are. Other entries
- * that depend on the picture, such as masks, are taken from `self_moved`, where the meta's own
- * transform has put them if it could. The names of those that it could not are added to `lost`. */
-void cudapipe_analytics_move (GstBuffer *out, GstBuffer *in, GstBuffer *self_moved,
-    const CudapipePlacement *placement, GPtrArray *lost);
+/* An entry other than an object that depends on the picture, such as a mask. */
+typedef struct CudapipeAnalyticsEntry CudapipeAnalyticsEntry;
+/* As a meta's transform function, but it changes the entry itself. */
+gboolean cudapipe_analytics_transform_entry (
+    CudapipeAnalyticsEntry *entry, GQuark type, gpointer data);
+typedef gboolean (*CudapipeMoveEntry) (CudapipeAnalyticsEntry *entry, gpointer data);
+
+/* Gives `out` the meta of `in`, with the objects moved as regions of interest are, and other
+ * entries by `move`. The names of those that it could not move are added to `lost`. */
+void cudapipe_analytics_move (GstBuffer *out, GstBuffer *in, const CudapipePlacement *placement,
+    CudapipeMoveEntry move, gpointer data, GPtrArray *lost);

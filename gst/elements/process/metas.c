@@ -18,6 +18,7 @@ typedef struct {
   GstBuffer *out, *in;
   const CudapipePlacement *placement;
   const GstVideoInfo *in_info, *out_info;
+  CudapipeAnalyticsEntry *entry; /* if set, this is transformed in the place of a meta */
 } Conversion;
 
 static gboolean
@@ -77,6 +78,8 @@ aspects_of (GType api)
 static gboolean
 transform (const Conversion *conversion, GstMeta *meta, GQuark type, gpointer data)
 {
+  if (conversion->entry)
+    return cudapipe_analytics_transform_entry (conversion->entry, type, data);
   return meta->info->transform_func &&
       meta->info->transform_func (conversion->out, meta, conversion->in, type, data);
 }
@@ -136,16 +139,26 @@ carry_meta (const Conversion *conversion, GstMeta *meta, Aspect affected)
   return affected ? move_meta (conversion, meta) : copy_meta (conversion, meta);
 }
 
+typedef struct {
+  Conversion conversion;
+  GstMeta *meta;
+  Aspect affected;
+} AnalyticsMove;
+
+static gboolean
+carry_entry (CudapipeAnalyticsEntry *entry, gpointer data)
+{
+  AnalyticsMove *move = data;
+
+  move->conversion.entry = entry;
+  return carry_meta (&move->conversion, move->meta, move->affected);
+}
+
 static void
 move_analytics (const Conversion *conversion, GstMeta *meta, Aspect affected, GPtrArray *lost)
 {
-  g_autoptr (GstBuffer) self_moved = gst_buffer_new ();
-  Conversion aside = *conversion;
-
-  aside.out = self_moved;
-  carry_meta (&aside, meta, affected);
-  cudapipe_analytics_move (
-      conversion->out, conversion->in, self_moved, conversion->placement, lost);
+  cudapipe_analytics_move (conversion->out, conversion->in, conversion->placement, carry_entry,
+      &(AnalyticsMove){ *conversion, meta, affected }, lost);
 }
 
 static GstVideoRectangle
