@@ -143,6 +143,14 @@ skip_sigaction (int number, const struct sigaction *action, struct sigaction *ol
   return sigaction (number, NULL, old);
 }
 
+/* A forked child still runs NVRTC's destructors, and a thread that it does not have may hold their
+ * lock. Nothing else of NVRTC's runs there. */
+static int
+lock_unless_forked (pthread_mutex_t *mutex)
+{
+  return forked_while_in_use ? 0 : pthread_mutex_lock (mutex);
+}
+
 static gsize
 dynamic_entry (const struct link_map *map, int tag)
 {
@@ -187,6 +195,7 @@ cudapipe_exit_guard_protect (void *library)
 
   if (dlinfo (library, RTLD_DI_LINKMAP, &map) == 0) {
     divert_import (map, "__cxa_atexit", skip_destructor);
+    divert_import (map, "pthread_mutex_lock", lock_unless_forked);
     divert_import (map, "signal", skip_signal);
     divert_import (map, "sigaction", skip_sigaction);
   }

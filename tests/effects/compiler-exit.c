@@ -11,6 +11,7 @@
 #define NO_NVRTC_STATUS 77
 #define HANG_SECONDS 30
 #define N_THREADS 2
+#define N_FORKS 20
 #define SOURCE "extern \"C\" __global__ void k (float *a) { *a = powf (sinf (*a), a[%d]); }\n"
 
 static const CudapipeTarget target = { 80, 13000 };
@@ -161,18 +162,26 @@ ctrl_c_reaches_the_programs_own_handler (void)
   assert_ends_with (handle_ctrl_c, OWN_STATUS);
 }
 
-/* The child asks for the very code that a thread of its parent was compiling. */
+/* Each child asks for the very code that a thread of its parent was compiling. NVRTC holds some of
+ * its locks only for moments, so there are many. */
 static void
 fork_and_compile (void)
 {
   g_autoptr (GError) error = NULL;
-  pid_t child = fork ();
+  pid_t children[N_FORKS];
+  int status = OWN_STATUS;
 
-  if (child == 0) {
-    alarm (HANG_SECONDS);
-    exit (compile (0, &error) || strstr (error->message, "fork") ? OWN_STATUS : 1);
+  for (int i = 0; i < N_FORKS; i++) {
+    children[i] = fork ();
+    if (children[i] == 0) {
+      alarm (HANG_SECONDS);
+      exit (compile (0, &error) || strstr (error->message, "fork") ? OWN_STATUS : 1);
+    }
+    g_usleep (3000);
   }
-  exit (await_status (child));
+  for (int i = 0; i < N_FORKS && status == OWN_STATUS; i++)
+    status = await_status (children[i]);
+  exit (status);
 }
 
 static void
