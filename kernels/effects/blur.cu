@@ -9,7 +9,7 @@
 // A block makes a tile of WIDTH x RUN pixels. It filters columns into shared memory, and then the
 // rows of that. A thread makes RUN neighbouring sums at once, so that each load serves them all.
 constexpr int WIDTH = 256, RUN = 8, MAX_RADIUS = 60;
-constexpr int N_WEIGHTS = 2 * MAX_RADIUS + RUN, N_FIELD_WEIGHTS = MAX_RADIUS + RUN;
+constexpr int N_WEIGHTS = 2 * MAX_RADIUS + RUN;
 constexpr int STRIDE = WIDTH + 2 * MAX_RADIUS + 1; // odd, to spread the rows over the banks
 
 __device__ __forceinline__ float4
@@ -78,45 +78,37 @@ convolve (Read read, const float *weights, int radius, float4 (&sums)[RUN])
 
 struct Tile {
   float4 (*pixels)[STRIDE];
-  float *weights[2]; // across and down, which differ only in a field
-  int left, top, width, radius;
-  int field_shift; // 1 where rows are two lines of the frame apart
+  float *weights;
+  int left, top, width, radius, radius_down;
 
-  // Returns the factor that normalises both directions.
-  __device__ __forceinline__ float make_weights (float sigma) const
+  // Returns their sum.
+  __device__ __forceinline__ float make_weights (float sigma, int reach) const
   {
     int j = threadIdx.x;
-    int reach_down = radius >> field_shift;
-    float across = (j - radius) / fmaxf (sigma, 0.01f), total_across = 0, total_down = 0;
-    float down = (j - reach_down) * (1 + field_shift) / fmaxf (sigma, 0.01f);
+    float distance = (j - reach) / sigma, total = 0;
 
     if (j < N_WEIGHTS)
-      weights[0][j] = j <= 2 * radius ? __expf (-0.5f * across * across) : 0;
-    if (j < N_FIELD_WEIGHTS && field_shift)
-      weights[1][j] = j <= 2 * reach_down ? __expf (-0.5f * down * down) : 0;
+      weights[j] = j <= 2 * reach ? __expf (-0.5f * distance * distance) : 0;
     __syncthreads ();
 #pragma unroll 4
-    for (j = 0; j <= 2 * radius; j++)
-      total_across += weights[0][j];
-#pragma unroll 1
-    for (j = 0; field_shift && j <= 2 * reach_down; j++)
-      total_down += weights[1][j];
-    return 1 / (total_across * (field_shift ? total_down : total_across));
+    for (j = 0; j <= 2 * reach; j++)
+      total += weights[j];
+    return total;
   }
 
   template <typename Stored> __device__ __forceinline__ void filter_columns (const Frame &in) const
   {
-    int n_columns = (width + RUN - 1) / RUN * RUN + 2 * radius, reach = radius >> field_shift;
+    int n_columns = (width + RUN - 1) / RUN * RUN + 2 * radius;
 
 #pragma unroll 1
     for (int column = threadIdx.x; column < n_columns; column += WIDTH) {
       int x = max (0, min (left + column - radius, in.width - 1));
       auto read = [&] (int j) {
-        int y = max (0, min (top - reach + j, in.height - 1));
+        int y = max (0, min (top - radius_down + j, in.height - 1));
         return __ldg (in.row<Stored> (0, y) + x);
       };
       float4 sums[RUN];
-      convolve (read, weights[1], reach, sums);
+      convolve (read, weights, radius_down, sums);
 #pragma unroll
       for (int k = 0; k < RUN; k++)
         pixels[k][column] = sums[k];
@@ -131,7 +123,7 @@ struct Tile {
     float4 sums[RUN] = {};
 
     if (start < width)
-      convolve ([&] (int j) { return run[j]; }, weights[0], radius, sums);
+      convolve ([&] (int j) { return run[j]; }, weights, radius, sums);
     __syncthreads ();
 #pragma unroll
     for (int k = 0; k < RUN; k++)
@@ -153,17 +145,19 @@ extern "C" __global__ void
 __launch_bounds__ (WIDTH, 3) frame (Frame in, Frame out, Params p)
 {
   __shared__ float4 pixels[RUN][STRIDE];
-  __shared__ __align__ (16) float weights[N_WEIGHTS + N_FIELD_WEIGHTS];
+  __shared__ float weights[N_WEIGHTS];
   int left = blockIdx.x * WIDTH, top = blockIdx.y * RUN;
   int radius = min ((int) ceilf (3 * p.sigma), MAX_RADIUS);
-  Tile tile = { pixels, { weights, weights + (in.field ? N_WEIGHTS : 0) }, left, top,
-    min (WIDTH, in.width - left), radius, in.field != 0 };
+  Tile tile = { pixels, weights, left, top, min (WIDTH, in.width - left), radius,
+    in.field ? radius / 2 : radius };
   bool is_float = in.format == 0;
 
-  float scale = tile.make_weights (p.sigma);
+  // The rows of a field are two lines of the frame apart.
+  float sigma = fmaxf (p.sigma, 0.01f);
+  float total = tile.make_weights (in.field ? sigma / 2 : sigma, tile.radius_down);
   is_float ? tile.filter_columns<float4> (in) : tile.filter_columns<unsigned> (in);
   __syncthreads ();
-  tile.filter_rows (scale);
+  tile.filter_rows (1 / (total * (in.field ? tile.make_weights (sigma, radius) : total)));
   __syncthreads ();
   is_float ? tile.store<float4> (out) : tile.store<unsigned> (out);
 }
