@@ -19,7 +19,19 @@ typedef GstElementClass HostClass;
 GType host_get_type (void);
 G_DEFINE_TYPE_WITH_CODE (Host, host, GST_TYPE_ELEMENT,
     G_IMPLEMENT_INTERFACE (GST_TYPE_CHILD_PROXY, cudapipe_chain_editor_child_proxy_init))
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Host, gst_object_unref)
+
+/* A message that is left on the bus would keep the element, which keeps the bus. */
+static void
+free_host (Host *host)
+{
+  g_autoptr (GstBus) bus = gst_element_get_bus (GST_ELEMENT (host));
+
+  if (bus)
+    gst_bus_set_flushing (bus, TRUE);
+  gst_object_unref (host);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Host, free_host)
 
 static GMutex compiler_lock;
 

@@ -63,18 +63,25 @@ frame_from_shorthand (const char *shorthand, RefPattern pattern)
   return frame;
 }
 
+static GstElement *keeper;
+
+static void
+release_context (void)
+{
+  gst_element_set_state (keeper, GST_STATE_NULL);
+  gst_clear_object (&keeper);
+}
+
 /* Creating a context for each conversion would take most of a test's time. */
 static void
 keep_context_alive (void)
 {
-  static GstElement *keeper;
-
   if (keeper)
     return;
   on_emulator (); /* skips if there is no driver */
   keeper = gst_element_factory_make ("cudapipeupload", NULL);
   fail_unless (keeper != NULL, "the plugin was not found");
-  GST_OBJECT_FLAG_SET (keeper, GST_OBJECT_FLAG_MAY_BE_LEAKED);
+  after_test (release_context);
   assert_equals_int (gst_element_set_state (keeper, GST_STATE_READY), GST_STATE_CHANGE_SUCCESS);
 }
 

@@ -77,10 +77,20 @@ leave_at_once_on_failure (int status, void *test_process)
     _exit (status);
 }
 
+static void (*clean_up) (void);
+
+void
+after_test (void (*function) (void))
+{
+  clean_up = function;
+}
+
 GST_START_TEST (run_current)
 {
   on_exit (leave_at_once_on_failure, GINT_TO_POINTER (getpid ()));
   current->run ();
+  if (clean_up)
+    clean_up ();
 }
 GST_END_TEST
 

@@ -48,3 +48,6 @@ void require_leave_to_fault (void);
 void require_element (const char *factory);
 /* Makes the search for NVRTC pass over the emulator's. The driver stays as it is. */
 void hide_emulated_nvrtc (void);
+
+/* Calls it when the test has returned, before leaks are counted. There is room for one. */
+void after_test (void (*function) (void));
