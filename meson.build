@@ -51,7 +51,11 @@ if get_option('tests').allowed()
 endif
 subdir('tests')
 if get_option('tests').allowed() and gst_app_dep.found()
+  example_programs = []
   subdir('examples')
+  # What any test may use without saying so.
+  alias_target('test-basics', plugin, cudapipe_command, example_programs,
+    get_variable('emulator_targets', []))
 endif
 
 # Short paths in the build tree, which the manual's commands use.

@@ -80,6 +80,7 @@ foreach source : black_box_tests + unit_tests
   faults = name in faulting_tests
   suite = name in compiler_tests ? 'compiler' : []
   test(name, program, env: env, protocol: 'tap', timeout: 900, is_parallel: not faults,
+    depends: name == 'benchmark' ? benchmark_program : [],
     priority: faults ? -1 : (name in slow_tests).to_int(),
     suite: faults ? 'faults' : suite)
 endforeach

@@ -5,6 +5,7 @@
 source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # build FOLDER TOOLKIT [MESON_OPTION...]: the options count only when the folder is new.
+# It builds BUILD_TARGET, if that is set, and otherwise everything.
 build() {
   local folder=$1 toolkit=$2 log
   shift 2
@@ -15,8 +16,8 @@ build() {
   fi
   echo "Building in $folder"
   if [[ -t 1 ]]; then
-    ninja -C "$folder"
-  elif ! log=$(ninja -C "$folder" 2>&1); then
+    ninja -C "$folder" "${BUILD_TARGET:-all}"
+  elif ! log=$(ninja -C "$folder" "${BUILD_TARGET:-all}" 2>&1); then
     grep -v '^\[[0-9]*/[0-9]*\]' <<<"$log" >&2
     return 1
   fi

@@ -27,6 +27,9 @@ library_sources += files(
 library_deps += declare_dependency(include_directories: '../../kernels')
 
 # The prebuilt kernels: machine code that starts at once, and PTX for any other GPU with no NVRTC.
+if get_option('architectures') == []
+  subdir_done()
+endif
 toolkit_has_nvrtc = false
 foreach folder : ['lib64', 'lib', 'lib' / host_machine.cpu_family() + '-linux-gnu']
   foreach name : ['libnvrtc.so.13', 'libnvrtc.so.12']
@@ -42,7 +45,10 @@ embed_kernels = executable('embed-kernels', 'embed-kernels.c', '../cuda/error.c'
   c_args: library_args,
   include_directories: internal_include,
   dependencies: library_deps)
-forms = ['ptx'] + get_option('architectures')
+forms = get_option('architectures')
+if 'ptx' not in forms
+  forms += 'ptx'
+endif
 prebuilt_files = []
 resource_lines = ''
 foreach kernel, its_forms : {'common': forms, 'generic': ['ptx'], 'weights': forms}
