@@ -51,7 +51,8 @@ subdir('sanitizers')
 # load the plugin, which has its own copy of them.
 black_box_tests = []
 unit_tests = []
-foreach subject : ['api', 'convert', 'effects', 'process', 'runtime', 'stock', 'tools', 'transfer']
+foreach subject : ['api', 'batch', 'convert', 'effects', 'mix', 'process', 'runtime', 'stock',
+    'tools', 'transfer']
   subdir(subject)
 endforeach
 

@@ -24,6 +24,9 @@ library_sources += files(
   'samplers/tiled.c',
   'workspace.c',
 )
+subdir('deinterlace')
+subdir('layers')
+subdir('rows')
 library_deps += declare_dependency(include_directories: '../../kernels')
 
 # The prebuilt kernels: machine code that starts at once, and PTX for any other GPU with no NVRTC.

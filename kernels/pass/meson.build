@@ -1,0 +1,16 @@
+engine_headers = [
+  'abi.h',
+  'basics.cuh',
+  'block.cuh',
+  'color.cuh',
+  'common-formats.h',
+  'common.cu',
+  'entry.cuh',
+  'fixed.cuh',
+  'format.cuh',
+  'generic.cu',
+  'pack.cuh',
+  'recipe.cuh',
+  'store.cuh',
+  'weights.cu',
+]

@@ -1,0 +1,2 @@
+black_box_tests += files(
+)
