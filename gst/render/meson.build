@@ -22,6 +22,7 @@ library_sources += files(
   'samplers/placed.c',
   'samplers/sampler.c',
   'samplers/tiled.c',
+  'settings.c',
   'workspace.c',
 )
 subdir('deinterlace')

@@ -7,7 +7,6 @@ library_sources += files(
   'fixate-shape.c',
   'frame.c',
   'metas.c',
-  'settings.c',
   'orientation.c',
   'process.c',
 )

@@ -8,7 +8,7 @@
 #include "stage/element.h"
 #include "elements/process/caps.h"
 #include "elements/process/orientation.h"
-#include "elements/process/settings.h"
+#include "render/settings.h"
 
 typedef struct {
   CudapipeElement parent;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Declares cudaprocess's own properties, and stores their values in a plain struct. */
-#include "elements/process/settings.h"
+#include "render/settings.h"
 
 #include "cuda/fail.h"
 
@@ -122,12 +122,22 @@ channels_spec (const char *name, const char *blurb)
       LIVE);
 }
 
-guint
-cudapipe_settings_install_properties (GObjectClass *element_class)
+static GType
+enum_type (const char *name, const GEnumValue *values)
 {
-  GParamSpec *specs[N_PROPERTIES] = {
+  static GMutex lock;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  GType type = g_type_from_name (name);
+
+  return type ? type : g_enum_register_static (name, values);
+}
+
+GParamSpec **
+cudapipe_settings_new_specs (void)
+{
+  GParamSpec *specs[N_PROPERTIES + 1] = {
     [PROP_METHOD] = g_param_spec_enum ("method", "Method", "The scaling filter",
-        g_enum_register_static ("CudapipeMethod", methods), CUDAPIPE_METHOD_BILINEAR, CONTROLLABLE),
+        enum_type ("CudapipeMethod", methods), CUDAPIPE_METHOD_BILINEAR, CONTROLLABLE),
     [PROP_ANTIALIAS] = g_param_spec_boolean ("antialias", "Antialias",
         "Widen the filter when shrinking, as Pillow does. If false, scale as OpenCV does", TRUE,
         CONTROLLABLE),
@@ -159,11 +169,10 @@ cudapipe_settings_install_properties (GObjectClass *element_class)
         GST_TYPE_VIDEO_GAMMA_MODE, GST_VIDEO_GAMMA_MODE_NONE, LIVE),
     [PROP_TONE_MAP] = g_param_spec_enum ("tone-map", "Tone map",
         "How to convert from or to PQ and HLG, primaries included, when the caps call for it",
-        g_enum_register_static ("CudapipeToneMap", tone_maps), CUDAPIPE_TONE_MAP_BT2390, LIVE),
+        enum_type ("CudapipeToneMap", tone_maps), CUDAPIPE_TONE_MAP_BT2390, LIVE),
     [PROP_CHANNEL_ORDER] =
         g_param_spec_enum ("channel-order", "Channel order", "The order of a tensor's channels",
-            g_enum_register_static ("CudapipeChannelOrder", channel_orders),
-            CUDAPIPE_CHANNEL_ORDER_RGB, LIVE),
+            enum_type ("CudapipeChannelOrder", channel_orders), CUDAPIPE_CHANNEL_ORDER_RGB, LIVE),
     [PROP_MEAN] = channels_spec ("mean",
         "Subtracted from a tensor's channels, in 0..1 units: \"<0.485, 0.456, 0.406>\", or "
         "\"<0.5>\" for all"),
@@ -173,19 +182,26 @@ cudapipe_settings_install_properties (GObjectClass *element_class)
         "The brightest light in a PQ or HLG input, in cd/m², for tone mapping. 0 takes it from the "
         "caps",
         0, 10000, 0, CONTROLLABLE),
-    [PROP_LEGALIZE] = g_param_spec_enum ("legalize", "Legalize",
-        "The codes that limited-range output may have",
-        g_enum_register_static ("CudapipeLegalize", legalizations), CUDAPIPE_LEGALIZE_NONE, LIVE),
+    [PROP_LEGALIZE] =
+        g_param_spec_enum ("legalize", "Legalize", "The codes that limited-range output may have",
+            enum_type ("CudapipeLegalize", legalizations), CUDAPIPE_LEGALIZE_NONE, LIVE),
     [PROP_ALPHA_MODE] = g_param_spec_enum ("alpha-mode", "Alpha mode",
         "How scaling treats the color of transparent pixels",
-        g_enum_register_static ("CudapipeAlphaMode", alpha_modes), CUDAPIPE_ALPHA_MODE_INDEPENDENT,
-        LIVE),
+        enum_type ("CudapipeAlphaMode", alpha_modes), CUDAPIPE_ALPHA_MODE_INDEPENDENT, LIVE),
     [PROP_POST_MESSAGES] = g_param_spec_boolean ("post-messages", "Post messages",
         "Post each frame's results on the bus. If false, they only travel with the buffer", TRUE,
         LIVE),
   };
 
-  memcpy ((void *) installed_specs, (void *) specs, sizeof specs);
+  return g_memdup2 ((void *) specs, sizeof specs);
+}
+
+guint
+cudapipe_settings_install_properties (GObjectClass *element_class)
+{
+  g_autofree GParamSpec **specs = cudapipe_settings_new_specs ();
+
+  memcpy ((void *) installed_specs, (void *) specs, sizeof installed_specs);
   g_object_class_install_properties (element_class, N_PROPERTIES, installed_specs);
   return N_PROPERTIES;
 }

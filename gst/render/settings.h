@@ -14,6 +14,10 @@ typedef struct {
 
 void cudapipe_settings_init (CudapipeSettings *settings);
 
+/* New, floating specs by id, with NULL before the first and after the last, for an element or a
+ * function that takes some of them. Free the array with g_free. */
+GParamSpec **cudapipe_settings_new_specs (void);
+
 /* Installs them with ids from 1, and gives the first id that is left. */
 guint cudapipe_settings_install_properties (GObjectClass *element_class);
 void cudapipe_settings_set_property (CudapipeSettings *settings, guint id, const GValue *value);
