@@ -6,6 +6,7 @@ library_sources += files(
   'images.c',
   'launch.c',
   'light.c',
+  'lone-kernel.c',
   'pass-color.c',
   'pass-source.c',
   'pass.c',
@@ -55,9 +56,14 @@ if 'ptx' not in forms
 endif
 prebuilt_files = []
 resource_lines = ''
-foreach kernel, its_forms : {'common': forms, 'generic': ['ptx'], 'weights': forms}
+foreach path, its_forms : {
+    'pass/common': forms,
+    'pass/generic': ['ptx'],
+    'pass/weights': forms,
+  }
+  kernel = fs.name(path)
   foreach form : its_forms
-    prebuilt_files += custom_target(input: '../../kernels/pass' / kernel + '.cu',
+    prebuilt_files += custom_target(input: '../../kernels' / path + '.cu',
       output: kernel + '-' + form,
       command: [embed_kernels, '@INPUT@', form, '@OUTPUT@'])
     resource_lines += '<file compressed="true">@0@-@1@</file>'.format(kernel, form)

@@ -28,11 +28,10 @@ must_compile_from_source (void)
 
 /* `form` is an architecture, or "ptx". */
 static GBytes *
-find_file (CudapipeCode code, const char *form, CudapipePrebuiltHeader *header)
+find_file (const char *name, const char *form, CudapipePrebuiltHeader *header)
 {
 #ifdef CUDAPIPE_HAVE_PREBUILT_KERNELS
-  g_autofree char *path =
-      g_strdup_printf ("/cudapipe/prebuilt/%s-%s", cudapipe_prebuilt_name (code), form);
+  g_autofree char *path = g_strdup_printf ("/cudapipe/prebuilt/%s-%s", name, form);
   g_autoptr (GBytes) file =
       g_resource_lookup_data (cudapipe_resource (cudapipe_prebuilt_get_resource), path, 0, NULL);
 
@@ -49,12 +48,12 @@ find_file (CudapipeCode code, const char *form, CudapipePrebuiltHeader *header)
 /* Machine code runs on the later GPUs of its own major version, under a driver that is no older
  * than the major version of its compiler. */
 static GBytes *
-find_machine_code (CudapipeCode code, const CudapipeTarget *target)
+find_machine_code (const char *name, const CudapipeTarget *target)
 {
   for (int minor = target->architecture % 10; minor >= 0 && !must_compile_from_source (); minor--) {
     g_autofree char *form = g_strdup_printf ("%d", target->architecture / 10 * 10 + minor);
     CudapipePrebuiltHeader header;
-    g_autoptr (GBytes) image = find_file (code, form, &header);
+    g_autoptr (GBytes) image = find_file (name, form, &header);
 
     if (image && header.nvrtc_version / 1000 <= target->driver_version / 1000)
       return g_steal_pointer (&image);
@@ -63,28 +62,35 @@ find_machine_code (CudapipeCode code, const CudapipeTarget *target)
 }
 
 GBytes *
-cudapipe_prebuilt_image (CudapipeCode code, const CudapipeTarget *target, GError **error)
+cudapipe_prebuilt_image_in (
+    const char *folder, const char *name, const CudapipeTarget *target, GError **error)
 {
-  GBytes *machine_code = find_machine_code (code, target);
+  GBytes *machine_code = find_machine_code (name, target);
   CudapipePrebuiltHeader header;
 
   if (machine_code)
     return machine_code;
   if (!cudapipe_compiler_is_available (target, NULL)) {
-    g_autoptr (GBytes) ptx = find_file (code, "ptx", &header);
+    g_autoptr (GBytes) ptx = find_file (name, "ptx", &header);
 
     if (ptx && header.architecture <= target->architecture)
       return g_steal_pointer (&ptx);
   }
-  g_autofree char *source =
-      g_strdup_printf ("#include <cudapipe/pass/%s.cu>\n", cudapipe_prebuilt_name (code));
+  g_autofree char *source = g_strdup_printf ("#include <cudapipe/%s/%s.cu>\n", folder, name);
   return cudapipe_compile (source, target, error);
+}
+
+GBytes *
+cudapipe_prebuilt_image (CudapipeCode code, const CudapipeTarget *target, GError **error)
+{
+  return cudapipe_prebuilt_image_in ("pass", cudapipe_prebuilt_name (code), target, error);
 }
 
 gboolean
 cudapipe_common_kernel_is_at_hand (const CudapipeTarget *target)
 {
-  g_autoptr (GBytes) machine_code = find_machine_code (CUDAPIPE_CODE_COMMON, target);
+  g_autoptr (GBytes) machine_code =
+      find_machine_code (cudapipe_prebuilt_name (CUDAPIPE_CODE_COMMON), target);
 
   return machine_code || must_compile_from_source ();
 }

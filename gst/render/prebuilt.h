@@ -17,6 +17,9 @@ const char *cudapipe_prebuilt_name (CudapipeCode code);
 /* An image for cuModuleLoadData: machine code if the build made any for this target, or else what
  * NVRTC makes of the source, or else PTX. */
 GBytes *cudapipe_prebuilt_image (CudapipeCode code, const CudapipeTarget *target, GError **error);
+/* The same for kernels/FOLDER/NAME.cu, which is in the list in meson.build. */
+GBytes *cudapipe_prebuilt_image_in (
+    const char *folder, const char *name, const CudapipeTarget *target, GError **error);
 
 /* FALSE if it would be quicker to compile a kernel for the one conversion that is wanted. */
 gboolean cudapipe_common_kernel_is_at_hand (const CudapipeTarget *target);
