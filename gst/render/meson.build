@@ -27,6 +27,7 @@ library_sources += files(
   'workspace.c',
 )
 subdir('deinterlace')
+subdir('graphics')
 subdir('layers')
 subdir('rows')
 library_deps += declare_dependency(include_directories: '../../kernels')
@@ -57,6 +58,7 @@ endif
 prebuilt_files = []
 resource_lines = ''
 foreach path, its_forms : {
+    'graphics/paint': forms,
     'pass/common': forms,
     'pass/generic': ['ptx'],
     'pass/weights': forms,

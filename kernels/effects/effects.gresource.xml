@@ -7,6 +7,7 @@
     <file>bilateral.cu</file>
     <file>bloom.cu</file>
     <file>blur.cu</file>
+    <file>boxes.cu</file>
     <file>canny.cu</file>
     <file>chromakey.cu</file>
     <file>denoise.cu</file>

@@ -104,6 +104,21 @@ input_row (const Pass &pass, C c, unsigned y)
   return pass.in[plane] + (unsigned long long) y * (unsigned) pass.in_pitch[plane];
 }
 
+CUDAPIPE_INLINE float
+from_half_bits (unsigned bits)
+{
+#ifdef __CUDA_ARCH__
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"((unsigned short) bits));
+  return value;
+#else
+  unsigned size = (bits & 0x7FFF) << 13;
+  float value =
+      size >= 0x0F800000 ? __uint_as_float (size | 0x7F800000) : __uint_as_float (size) * 0x1p112f;
+  return bits & 0x8000 ? -value : value;
+#endif
+}
+
 // The code of the sample that starts at byte `byte` of `word`.
 template <typename In = Input, typename C>
 CUDAPIPE_INLINE float

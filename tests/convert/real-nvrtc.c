@@ -65,7 +65,7 @@ every_built_in_effect (void)
 {
   g_auto (GStrv) names = cudapipe_built_in_names ();
 
-  assert_equals_int (g_strv_length (names), 24);
+  assert_equals_int (g_strv_length (names), 25);
   for (guint i = 0; names[i]; i++)
     compile_launches (same_size (VIDEO ("RGBA", HD), VIDEO ("RGBA", HD)),
         (CudapipeChainSettings){ .effects = names[i] });
@@ -120,5 +120,21 @@ each_kind_of_conversion (void)
         make_request (cases[i].from, cases[i].to, cases[i].method), (CudapipeChainSettings){ 0 });
 }
 
-TEST_MAIN (TEST (every_built_in_effect), TEST (fused_effects), TEST (every_example_kernel),
-    TEST (each_kind_of_conversion))
+static void
+kernels_outside_plans (void)
+{
+  const char *sources[] = { "#include <cudapipe/graphics/paint.cu>\n" };
+
+  hide_emulated_nvrtc ();
+  if (!cudapipe_compiler_is_available (&target, NULL))
+    skip_test ("needs the CUDA Toolkit's NVRTC");
+  for (guint i = 0; i < G_N_ELEMENTS (sources); i++) {
+    g_autoptr (GError) error = NULL;
+    g_autoptr (GBytes) code = cudapipe_compile (sources[i], &target, &error);
+
+    fail_unless (code != NULL, "%.2000s", error ? error->message : "");
+  }
+}
+
+TEST_MAIN (TEST (kernels_outside_plans), TEST (every_built_in_effect), TEST (fused_effects),
+    TEST (every_example_kernel), TEST (each_kind_of_conversion))

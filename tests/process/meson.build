@@ -7,6 +7,8 @@ black_box_tests += files(
   'effects-on-broadcast.c',
   'process-changes.c',
   'process-fields.c',
+  'process-graphics.c',
   'process-regions.c',
 )
 test_deps += gst_analytics_dep
+test_args += '-DHAVE_PANGO=@0@'.format(pango_dep.found().to_int())

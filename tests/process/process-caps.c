@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Negotiation, with no element and no GPU. */
 #include "elements/process/caps.h"
+#include "render/graphics/overlays.h"
 #include "support/suite.h"
 
 #include <gst/base/base.h>
@@ -80,7 +81,7 @@ static void
 expect_upstream (const char *downstream, const char *upstream)
 {
   g_autoptr (GstCaps) caps = gst_caps_from_string (downstream);
-  g_autoptr (GstCaps) expected = gst_caps_from_string (upstream);
+  g_autoptr (GstCaps) expected = cudapipe_caps_offer_overlays (gst_caps_from_string (upstream));
   g_autoptr (GstCaps) result = cudapipe_process_transform_caps (GST_PAD_SRC, caps, NULL);
 
   fail_unless (gst_caps_is_equal (result, expected), "got %s", gst_caps_to_string (result));
@@ -98,11 +99,19 @@ upstream_is_free_but_for_rate_and_interlacing (void)
 static void
 other_features_are_not_converted (void)
 {
-  const char *caps = "video/x-raw(memory:CUDAMemory,meta:GstVideoOverlayComposition),"
-                     "format=NV12,width=64,height=48,framerate=1/1";
+  const char *caps =
+      "video/x-raw(memory:CUDAMemory,meta:Other),format=NV12,width=64,height=48,framerate=1/1";
 
   expect_upstream (caps, caps);
   expect (caps, "video/x-raw(ANY)", caps);
+}
+
+static void
+overlays_are_used_up (void)
+{
+  expect ("video/x-raw(memory:CUDAMemory,meta:GstVideoOverlayComposition),"
+          "format=NV12,width=64,height=48,framerate=1/1",
+      "video/x-raw(ANY)", RAW ",format=NV12,width=64,height=48");
 }
 
 static void
@@ -292,9 +301,9 @@ tensors_default_to_the_picture (void)
 
 TEST_MAIN (TEST (unchanged_caps_come_out_equal),
     TEST (upstream_is_free_but_for_rate_and_interlacing), TEST (other_features_are_not_converted),
-    TEST (rate_and_interlacing_are_kept), TEST (the_format_loses_least),
-    TEST (bayer_becomes_rgb_of_its_depth), TEST (shapes_agree_with_videoscale),
-    TEST (the_shape_is_that_of_the_cropped_and_turned_picture),
+    TEST (overlays_are_used_up), TEST (rate_and_interlacing_are_kept),
+    TEST (the_format_loses_least), TEST (bayer_becomes_rgb_of_its_depth),
+    TEST (shapes_agree_with_videoscale), TEST (the_shape_is_that_of_the_cropped_and_turned_picture),
     TEST (extreme_shapes_do_not_overflow), TEST (open_colorimetry_tells_the_truth),
     TEST (the_nearest_offered_colorimetry_wins), TEST (hdr_metadata_stays_with_the_transfer),
     TEST (tensors_default_to_the_picture))

@@ -166,33 +166,6 @@ metas_survive_what_cannot_affect_them (void)
 }
 
 static void
-overlays_follow_a_turn (void)
-{
-  if (!GST_CHECK_VERSION (1, 28, 0))
-    skip_test ("needs GStreamer 1.28's matrix transform");
-
-  const CudapipePlacement turned = { { 20, 10, 100, 50 }, { 8, 0, 100, 200 },
-    GST_VIDEO_ORIENTATION_180 };
-  g_autoptr (GstBuffer) in = gst_buffer_new ();
-  g_autoptr (GstBuffer) pixels = gst_buffer_new_allocate (NULL, 4 * 4 * 4, NULL);
-  GstVideoRectangle got;
-
-  gst_buffer_add_video_meta (pixels, 0, GST_VIDEO_OVERLAY_COMPOSITION_FORMAT_RGB, 4, 4);
-  g_autoptr (GstVideoOverlayRectangle) overlay =
-      gst_video_overlay_rectangle_new_raw (pixels, 30, 20, 10, 5, 0);
-  g_autoptr (GstVideoOverlayComposition) composition = gst_video_overlay_composition_new (overlay);
-  gst_buffer_add_video_overlay_composition_meta (in, composition);
-
-  g_autoptr (GstBuffer) out = convert (in, &turned, GST_VIDEO_FORMAT_RGBA);
-  GstVideoOverlayCompositionMeta *meta = gst_buffer_get_video_overlay_composition_meta (out);
-  fail_unless (meta);
-  gst_video_overlay_rectangle_get_render_rectangle (
-      gst_video_overlay_composition_get_rectangle (meta->overlay, 0), &got.x, &got.y,
-      (guint *) &got.w, (guint *) &got.h);
-  assert_rectangle (&got, 88, 140, 10, 20);
-}
-
-static void
 navigation_points_into_the_input (void)
 {
   const CudapipePlacement turned = { { 20, 10, 100, 50 }, { 30, 0, 100, 200 },
@@ -214,4 +187,4 @@ navigation_points_into_the_input (void)
 TEST_MAIN (TEST (rectangles_follow_every_direction),
     TEST (rectangles_are_clipped_and_never_shrink_away), TEST (regions_move_with_their_labels),
     TEST (layout_metas_are_consumed), TEST (metas_survive_what_cannot_affect_them),
-    TEST (overlays_follow_a_turn), TEST (navigation_points_into_the_input))
+    TEST (navigation_points_into_the_input))

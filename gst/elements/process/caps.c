@@ -2,6 +2,8 @@
 /* Says which caps cudaprocess can convert between, and picks the output among those on offer. */
 #include "elements/process/fixate.h"
 
+#include "render/graphics/overlays.h"
+
 #define RAW "video/x-raw"
 #define BAYER "video/x-bayer"
 #define TENSORS "other/tensors"
@@ -84,11 +86,12 @@ is_convertible (const GstCapsFeatures *features)
 }
 
 GstCaps *
-cudapipe_process_transform_caps (GstPadDirection direction, GstCaps *caps, GstCaps *filter)
+cudapipe_process_transform_caps (GstPadDirection direction, GstCaps *given, GstCaps *filter)
 {
-  if (gst_caps_is_any (caps))
-    return gst_caps_ref (filter ? filter : caps);
+  if (gst_caps_is_any (given))
+    return gst_caps_ref (filter ? filter : given);
 
+  g_autoptr (GstCaps) caps = cudapipe_caps_without_overlays (given);
   g_autoptr (GstCaps) result = gst_caps_new_empty ();
   GstCaps *last_choices = gst_caps_new_empty ();
 
@@ -112,6 +115,8 @@ cudapipe_process_transform_caps (GstPadDirection direction, GstCaps *caps, GstCa
         direction == GST_PAD_SINK ? any_tensor (structure) : other_video (structure, BAYER), FALSE);
   }
   result = gst_caps_merge (result, last_choices);
+  if (direction == GST_PAD_SRC)
+    result = cudapipe_caps_offer_overlays (result);
 
   if (filter)
     return gst_caps_intersect_full (filter, result, GST_CAPS_INTERSECT_FIRST);
@@ -280,11 +285,12 @@ GstCaps *
 cudapipe_process_fixate_caps (GstCaps *input_caps, GstCaps *candidates, const CudapipeFixation *how)
 {
   g_autoptr (GstCaps) offered = candidates;
+  g_autoptr (GstCaps) bare = cudapipe_caps_without_overlays (input_caps);
   GstCaps *best = gst_caps_new_empty ();
   guint64 least = G_MAXUINT64;
   Input input;
 
-  if (!read_input (input_caps, how, &input))
+  if (!read_input (bare, how, &input))
     return best;
 
   for (guint i = 0; i < gst_caps_get_size (offered); i++) {

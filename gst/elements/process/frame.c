@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What cudaprocess does with each frame: it makes the request, and passes the frame on or queues
  * its conversion. */
-#include "elements/process/process.h"
+#include "elements/process/job.h"
 
 #include "api/frame.h"
 #include "cuda/debug.h"
@@ -15,24 +15,15 @@ CUDAPIPE_DEBUG_CATEGORY ("cudaprocess", "cudaprocess")
 
 #define KERNEL_ALIGNMENT 16
 
-typedef struct {
-  CudapipeProcess *element;
-  GstBuffer *in;
-  gboolean in_is_private; /* nobody else has the buffer or its memory */
-  CudapipeLayout layout;
-  CudapipeAccess *from, *to;
-  CudapipeRequest request;
-  CudapipePlacement placement; /* in the lines of a frame, as metas count them */
-} Job;
-
 static void
-job_clear (Job *job)
+job_clear (CudapipeJob *job)
 {
   g_clear_pointer (&job->from, cudapipe_access_close);
+  g_clear_pointer (&job->regions, g_array_unref);
   gst_clear_buffer (&job->in);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Job, job_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CudapipeJob, job_clear)
 
 static gboolean
 is_interlaced (const CudapipeLayout *layout, GstBuffer *buffer)
@@ -63,12 +54,13 @@ cudapipe_process_make_request (const CudapipeProcess *self, const CudapipeSettin
 }
 
 static gboolean
-describe_job (CudapipeProcess *self, Job *job, GError **error)
+describe_job (CudapipeProcess *self, CudapipeJob *job, GError **error)
 {
   if (!cudapipe_process_make_request (
           self, &self->settings, job->in, &job->layout, &job->request, error))
     return FALSE;
   job->placement = job->request.placement;
+  job->stream_time = cudapipe_process_stream_time_of (self, job->in);
   if (job->layout.info.interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE)
     return TRUE;
 
@@ -81,9 +73,8 @@ describe_job (CudapipeProcess *self, Job *job, GError **error)
   return TRUE;
 }
 
-/* Takes the text. */
-static void
-warn_once (CudapipeProcess *self, char *text)
+void
+cudapipe_process_warn_once (CudapipeProcess *self, char *text)
 {
   if (g_hash_table_add (self->warnings, text))
     GST_ELEMENT_WARNING (self, STREAM, FORMAT, ("%s", text), (NULL));
@@ -101,7 +92,7 @@ is_aligned (const CudapipePlanes *planes)
 
 /* A frame kernel may write to its input, which must then be this element's alone. */
 static gboolean
-secure_input (CudapipeStage *stage, Job *job, gboolean may_be_written, GError **error)
+secure_input (CudapipeStage *stage, CudapipeJob *job, gboolean may_be_written, GError **error)
 {
   gboolean reachable = cudapipe_stage_can_reach (stage, &job->from->planes);
   gboolean aligned = is_aligned (&job->from->planes);
@@ -117,13 +108,15 @@ secure_input (CudapipeStage *stage, Job *job, gboolean may_be_written, GError **
 }
 
 static const CudapipeDispatch *
-prepare_runner (CudapipeProcess *self, Job *job, GError **error)
+prepare_runner (CudapipeProcess *self, CudapipeJob *job, GError **error)
 {
   const CudapipeStream *stream = &self->parent.stage.stream;
 
   if (self->runner_stream_id != stream->id) {
     g_clear_pointer (&self->runner, cudapipe_runner_free);
+    g_clear_pointer (&self->painter, cudapipe_painter_free);
     self->runner = cudapipe_runner_new (stream);
+    self->painter = cudapipe_painter_new (stream);
     self->runner_stream_id = stream->id;
     GST_INFO_OBJECT (self, "Its plans are those of stream %" G_GUINT64_FORMAT, stream->id);
   }
@@ -143,7 +136,7 @@ has_signal_handler (CudapipeProcess *self)
 }
 
 static void
-emit_process_signal (CudapipeProcess *self, const Job *job, const CudapipePlanes *to)
+emit_process_signal (CudapipeProcess *self, const CudapipeJob *job, const CudapipePlanes *to)
 {
   const CudapipeStream *stream = &self->parent.stage.stream;
   g_autoptr (CudapipeFrame) in =
@@ -167,10 +160,10 @@ wants_regions (const CudapipeChain *chain)
 }
 
 static GArray *
-find_boxes (CudapipeProcess *self, const Job *job)
+find_boxes (CudapipeProcess *self, const CudapipeJob *job)
 {
   if (cudapipe_analytics_are_unreadable (job->in))
-    warn_once (self,
+    cudapipe_process_warn_once (self,
         g_strdup (
             "The effects do not see, and cannot hide, the objects in a GstAnalyticsRelationMeta. "
             "Build gst-cudapipe again where gstreamer-analytics-1.0 is installed."));
@@ -182,17 +175,13 @@ find_boxes (CudapipeProcess *self, const Job *job)
 static gboolean
 queue_work (gpointer data, const CudapipeStream *stream, GError **error)
 {
-  const Job *job = data;
+  const CudapipeJob *job = data;
   CudapipeProcess *self = job->element;
-  const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
-  g_autoptr (GArray) regions = wants_regions (self->chain) ? find_boxes (self, job) : NULL;
-  CudapipeRun run = { &job->from->planes, &job->to->planes, GST_CLOCK_TIME_NONE,
-    self->frame_index - 1, regions };
+  CudapipeRun run = { &job->from->planes, &job->to->planes, job->stream_time, self->frame_index - 1,
+    job->regions };
 
-  if (segment->format == GST_FORMAT_TIME)
-    run.stream_time =
-        gst_segment_to_stream_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (job->in));
-  if (!cudapipe_runner_queue_frame (self->runner, &run, error))
+  if (!cudapipe_runner_queue_frame (self->runner, &run, error) ||
+      !cudapipe_job_queue_graphics (job, error))
     return FALSE;
   if (has_signal_handler (self))
     emit_process_signal (self, job, &job->to->planes);
@@ -200,7 +189,7 @@ queue_work (gpointer data, const CudapipeStream *stream, GError **error)
 }
 
 static gboolean
-run_plan (CudapipeProcess *self, Job *job, GstBuffer *out, GError **error)
+run_plan (CudapipeProcess *self, CudapipeJob *job, GstBuffer *out, GError **error)
 {
   CudapipeStage *stage = &self->parent.stage;
 
@@ -212,6 +201,7 @@ run_plan (CudapipeProcess *self, Job *job, GstBuffer *out, GError **error)
   gboolean submitted = cudapipe_stage_submit (stage, &submission, error);
   g_autoptr (GstMemory) results = cudapipe_runner_end_frame (self->runner, submission.end);
 
+  cudapipe_painter_end_frame (self->painter, submission.end);
   job->to = job->from = NULL;
   if (!submitted)
     return FALSE;
@@ -228,12 +218,13 @@ static gboolean
 keeps_blank (CudapipeProcess *self, const CudapipeRequest *request)
 {
   return !self->chain->n_links && !has_signal_handler (self) && !request->out.is_tensor &&
+      cudapipe_painter_is_empty (self->painter) &&
       request->placement.target.w == request->out.width &&
       request->placement.target.h == request->out.height;
 }
 
 static void
-carry_metas (CudapipeProcess *self, const Job *job, GstBuffer *out)
+carry_metas (CudapipeProcess *self, const CudapipeJob *job, GstBuffer *out)
 {
   GstVideoInfo out_info = self->parent.out.info;
 
@@ -244,7 +235,7 @@ carry_metas (CudapipeProcess *self, const Job *job, GstBuffer *out)
   g_autoptr (GPtrArray) lost =
       cudapipe_process_copy_metas (out, job->in, &job->placement, &job->layout.info, &out_info);
   for (guint i = 0; i < lost->len; i++)
-    warn_once (self,
+    cudapipe_process_warn_once (self,
         g_strdup_printf ("Frames lose their %s here, because it cannot follow this change of "
                          "geometry or format. "
                          "Attach it after this element.",
@@ -252,7 +243,7 @@ carry_metas (CudapipeProcess *self, const Job *job, GstBuffer *out)
 }
 
 static GstBuffer *
-new_output (CudapipeProcess *self, const Job *job, GError **error)
+new_output (CudapipeProcess *self, const CudapipeJob *job, GError **error)
 {
   CudapipeElement *element = &self->parent;
   GstBuffer *out =
@@ -271,7 +262,7 @@ new_output (CudapipeProcess *self, const Job *job, GError **error)
 }
 
 static GstFlowReturn
-convert (CudapipeProcess *self, Job *job, const CudapipeDispatch *dispatch, GstBuffer **out,
+convert (CudapipeProcess *self, CudapipeJob *job, const CudapipeDispatch *dispatch, GstBuffer **out,
     GError **error)
 {
   CudapipeElement *element = &self->parent;
@@ -289,16 +280,37 @@ convert (CudapipeProcess *self, Job *job, const CudapipeDispatch *dispatch, GstB
 
   cudapipe_stats_count_work (&element->stage,
       cudapipe_layout_payload (&job->layout) + cudapipe_layout_payload (&element->out),
-      dispatch->plan.passes->len);
+      dispatch->plan.passes->len + !cudapipe_painter_is_empty (self->painter));
   *out = g_steal_pointer (&made);
   return GST_FLOW_OK;
+}
+
+/* Whether the output is the input, but for any graphics. */
+static gboolean
+only_draws (CudapipeProcess *self, const CudapipeJob *job)
+{
+  return self->chain->n_links == cudapipe_chain_count_boxes (self->chain) &&
+      !has_signal_handler (self) && cudapipe_request_changes_nothing (&job->request);
+}
+
+static GstFlowReturn
+pass_on (CudapipeProcess *self, CudapipeJob *job, GstBuffer **out, GError **error)
+{
+  GstFlowReturn flow = cudapipe_move_or_pass (
+      &self->parent.stage, g_steal_pointer (&job->from), &job->layout, out, error);
+
+  if (*out && gst_buffer_get_video_overlay_composition_meta (*out)) {
+    *out = gst_buffer_make_writable (*out);
+    cudapipe_buffer_remove_overlays (*out);
+  }
+  return flow;
 }
 
 GstFlowReturn
 cudapipe_process_frame (CudapipeElement *element, GstBuffer *in, GstBuffer **out, GError **error)
 {
   CudapipeProcess *self = (CudapipeProcess *) element;
-  g_auto (Job) job = { self, in,
+  g_auto (CudapipeJob) job = { self, in,
     gst_buffer_is_writable (in) && gst_buffer_is_all_memory_writable (in) };
 
   job.from = cudapipe_element_open_input (element, in, &job.layout, error);
@@ -316,9 +328,15 @@ cudapipe_process_frame (CudapipeElement *element, GstBuffer *in, GstBuffer **out
   const CudapipeDispatch *dispatch = prepare_runner (self, &job, error);
   if (!dispatch)
     return GST_FLOW_ERROR;
-  if (self->chain->n_links || has_signal_handler (self) ||
-      !cudapipe_request_changes_nothing (&job.request))
+  if (wants_regions (self->chain))
+    job.regions = find_boxes (self, &job);
+  if (!cudapipe_job_collect_graphics (&job, error))
+    return GST_FLOW_ERROR;
+
+  if (!only_draws (self, &job))
     return convert (self, &job, dispatch, out, error);
-  return cudapipe_move_or_pass (
-      &element->stage, g_steal_pointer (&job.from), &job.layout, out, error);
+  if (cudapipe_painter_is_empty (self->painter))
+    return pass_on (self, &job, out, error);
+  return cudapipe_job_can_draw_in_place (&job) ? cudapipe_job_draw_in_place (&job, out, error)
+                                               : convert (self, &job, dispatch, out, error);
 }

@@ -2,6 +2,7 @@ library_sources += files(
   'analytics.c',
   'caps.c',
   'changes.c',
+  'drawing.c',
   'fixate-color.c',
   'fixate-format.c',
   'fixate-shape.c',

@@ -55,10 +55,6 @@ aspects_of (GType api)
 {
   Aspect aspects = 0;
 
-  /* It holds coordinates, but has no tags in GStreamer 1.22. */
-  if (api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE)
-    return ASPECT_SIZE | ASPECT_ORIENTATION;
-
   for (const char *const *tag = gst_meta_api_type_get_tags (api); tag && *tag; tag++) {
     if (g_str_equal (*tag, GST_META_TAG_VIDEO_SIZE_STR))
       aspects |= ASPECT_SIZE;
@@ -198,7 +194,8 @@ cudapipe_process_copy_metas (GstBuffer *out, GstBuffer *in, const CudapipePlacem
     GType api = meta->info->api;
     Aspect affected = aspects_of (api) & changed;
 
-    if (api == GST_VIDEO_CROP_META_API_TYPE || (affected & ASPECT_MEMORY))
+    if (api == GST_VIDEO_CROP_META_API_TYPE || api == GST_VIDEO_OVERLAY_COMPOSITION_META_API_TYPE ||
+        (affected & ASPECT_MEMORY))
       continue;
     if (api == GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)
       move_region (&conversion, (GstVideoRegionOfInterestMeta *) meta);

@@ -11,7 +11,7 @@ typedef struct {
 
 /* Gives `out` those metas of `in` that are still true, moved with the picture. The caller copies
  * flags and timestamps, and `out` has its own GstVideoMeta. Returns the static names of the kinds
- * that are lost, other than those that only describe the input's memory. */
+ * that are lost, other than those that a conversion uses up. */
 GPtrArray *cudapipe_process_copy_metas (GstBuffer *out, GstBuffer *in,
     const CudapipePlacement *placement, const GstVideoInfo *in_info, const GstVideoInfo *out_info);
 

@@ -26,18 +26,26 @@ G_DEFINE_TYPE_WITH_CODE (CudapipeProcess, cudapipe_process, CUDAPIPE_TYPE_ELEMEN
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (cudapipe_process_parent_class)
 #define PROCESS(object) ((CudapipeProcess *) (object))
 
+GstClockTime
+cudapipe_process_stream_time_of (CudapipeProcess *self, GstBuffer *buffer)
+{
+  const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
+
+  return segment->format == GST_FORMAT_TIME
+      ? gst_segment_to_stream_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer))
+      : GST_CLOCK_TIME_NONE;
+}
+
 static GstFlowReturn
 submit_input_buffer (GstBaseTransform *transform, gboolean is_discont, GstBuffer *buffer)
 {
   CudapipeProcess *self = PROCESS (transform);
+  GstClockTime time = gst_object_has_active_control_bindings (GST_OBJECT (transform))
+      ? cudapipe_process_stream_time_of (self, buffer)
+      : GST_CLOCK_TIME_NONE;
 
-  if (transform->segment.format == GST_FORMAT_TIME &&
-      gst_object_has_active_control_bindings (GST_OBJECT (transform))) {
-    GstClockTime time =
-        gst_segment_to_stream_time (&transform->segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer));
-    if (GST_CLOCK_TIME_IS_VALID (time))
-      gst_object_sync_values (GST_OBJECT (transform), time);
-  }
+  if (GST_CLOCK_TIME_IS_VALID (time))
+    gst_object_sync_values (GST_OBJECT (transform), time);
   if (cudapipe_process_adopt_for_buffer (self, buffer))
     gst_pad_mark_reconfigure (transform->srcpad);
   cudapipe_orientation_set_followed (&self->orientation, transform,
@@ -109,6 +117,7 @@ propose_allocation (GstBaseTransform *transform, GstQuery *decided, GstQuery *qu
 {
   gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
   gst_query_add_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL);
+  cudapipe_query_offer_overlays (query);
   return TRUE;
 }
 
@@ -205,6 +214,7 @@ stop (GstBaseTransform *transform)
 
   cudapipe_chain_editor_stop (self->editor);
   g_clear_pointer (&self->runner, cudapipe_runner_free);
+  g_clear_pointer (&self->painter, cudapipe_painter_free);
   g_clear_pointer (&self->chain, cudapipe_chain_unref);
   gst_clear_caps (&self->in_caps);
   gst_clear_caps (&self->out_caps);
@@ -248,6 +258,8 @@ cudapipe_process_finalize (GObject *object)
 {
   cudapipe_chain_editor_free (PROCESS (object)->editor);
   g_hash_table_unref (PROCESS (object)->warnings);
+  cudapipe_overlays_free (PROCESS (object)->overlays);
+  cudapipe_labeller_free (PROCESS (object)->labeller);
   G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
 }
 
@@ -283,8 +295,8 @@ cudapipe_process_class_init (CudapipeProcessClass *klass)
       CUDAPIPE_TYPE_FRAME | G_SIGNAL_TYPE_STATIC_SCOPE, G_TYPE_POINTER);
 
   cudapipe_element_class_add_pads (GST_ELEMENT_CLASS (klass),
-      cudapipe_template_caps (
-          CUDAPIPE_MEDIA_VIDEO | CUDAPIPE_MEDIA_BAYER, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY),
+      cudapipe_caps_offer_overlays (cudapipe_template_caps (
+          CUDAPIPE_MEDIA_VIDEO | CUDAPIPE_MEDIA_BAYER, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY)),
       cudapipe_template_caps (
           CUDAPIPE_MEDIA_VIDEO | CUDAPIPE_MEDIA_TENSOR, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA process",
@@ -299,5 +311,7 @@ cudapipe_process_init (CudapipeProcess *self)
 {
   cudapipe_settings_init (&self->wanted);
   self->warnings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->overlays = cudapipe_overlays_new ();
+  self->labeller = cudapipe_labeller_new ();
   self->editor = cudapipe_chain_editor_new (GST_ELEMENT (self), prepare_chain);
 }

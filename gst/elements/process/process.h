@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The state of cudaprocess, which three files share. process.c is its GStreamer side, changes.c
- * takes in new property values, and frame.c is what it does with each frame. */
+/* The state of cudaprocess, which several files share. process.c is its GStreamer side, changes.c
+ * takes in new property values, and job.h is what it does with each frame. */
 #pragma once
 
+#include "render/graphics/boxes.h"
+#include "render/graphics/overlays.h"
 #include "render/runner.h"
 #include "stage/chain-editor.h"
 #include "stage/element.h"
@@ -29,12 +31,18 @@ typedef struct {
   GstCaps *offered_caps;   /* the outputs that downstream allowed in the last negotiation */
   CudapipeRequest request; /* what the caps decide */
   CudapipeRunner *runner;
-  guint64 runner_stream_id;
+  CudapipePainter *painter;
+  guint64 runner_stream_id; /* of the stream that those two belong to */
+  CudapipeOverlays *overlays;
+  CudapipeLabeller *labeller;
   guint frame_index;
   GHashTable *warnings; /* the texts of those about metas, each of which is posted once */
 } CudapipeProcess;
 
 extern guint cudapipe_process_signal;
+
+/* GST_CLOCK_TIME_NONE if it has none. */
+GstClockTime cudapipe_process_stream_time_of (CudapipeProcess *self, GstBuffer *buffer);
 
 /* Makes the properties' values those of the frames that follow these caps. */
 void cudapipe_process_adopt_for_caps (CudapipeProcess *self, GstCaps *caps);
