@@ -27,6 +27,7 @@ typedef enum {
   CUDAPIPE_FIELD_REGIONS,  /* CudapipeRegionsArg */
   CUDAPIPE_FIELD_RESULT,   /* a device pointer */
   CUDAPIPE_FIELD_BUFFER,   /* CudapipeImageArg */
+  CUDAPIPE_FIELD_INPUT,    /* CudapipeImageArg, from another stream */
 } CudapipeFieldKind;
 
 /* One member of the kernel's Params struct. */

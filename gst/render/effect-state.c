@@ -195,6 +195,16 @@ upload_regions (CudapipeArea *area, guint link, const CudapipeEffectFrame *frame
   return TRUE;
 }
 
+static CudapipeImageArg
+find_input (const GArray *inputs, const char *name)
+{
+  for (guint i = 0; inputs && i < inputs->len; i++) {
+    if (g_str_equal (g_array_index (inputs, CudapipeNamedImage, i).name, name))
+      return g_array_index (inputs, CudapipeNamedImage, i).image;
+  }
+  return (CudapipeImageArg){ 0 };
+}
+
 static gboolean
 fill_field (CudapipeEffectState *state, guint link, guint index, const CudapipeEffectFrame *frame,
     CudapipeWorkspace *workspace, GError **error)
@@ -209,6 +219,8 @@ fill_field (CudapipeEffectState *state, guint link, guint index, const CudapipeE
   } else if (field->kind == CUDAPIPE_FIELD_LUT && table) {
     *(CudapipeLutArg *) member = table->lut;
     ((CudapipeLutArg *) member)->entries = state->areas[index].pointer;
+  } else if (field->kind == CUDAPIPE_FIELD_INPUT) {
+    *(CudapipeImageArg *) member = find_input (frame->inputs, field->name);
   } else if (field->kind == CUDAPIPE_FIELD_REGIONS) {
     return upload_regions (&state->areas[index], link, frame, workspace, member, error);
   } else if (field->kind == CUDAPIPE_FIELD_RESULT) {
@@ -236,13 +248,14 @@ cudapipe_image_arg_narrow (CudapipeImageArg *image, CudapipeParity parity)
   image->pitch *= 2;
 }
 
-/* A kernel that is given one field sees its previous frame in that field's rows. */
+/* A kernel that is given one field sees its previous frame and its inputs in that field's rows. */
 static void
 narrow_params (CudapipeEffectState *state, const CudapipeKernel *kernel, CudapipeParity parity)
 {
   memcpy (state->params[parity], state->params[0], kernel->params_size);
   for (guint i = 0; i < kernel->n_fields; i++) {
-    if (kernel->fields[i].kind == CUDAPIPE_FIELD_PREVIOUS)
+    if (kernel->fields[i].kind == CUDAPIPE_FIELD_PREVIOUS ||
+        kernel->fields[i].kind == CUDAPIPE_FIELD_INPUT)
       cudapipe_image_arg_narrow (
           (gpointer) (state->params[parity] + kernel->fields[i].offset), parity);
   }

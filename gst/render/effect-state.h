@@ -31,6 +31,12 @@ typedef struct {
   GQuark label;
 } CudapipeLabelledBox;
 
+/* Another stream's frame, for the kernels that declare an //!input of this name. */
+typedef struct {
+  const char *name;
+  CudapipeImageArg image;
+} CudapipeNamedImage;
+
 /* What Params needs besides the effect's own values. */
 typedef struct {
   const CudapipeChain *chain;
@@ -38,6 +44,7 @@ typedef struct {
   const CudapipeRequest *request;
   CUdeviceptr results;
   const GArray *regions; /* of CudapipeLabelledBox; may be NULL */
+  const GArray *inputs;  /* of CudapipeNamedImage; may be NULL */
 } CudapipeEffectFrame;
 
 CudapipeEffectState *cudapipe_effect_state_new (const CudapipeLink *link);

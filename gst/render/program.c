@@ -158,8 +158,8 @@ build_image (gpointer data, GError **error)
   return cudapipe_compile (source, &target, error);
 }
 
-static const char *
-name_suspects (const CudapipePass *pass, const CudapipeChain *chain)
+const char *
+cudapipe_pass_name_suspects (const CudapipePass *pass, const CudapipeChain *chain)
 {
   g_autoptr (GString) names = g_string_new (NULL);
 
@@ -212,7 +212,7 @@ run_load (Load *load, CudapipeModuleBuild build)
 {
   const CudapipeProgram *program = load->program;
   g_autofree char *key = make_module_key (load->pass, program->chain);
-  const char *suspect = name_suspects (load->pass, program->chain);
+  const char *suspect = cudapipe_pass_name_suspects (load->pass, program->chain);
   Entry *entry = g_new0 (Entry, 1);
 
   identify (load->pass, &entry->identity);

@@ -37,6 +37,9 @@ gboolean cudapipe_program_covers (const CudapipeProgram *program, const Cudapipe
 const CudapipeLoadedKernel *cudapipe_program_find (
     const CudapipeProgram *program, const CudapipePass *pass);
 
+/* The user's kernels in a pass, as an interned string; or NULL. */
+const char *cudapipe_pass_name_suspects (const CudapipePass *pass, const CudapipeChain *chain);
+
 /* Stands for the kernel that fills the tables of taps. */
 extern const CudapipePass cudapipe_weights_pass;
 

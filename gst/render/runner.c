@@ -123,7 +123,7 @@ static gboolean
 advance_effects (CudapipeRunner *runner, const CudapipeRun *run, GError **error)
 {
   CudapipeEffectFrame frame = { runner->dispatch.chain, run->stream_time, &runner->dispatch.request,
-    runner->results.pointer, run->regions };
+    runner->results.pointer, run->regions, run->inputs };
 
   for (guint i = 0; i < runner->effects->len; i++) {
     if (!cudapipe_effect_state_advance (
@@ -133,8 +133,8 @@ advance_effects (CudapipeRunner *runner, const CudapipeRun *run, GError **error)
   return TRUE;
 }
 
-static CudapipeMoment
-describe_moment (const CudapipeRequest *request, const CudapipeRun *run)
+CudapipeMoment
+cudapipe_describe_moment (const CudapipeRequest *request, const CudapipeRun *run)
 {
   GstClockTime time = GST_CLOCK_TIME_IS_VALID (run->stream_time) ? run->stream_time : 0;
 
@@ -155,7 +155,8 @@ launch_passes (CudapipeRunner *runner, const CudapipeRun *run, GError **error)
   const CudapipeDispatch *dispatch = &runner->dispatch;
   CudapipeLaunch launch = { dispatch, runner->stream.handle, run->in, run->out,
     runner->scratch.pointer, runner->tables.pointer,
-    (CudapipeEffectState **) runner->effects->pdata, describe_moment (&dispatch->request, run) };
+    (CudapipeEffectState **) runner->effects->pdata,
+    cudapipe_describe_moment (&dispatch->request, run) };
 
   for (guint i = 0; i < dispatch->plan.passes->len; i++) {
     const CudapipePass *pass = cudapipe_plan_pass (&dispatch->plan, i);

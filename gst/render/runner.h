@@ -14,7 +14,11 @@ typedef struct {
   GstClockTime stream_time;
   guint index;
   const GArray *regions; /* of CudapipeLabelledBox; may be NULL */
+  const GArray *inputs;  /* of CudapipeNamedImage; may be NULL */
 } CudapipeRun;
+
+/* What kernels are told of the frame. */
+CudapipeMoment cudapipe_describe_moment (const CudapipeRequest *request, const CudapipeRun *run);
 
 /* The stream must outlast the runner's last launch, but not the runner. */
 CudapipeRunner *cudapipe_runner_new (const CudapipeStream *stream);

@@ -130,6 +130,9 @@ gboolean cudapipe_stage_can_reach (const CudapipeStage *stage, const CudapipePla
 /* A buffer with a video meta. In host memory it has the default layout. */
 GstBuffer *cudapipe_stage_new_buffer (CudapipeStage *stage, CudapipePoolRole role,
     const CudapipeLayout *layout, gboolean on_device, GError **error);
+/* The same, into an empty buffer. */
+gboolean cudapipe_stage_fill_buffer (CudapipeStage *stage, GstBuffer *buffer, CudapipePoolRole role,
+    const CudapipeLayout *layout, gboolean on_device, GError **error);
 
 /* Back-pressure: waits until another frame may be queued. The second waits for all of them, and for
  * the queue to let go of their inputs. Both report a failure of that work. */

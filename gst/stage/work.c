@@ -80,8 +80,8 @@ zero_padding_once (GstMemory *memory, const CudapipeLayout *layout)
   backing->has_zero_padding = TRUE;
 }
 
-GstBuffer *
-cudapipe_stage_new_buffer (CudapipeStage *stage, CudapipePoolRole role,
+gboolean
+cudapipe_stage_fill_buffer (CudapipeStage *stage, GstBuffer *buffer, CudapipePoolRole role,
     const CudapipeLayout *layout, gboolean on_device, GError **error)
 {
   GstVideoInfo placed = on_device ? cudapipe_layout_device_info (layout) : layout->info;
@@ -93,13 +93,23 @@ cudapipe_stage_new_buffer (CudapipeStage *stage, CudapipePoolRole role,
 
   GstMemory *memory = cudapipe_recycler_take (pool->recycler, error);
   if (!memory)
-    return NULL;
+    return FALSE;
   if (!on_device)
     zero_padding_once (memory, layout);
-  GstBuffer *buffer = gst_buffer_new ();
   gst_buffer_append_memory (buffer, memory);
   cudapipe_layout_add_meta (layout, buffer, &placed);
-  return buffer;
+  return TRUE;
+}
+
+GstBuffer *
+cudapipe_stage_new_buffer (CudapipeStage *stage, CudapipePoolRole role,
+    const CudapipeLayout *layout, gboolean on_device, GError **error)
+{
+  g_autoptr (GstBuffer) buffer = gst_buffer_new ();
+
+  return cudapipe_stage_fill_buffer (stage, buffer, role, layout, on_device, error)
+      ? g_steal_pointer (&buffer)
+      : NULL;
 }
 
 void

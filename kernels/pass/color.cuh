@@ -131,15 +131,15 @@ tone_map (float *rgb, const CudapipeLightArg &light)
 }
 
 CUDAPIPE_INLINE float4
-convert_light (const CudapipeLightArg &light, float4 color)
+convert_light (const CudapipeRecipe &how, const CudapipeLightArg &light, float4 color)
 {
-  bool display = recipe.light >= CUDAPIPE_LIGHT_DISPLAY;
+  bool display = how.light >= CUDAPIPE_LIGHT_DISPLAY;
   float in[3], out[3];
 
 #pragma unroll
   for (int c = 0; c < 3; c++)
-    in[c] = to_linear (recipe.curve_in, light.in, channel (color, c));
-  if (display && recipe.curve_in == CUDAPIPE_CURVE_HLG)
+    in[c] = to_linear (how.curve_in, light.in, channel (color, c));
+  if (display && how.curve_in == CUDAPIPE_CURVE_HLG)
     apply_system_gamma (in, HLG_GAMMA);
 
 #pragma unroll
@@ -147,15 +147,21 @@ convert_light (const CudapipeLightArg &light, float4 color)
     out[c] = light.matrix[c][0] * in[0] + light.matrix[c][1] * in[1] + light.matrix[c][2] * in[2];
     out[c] = display ? fmaxf (out[c], 0.0f) : out[c];
   }
-  if (recipe.light == CUDAPIPE_LIGHT_TONE_MAPPED)
+  if (how.light == CUDAPIPE_LIGHT_TONE_MAPPED)
     tone_map (out, light);
   scale (out, light.out_scale);
-  if (display && recipe.curve_out == CUDAPIPE_CURVE_HLG)
+  if (display && how.curve_out == CUDAPIPE_CURVE_HLG)
     apply_system_gamma (out, 1 / HLG_GAMMA);
 
-  return make_float4 (from_linear (recipe.curve_out, light.out, out[0]),
-      from_linear (recipe.curve_out, light.out, out[1]),
-      from_linear (recipe.curve_out, light.out, out[2]), color.w);
+  return make_float4 (from_linear (how.curve_out, light.out, out[0]),
+      from_linear (how.curve_out, light.out, out[1]),
+      from_linear (how.curve_out, light.out, out[2]), color.w);
+}
+
+CUDAPIPE_INLINE float4
+convert_light (const CudapipeLightArg &light, float4 color)
+{
+  return convert_light (recipe, light, color);
 }
 
 } // namespace cudapipe
