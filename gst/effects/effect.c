@@ -99,6 +99,28 @@ get_property (GObject *object, guint id, GValue *to, GParamSpec *spec)
   GST_OBJECT_UNLOCK (self);
 }
 
+static gboolean
+set_image (Effect *self, const char *name, GstSample *sample)
+{
+  for (guint i = 0; i < N_PARAMS (self); i++) {
+    g_auto (CudapipeValue) value = { 0 };
+    g_autoptr (GError) error = NULL;
+
+    if (PARAM (self, i)->type != CUDAPIPE_PARAM_IMAGE || g_strcmp0 (name, PARAM (self, i)->name))
+      continue;
+    if (sample && !(value.table = cudapipe_table_from_sample (sample, &error))) {
+      refuse (self, &self->slots[i], error);
+      return FALSE;
+    }
+    GST_OBJECT_LOCK (self);
+    set_slot (&self->slots[i], &value, ORIGIN_PROPERTY, TRUE);
+    GST_OBJECT_UNLOCK (self);
+    g_object_notify (G_OBJECT (self), name);
+    return TRUE;
+  }
+  return FALSE;
+}
+
 static void
 finalize (GObject *object)
 {
@@ -121,6 +143,11 @@ class_init (gpointer class, gpointer unused)
   G_OBJECT_CLASS (class)->set_property = set_property;
   G_OBJECT_CLASS (class)->get_property = get_property;
   G_OBJECT_CLASS (class)->finalize = finalize;
+
+  /* Gives the image parameter of this name a frame in place of a file, or with NULL nothing. */
+  g_signal_new_class_handler ("set-image", G_TYPE_FROM_CLASS (class),
+      G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK (set_image), NULL, NULL, NULL, G_TYPE_BOOLEAN,
+      2, G_TYPE_STRING, GST_TYPE_SAMPLE);
 }
 
 static void
@@ -238,7 +265,8 @@ cudapipe_effect_share_table (GstObject *effect, CudapipeValue *value, CudapipePa
   GST_OBJECT_LOCK (effect);
   for (guint i = 0; i < N_PARAMS (effect) && !value->table; i++) {
     const CudapipeValue *held = &((Effect *) effect)->slots[i].shown.value;
-    if (held->table && PARAM (effect, i)->type == type && g_strcmp0 (held->path, value->path) == 0)
+    if (held->table && held->path && PARAM (effect, i)->type == type &&
+        g_strcmp0 (held->path, value->path) == 0)
       value->table = cudapipe_table_ref (held->table);
   }
   GST_OBJECT_UNLOCK (effect);
@@ -332,7 +360,7 @@ reload_slot (Effect *self, Slot *slot, const CudapipeParam *param)
   GST_OBJECT_LOCK (self);
   cudapipe_value_copy (&held, &slot->committed.value);
   GST_OBJECT_UNLOCK (self);
-  if (!held.table || !is_due_for_reading (slot, &held))
+  if (!held.table || !held.path || !is_due_for_reading (slot, &held))
     return FALSE;
 
   g_auto (CudapipeValue) fresh = { .path = g_strdup (held.path) };

@@ -9,6 +9,7 @@ library_sources += files(
   'effect.c',
   'entry-point.c',
   'image-file.c',
+  'image-sample.c',
   'kernel-binary.c',
   'kernel-source.c',
   'kernel.c',

@@ -4,6 +4,8 @@
 
 #include "effects/kernel-abi.h"
 
+#include <gst/gst.h>
+
 typedef struct {
   GBytes *entries;    /* four floats each; an image's rows are dense */
   int width, height;  /* of an image */
@@ -20,6 +22,8 @@ typedef struct {
 /* A PNG or PFM file. Samples are taken as they are stored, with no gamma or profile applied. */
 CudapipeTable *cudapipe_table_load_image (const char *path, GError **error);
 CudapipeTable *cudapipe_table_load_cube (const char *path, GError **error);
+/* A copy of a frame in any RGB format. */
+CudapipeTable *cudapipe_table_from_sample (GstSample *sample, GError **error);
 
 /* For the loaders: a table of `n_entries`, which they fill in through `entries`. */
 CudapipeTable *cudapipe_table_new (gsize n_entries, float **entries, GError **error);

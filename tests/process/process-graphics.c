@@ -376,6 +376,44 @@ overlaycomposition_is_drawn_after_the_effects (void)
   assert_same_samples (got, in, "a dot on an inverted picture");
 }
 
+static gboolean
+set_image (Converter *converter, const char *name, const char *shorthand, GstBuffer *taken)
+{
+  g_autoptr (GObject) overlay =
+      gst_child_proxy_get_child_by_name (GST_CHILD_PROXY (converter->process), "overlay");
+  g_autoptr (GstBuffer) buffer = taken;
+  g_autoptr (GstCaps) caps = buffer ? caps_from_shorthand (shorthand) : NULL;
+  g_autoptr (GstSample) sample = buffer ? gst_sample_new (buffer, caps, NULL, NULL) : NULL;
+  gboolean accepted;
+
+  g_signal_emit_by_name (overlay, "set-image", name, sample, &accepted);
+  return accepted;
+}
+
+static void
+overlay_takes_an_image_from_memory (void)
+{
+  g_autoptr (RefFrame) in = frame_from_shorthand ("RGBA 16x12", REF_NOISE);
+  g_autoptr (RefFrame) expected = frame_from_shorthand ("RGBA 16x12", REF_NOISE);
+  g_autoptr (RefFrame) cursor = frame_from_shorthand ("BGRA 5x7", REF_NOISE);
+  g_autoptr (Converter) converter =
+      converter_new_started_with ("RGBA 16x12", "RGBA", "watch=true effects=\"overlay, x=3, y=2\"");
+
+  fail_if (set_image (converter, "x", "BGRA 5x7", ref_frame_to_buffer (cursor)));
+  fail_unless (set_image (converter, "file", "BGRA 5x7", ref_frame_to_buffer (cursor)));
+  fail_if (set_image (converter, "file", "BGRA 5x8", ref_frame_to_buffer (cursor)));
+  assert_warning (converter, "does not hold a 5x8 image");
+  fail_if (set_image (converter, "file", "NV12 4x4", ref_frame_to_buffer (cursor)));
+  assert_warning (converter, "RGB format");
+  g_autoptr (RefFrame) shown = converter_convert (converter, in);
+  fail_unless (set_image (converter, "file", NULL, NULL));
+  g_autoptr (RefFrame) hidden = converter_convert (converter, in);
+
+  blend (expected, cursor, 3, 2, 1);
+  assert_matches_reference (shown, expected, "", "a cursor");
+  assert_same_samples (hidden, in, "no cursor");
+}
+
 static RefFrame *
 run_with_region (Converter *converter, const RefFrame *in, const char *label, int y)
 {
@@ -457,5 +495,5 @@ TEST_MAIN (TEST (overlays_are_blended_in_every_format), TEST (alpha_is_honoured)
     TEST (overlays_are_sdr_graphics), TEST (a_field_gets_its_own_lines),
     TEST (a_shared_frame_is_left_alone), TEST (pixels_are_uploaded_only_when_they_change),
     TEST (odd_rectangles_do_no_harm), TEST (text_after_the_upload_matches_text_before_it),
-    TEST (overlaycomposition_is_drawn_after_the_effects), TEST (boxes_are_outlined),
-    TEST (boxes_have_labels), TEST (thousands_of_boxes_are_drawn))
+    TEST (overlaycomposition_is_drawn_after_the_effects), TEST (overlay_takes_an_image_from_memory),
+    TEST (boxes_are_outlined), TEST (boxes_have_labels), TEST (thousands_of_boxes_are_drawn))
