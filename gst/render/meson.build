@@ -58,6 +58,7 @@ endif
 prebuilt_files = []
 resource_lines = ''
 foreach path, its_forms : {
+    'deinterlace/deinterlace': forms,
     'graphics/paint': forms,
     'pass/common': forms,
     'pass/generic': ['ptx'],

@@ -168,8 +168,8 @@ cudapipe_request_place (CudapipeRequest *request, const GstVideoRectangle *visib
 {
   if (request->interlaced && cudapipe_turn_of_direction (framing->direction).transposed)
     return CUDAPIPE_FAIL (error, FRAME,
-        "Interlaced frames cannot be given a quarter turn or a diagonal flip. Deinterlace them "
-        "first.");
+        "Interlaced frames cannot be given a quarter turn or a diagonal flip. Let the output be "
+        "progressive, so that they can be deinterlaced.");
   if (!crop (request, visible, framing, error))
     return FALSE;
   request->placement.direction = framing->direction;

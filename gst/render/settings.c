@@ -31,6 +31,7 @@ enum {
   PROP_LEGALIZE,
   PROP_ALPHA_MODE,
   PROP_POST_MESSAGES,
+  PROP_DEINTERLACE,
   N_PROPERTIES,
 };
 
@@ -54,6 +55,7 @@ static const gsize offsets[] = {
   [PROP_LEGALIZE] = offsetof (CudapipeSettings, options.legalize),
   [PROP_ALPHA_MODE] = offsetof (CudapipeSettings, options.alpha_mode),
   [PROP_POST_MESSAGES] = offsetof (CudapipeSettings, post_messages),
+  [PROP_DEINTERLACE] = offsetof (CudapipeSettings, deinterlace),
 };
 
 static GParamSpec *installed_specs[N_PROPERTIES + 1];
@@ -90,6 +92,13 @@ static const GEnumValue legalizations[] = {
 static const GEnumValue alpha_modes[] = {
   { CUDAPIPE_ALPHA_MODE_INDEPENDENT, "Scale each channel by itself", "independent" },
   { CUDAPIPE_ALPHA_MODE_WEIGHTED, "Weight color by alpha, as Pillow does", "weighted" },
+  { 0 },
+};
+
+static const GEnumValue deinterlace_modes[] = {
+  { CUDAPIPE_DEINTERLACE_AUTO, "Only where the output cannot be interlaced", "auto" },
+  { CUDAPIPE_DEINTERLACE_ALWAYS, "Every frame, even if it is flagged as progressive", "always" },
+  { CUDAPIPE_DEINTERLACE_NEVER, "Keep the fields", "never" },
   { 0 },
 };
 
@@ -191,6 +200,9 @@ cudapipe_settings_new_specs (void)
     [PROP_POST_MESSAGES] = g_param_spec_boolean ("post-messages", "Post messages",
         "Post each frame's results on the bus. If false, they only travel with the buffer", TRUE,
         LIVE),
+    [PROP_DEINTERLACE] = g_param_spec_enum ("deinterlace", "Deinterlace",
+        "When to deinterlace. Output caps with twice the frame rate get a frame for each field",
+        enum_type ("CudapipeDeinterlace", deinterlace_modes), CUDAPIPE_DEINTERLACE_AUTO, LIVE),
   };
 
   return g_memdup2 ((void *) specs, sizeof specs);

@@ -4,10 +4,17 @@
 
 #include "render/request.h"
 
+typedef enum {
+  CUDAPIPE_DEINTERLACE_AUTO,
+  CUDAPIPE_DEINTERLACE_ALWAYS,
+  CUDAPIPE_DEINTERLACE_NEVER,
+} CudapipeDeinterlace;
+
 typedef struct {
   CudapipeFraming framing; /* its direction is the property's, which may be AUTO */
   CudapipeOptions options;
   gboolean post_messages;
+  CudapipeDeinterlace deinterlace;
   /* As many numbers as were given, which is checked when a tensor is made. */
   guint n_means, n_stds;
 } CudapipeSettings;

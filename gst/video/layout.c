@@ -242,6 +242,16 @@ cudapipe_layout_for_buffer (
   return TRUE;
 }
 
+CudapipeLayout
+cudapipe_layout_deinterlaced (const CudapipeLayout *layout)
+{
+  CudapipeLayout whole = *layout;
+
+  whole.info.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+  measure_planes (&whole);
+  return whole;
+}
+
 gsize
 cudapipe_layout_longest_row (const CudapipeLayout *layout)
 {

@@ -38,6 +38,9 @@ gboolean cudapipe_layout_from_caps (CudapipeLayout *layout, const GstCaps *caps,
 gboolean cudapipe_layout_for_buffer (
     CudapipeLayout *layout, const CudapipeLayout *of_caps, GstBuffer *buffer, GError **error);
 
+/* The same picture as a progressive frame. Its offsets and strides are yet to be placed. */
+CudapipeLayout cudapipe_layout_deinterlaced (const CudapipeLayout *layout);
+
 gsize cudapipe_layout_longest_row (const CudapipeLayout *layout);
 /* The offsets, strides and size of this frame with one pitch, and no rows between its planes. */
 GstVideoInfo cudapipe_layout_with_pitch (const CudapipeLayout *layout, gsize pitch);

@@ -1,2 +1,4 @@
 engine_headers = [
+  'abi.h',
+  'deinterlace.cu',
 ]

@@ -149,6 +149,34 @@ run_blur (gconstpointer data)
   report_target ("time over NPP's", ours.time.seconds / npp, AT_MOST, 1);
 }
 
+/* At single rate, where a frame out is a frame in. Double rate runs the same kernel twice. */
+static void
+run_deinterlace (gconstpointer data)
+{
+  ConversionResult ours = measure_ours (
+      &(Conversion){ "NV12:1920x1080,interlace-mode=interleaved,field-order=top-field-first",
+          "NV12:1920x1080,interlace-mode=progressive", "cudaprocess", .change = keep_flat_colors });
+
+  report_target ("launches a frame", ours.launches, AT_MOST, 1);
+  report_target ("microseconds for each frame out", ours.time.seconds * 1e6, AT_MOST, 12);
+}
+
+/* The source keeps its frames, so each is copied before it is drawn on. */
+static void
+run_text (gconstpointer data)
+{
+  g_autoptr (GstElementFactory) factory = gst_element_factory_find ("textoverlay");
+
+  if (!factory) {
+    report_note ("not measured", "there is no textoverlay");
+    return;
+  }
+  ConversionResult ours = measure_ours (&(Conversion){ UHD_NV12, UHD_NV12,
+      "textoverlay text=\"One line of text\" ypad=0 ! cudaprocess", .change = keep_flat_colors });
+
+  report_target ("times the floor", ours.time.seconds / ours.floor, AT_MOST, 3);
+}
+
 static gboolean
 is_format_chosen (const char *format)
 {
@@ -252,6 +280,8 @@ const Row kernel_rows[] = {
   { "kernel/tensor", "1080p NV12 to a letterboxed 640x640 FP16 tensor", run_tensor },
   { "kernel/fusion", "five pixel effects with 4K NV12 to RGBA", run_fusion },
   { "kernel/blur", "a blur of 4K RGBA with sigma 3", run_blur },
+  { "kernel/deinterlace", "1080i NV12 to 1080p", run_deinterlace },
+  { "kernel/text", "a line of text on 4K NV12", run_text },
   { "kernel/formats", "every format to and from RGBA at 4K", run_formats },
   { NULL },
 };

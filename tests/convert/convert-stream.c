@@ -348,8 +348,8 @@ refusals_say_why (void)
   use_generic_kernels ();
   expect_refusal ("NV12 40x30", "RGB", "crop-left=30 crop-right=10", "crop");
   expect_refusal ("NV12 40x30", "RGB", "crop-top=2147483647 crop-bottom=2147483647", "crop");
-  expect_refusal (
-      "NV12 40x30 interlace-mode=interleaved", "RGB", "video-direction=90r", "nterlaced");
+  expect_refusal ("NV12 40x30 interlace-mode=interleaved", "RGB interlace-mode=interleaved",
+      "video-direction=90r", "nterlaced");
   expect_refusal ("NV12 40x30", "float32 8:8:4:1", "", "8:8:4:1");
   expect_refusal ("NV12 40x30", "float32 8:8:3:2", "", "8:8:3:2");
   expect_refusal ("NV12 40x30", "float32 8:8:3:1", "std=<1.0,0.0,1.0>", "std");

@@ -123,7 +123,8 @@ each_kind_of_conversion (void)
 static void
 kernels_outside_plans (void)
 {
-  const char *sources[] = { "#include <cudapipe/graphics/paint.cu>\n" };
+  const char *sources[] = { "#include <cudapipe/deinterlace/deinterlace.cu>\n",
+    "#include <cudapipe/graphics/paint.cu>\n" };
 
   hide_emulated_nvrtc ();
   if (!cudapipe_compiler_is_available (&target, NULL))

@@ -23,7 +23,8 @@ negotiate (const char *input, const char *downstream, const CudapipeFixation *ho
 {
   g_autoptr (GstCaps) in = gst_caps_from_string (input);
   g_autoptr (GstCaps) filter = gst_caps_from_string (downstream);
-  GstCaps *candidates = cudapipe_process_transform_caps (GST_PAD_SINK, in, filter);
+  GstCaps *candidates =
+      cudapipe_process_transform_caps (GST_PAD_SINK, in, filter, how->deinterlace);
   GstCaps *out = cudapipe_process_fixate_caps (in, candidates, how);
 
   if (!gst_caps_is_empty (out)) {
@@ -82,7 +83,8 @@ expect_upstream (const char *downstream, const char *upstream)
 {
   g_autoptr (GstCaps) caps = gst_caps_from_string (downstream);
   g_autoptr (GstCaps) expected = cudapipe_caps_offer_overlays (gst_caps_from_string (upstream));
-  g_autoptr (GstCaps) result = cudapipe_process_transform_caps (GST_PAD_SRC, caps, NULL);
+  g_autoptr (GstCaps) result =
+      cudapipe_process_transform_caps (GST_PAD_SRC, caps, NULL, CUDAPIPE_DEINTERLACE_NEVER);
 
   fail_unless (gst_caps_is_equal (result, expected), "got %s", gst_caps_to_string (result));
 }
@@ -121,7 +123,9 @@ rate_and_interlacing_are_kept (void)
     { SD ",format=NV12", RAW ",framerate=25/1" },
     { SD ",format=NV12", TENSORS ",framerate=25/1" },
     { SD ",format=NV12", RAW ",interlace-mode=interleaved" },
-    { SD ",format=NV12,interlace-mode=mixed", RAW ",interlace-mode=progressive" },
+    { SD ",format=NV12", RAW ",framerate=60/1" },
+    { SD ",format=NV12,interlace-mode=mixed", RAW ",interlace-mode=mixed,framerate=60/1" },
+    { SD ",format=NV12,interlace-mode=mixed", RAW ",framerate=90/1" },
     { SD ",format=NV12", RAW ",format=RGB8P" },
   };
 
@@ -131,6 +135,49 @@ rate_and_interlacing_are_kept (void)
   }
   expect (SD ",format=NV12", RAW ",interlace-mode={mixed,progressive},format=RGB",
       RAW ",interlace-mode=progressive,framerate=30/1");
+}
+
+#define INTERLACED SD ",format=NV12,interlace-mode=interleaved,field-order=top-field-first"
+#define PROGRESSIVE RAW ",interlace-mode=progressive"
+
+static void
+fields_go_only_where_they_must (void)
+{
+  const CudapipeFixation turned = { .transposed = TRUE },
+                         always = { .deinterlace = CUDAPIPE_DEINTERLACE_ALWAYS },
+                         never = { .deinterlace = CUDAPIPE_DEINTERLACE_NEVER };
+  g_autoptr (GstCaps) refused = negotiate (INTERLACED, PROGRESSIVE, &never);
+
+  expect (INTERLACED, PROGRESSIVE ";" RAW ",format=RGB", RAW ",interlace-mode=interleaved");
+  expect (INTERLACED, PROGRESSIVE ",framerate=60/1;" PROGRESSIVE, PROGRESSIVE ",framerate=30/1");
+  expect (INTERLACED, RAW ",framerate=[50/1,100/1]", PROGRESSIVE ",framerate=60/1");
+  expect (INTERLACED, TENSORS ",framerate=60/1", TENSORS ",framerate=60/1");
+  fail_if (has_field (INTERLACED, PROGRESSIVE, "field-order"));
+  expect_with (&turned, INTERLACED, RAW, PROGRESSIVE ",framerate=30/1");
+  expect_with (&always, INTERLACED, RAW, PROGRESSIVE ",framerate=30/1");
+  expect_with (&always, SD ",format=NV12", RAW ",framerate=60/1", PROGRESSIVE);
+  fail_unless (gst_caps_is_empty (refused));
+}
+
+static gboolean
+may_come_from (const char *downstream, const char *upstream)
+{
+  g_autoptr (GstCaps) caps = gst_caps_from_string (downstream);
+  g_autoptr (GstCaps) filter = gst_caps_from_string (upstream);
+  g_autoptr (GstCaps) result =
+      cudapipe_process_transform_caps (GST_PAD_SRC, caps, filter, CUDAPIPE_DEINTERLACE_AUTO);
+
+  return !gst_caps_is_empty (result);
+}
+
+/* Otherwise a videorate upstream would call its frames interlaced, rather than double them. */
+static void
+only_interlaced_input_may_have_half_the_rate (void)
+{
+  fail_unless (may_come_from (RAW ",framerate=60/1", INTERLACED));
+  fail_unless (may_come_from (RAW ",framerate={50/1,[59/1,61/1]}", INTERLACED));
+  fail_if (may_come_from (RAW ",framerate=60/1", SD ",format=NV12"));
+  fail_if (may_come_from (RAW ",framerate=60/1", SD ",interlace-mode=progressive"));
 }
 
 static void
@@ -301,7 +348,8 @@ tensors_default_to_the_picture (void)
 
 TEST_MAIN (TEST (unchanged_caps_come_out_equal),
     TEST (upstream_is_free_but_for_rate_and_interlacing), TEST (other_features_are_not_converted),
-    TEST (overlays_are_used_up), TEST (rate_and_interlacing_are_kept),
+    TEST (overlays_are_used_up), TEST (fields_go_only_where_they_must),
+    TEST (only_interlaced_input_may_have_half_the_rate), TEST (rate_and_interlacing_are_kept),
     TEST (the_format_loses_least), TEST (bayer_becomes_rgb_of_its_depth),
     TEST (shapes_agree_with_videoscale), TEST (the_shape_is_that_of_the_cropped_and_turned_picture),
     TEST (extreme_shapes_do_not_overflow), TEST (open_colorimetry_tells_the_truth),

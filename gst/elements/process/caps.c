@@ -2,6 +2,7 @@
 /* Says which caps cudaprocess can convert between, and picks the output among those on offer. */
 #include "elements/process/fixate.h"
 
+#include "elements/process/caps-fields.h"
 #include "render/graphics/overlays.h"
 
 #define RAW "video/x-raw"
@@ -9,7 +10,8 @@
 #define TENSORS "other/tensors"
 #define CUDA_MEMORY "memory:CUDAMemory"
 
-/* Outputs are ranked by these, then by their format's loss, then by that of their colour space. */
+/* Outputs are ranked by these, then by what becomes of their fields, then by their format's loss,
+ * and then by that of their colour space. */
 typedef enum {
   RANK_PASSTHROUGH,
   RANK_VIDEO,
@@ -85,36 +87,120 @@ is_convertible (const GstCapsFeatures *features)
           gst_caps_features_contains (features, CUDA_MEMORY));
 }
 
+/* What one pad's caps allow on the other: the usual choices, and those that come after them. */
+typedef struct {
+  GstCaps *first, *last;
+} Choices;
+
+static void
+add_with_same_fields (Choices *choices, GstPadDirection direction, const GstStructure *structure,
+    const GstCapsFeatures *features)
+{
+  gboolean alternate = cudapipe_features_are_alternate (features);
+
+  choices->first = merge_on_device (choices->first, other_video (structure, RAW), alternate);
+  /* A single field is no tensor's picture. */
+  if (alternate)
+    return;
+  if (gst_caps_features_is_any (features) && gst_structure_has_name (structure, RAW))
+    choices->last = merge_on_device (choices->last, other_video (structure, RAW), TRUE);
+  if (direction == GST_PAD_SINK)
+    choices->last = merge_on_device (choices->last, any_tensor (structure), FALSE);
+}
+
+static void
+add_deinterlaced_outputs (Choices *choices, const GstStructure *input)
+{
+  for (int factor = 1; factor <= 2; factor++) {
+    GstStructure *video = cudapipe_with_interlacing (other_video (input, RAW), "progressive");
+
+    choices->first =
+        merge_on_device (choices->first, cudapipe_with_rate_times (video, factor, 1), FALSE);
+    choices->last = merge_on_device (
+        choices->last, cudapipe_with_rate_times (any_tensor (input), factor, 1), FALSE);
+  }
+}
+
+static void
+add_inputs_to_deinterlace (GstCaps **caps, const GstStructure *output, const char *modes)
+{
+  for (int divisor = 1; divisor <= 2; divisor++) {
+    GstStructure *video = cudapipe_with_interlacing (other_video (output, RAW), modes);
+
+    *caps = merge_on_device (
+        *caps, cudapipe_with_rate_times (video, 1, divisor), g_strcmp0 (modes, "alternate") == 0);
+  }
+}
+
+static void
+add_outputs (Choices *choices, const GstStructure *input, const GstCapsFeatures *features,
+    CudapipeDeinterlace deinterlace)
+{
+  gboolean is_video = gst_structure_has_name (input, RAW);
+  gboolean must = is_video && deinterlace == CUDAPIPE_DEINTERLACE_ALWAYS;
+
+  if (!must)
+    add_with_same_fields (choices, GST_PAD_SINK, input, features);
+  if (must ||
+      (is_video && deinterlace == CUDAPIPE_DEINTERLACE_AUTO && cudapipe_may_be_interlaced (input)))
+    add_deinterlaced_outputs (choices, input);
+}
+
+/* Upstream would take an interlace mode that its own caps leave out from ours, and so relabel a
+ * progressive stream. */
+static gboolean
+offers_interlaced (const GstCaps *filter)
+{
+  for (guint i = 0; filter && i < gst_caps_get_size (filter); i++) {
+    if (cudapipe_may_be_interlaced (gst_caps_get_structure (filter, i)))
+      return TRUE;
+  }
+  return !filter || gst_caps_is_any (filter);
+}
+
+static void
+add_inputs (Choices *choices, const GstStructure *output, const GstCapsFeatures *features,
+    CudapipeDeinterlace deinterlace, const GstCaps *filter)
+{
+  gboolean alternate = cudapipe_features_are_alternate (features);
+
+  if (deinterlace != CUDAPIPE_DEINTERLACE_ALWAYS)
+    add_with_same_fields (choices, GST_PAD_SRC, output, features);
+  if (alternate)
+    return;
+  choices->last = merge_on_device (choices->last, other_video (output, BAYER), FALSE);
+  if (deinterlace == CUDAPIPE_DEINTERLACE_NEVER || !cudapipe_may_be_progressive (output))
+    return;
+  if (deinterlace == CUDAPIPE_DEINTERLACE_ALWAYS)
+    add_inputs_to_deinterlace (&choices->first, output, NULL);
+  else if (offers_interlaced (filter))
+    add_inputs_to_deinterlace (&choices->last, output, "{ interleaved, mixed }");
+  add_inputs_to_deinterlace (&choices->last, output, "alternate");
+}
+
 GstCaps *
-cudapipe_process_transform_caps (GstPadDirection direction, GstCaps *given, GstCaps *filter)
+cudapipe_process_transform_caps (
+    GstPadDirection direction, GstCaps *given, GstCaps *filter, CudapipeDeinterlace deinterlace)
 {
   if (gst_caps_is_any (given))
     return gst_caps_ref (filter ? filter : given);
 
   g_autoptr (GstCaps) caps = cudapipe_caps_without_overlays (given);
-  g_autoptr (GstCaps) result = gst_caps_new_empty ();
-  GstCaps *last_choices = gst_caps_new_empty ();
+  Choices choices = { gst_caps_new_empty (), gst_caps_new_empty () };
 
   for (guint i = 0; i < gst_caps_get_size (caps); i++) {
     const GstStructure *structure = gst_caps_get_structure (caps, i);
     const GstCapsFeatures *features = gst_caps_get_features (caps, i);
 
-    if (!is_convertible (features)) {
-      result = gst_caps_merge_structure_full (
-          result, gst_structure_copy (structure), gst_caps_features_copy (features));
-      continue;
-    }
-    /* A single field is neither a tensor's picture nor a mosaic. */
-    gboolean alternate = cudapipe_features_are_alternate (features);
-    result = merge_on_device (result, other_video (structure, RAW), alternate);
-    if (alternate)
-      continue;
-    if (gst_caps_features_is_any (features) && gst_structure_has_name (structure, RAW))
-      last_choices = merge_on_device (last_choices, other_video (structure, RAW), TRUE);
-    last_choices = merge_on_device (last_choices,
-        direction == GST_PAD_SINK ? any_tensor (structure) : other_video (structure, BAYER), FALSE);
+    if (!is_convertible (features))
+      choices.first = gst_caps_merge_structure_full (
+          choices.first, gst_structure_copy (structure), gst_caps_features_copy (features));
+    else if (direction == GST_PAD_SINK)
+      add_outputs (&choices, structure, features, deinterlace);
+    else
+      add_inputs (&choices, structure, features, deinterlace, filter);
   }
-  result = gst_caps_merge (result, last_choices);
+  g_autoptr (GstCaps) result = gst_caps_merge (choices.first, choices.last);
   if (direction == GST_PAD_SRC)
     result = cudapipe_caps_offer_overlays (result);
 
@@ -227,7 +313,8 @@ fixate_video (GstStructure *output, const Input *input, const CudapipeFixation *
   const char *interlacing = gst_video_interlace_mode_to_string (input->info.interlace_mode);
   guint format_loss;
 
-  if (!prefer_string (output, "interlace-mode", interlacing) ||
+  if ((!prefer_string (output, "interlace-mode", interlacing) &&
+          !prefer_string (output, "interlace-mode", "progressive")) ||
       !cudapipe_fixate_format (output, &input->format, &format_loss))
     return FALSE;
 
@@ -258,6 +345,19 @@ fixate_tensor (GstStructure *output, const Input *input)
   prefer_string (output, "types", "float32");
 }
 
+/* Fields are kept if they can be, and after that the frame rate. They cannot be turned. */
+static guint64
+cost_of_fields (const GstCaps *output, const Input *input, const CudapipeFixation *how)
+{
+  int n = input->info.fps_n, d = input->info.fps_d;
+
+  if (cudapipe_caps_are_interlaced (output))
+    return (guint64) how->transposed << 52;
+  gst_structure_get_fraction (gst_caps_get_structure (output, 0), "framerate", &n, &d);
+  return (guint64) GST_VIDEO_INFO_IS_INTERLACED (&input->info) << 47 |
+      (guint64) (gst_util_fraction_compare (n, d, input->info.fps_n, input->info.fps_d) != 0) << 46;
+}
+
 /* Takes one of downstream's structures, and returns it fixed with its cost, or NULL. */
 static GstCaps *
 fixate_candidate (
@@ -277,7 +377,7 @@ fixate_candidate (
   candidate = gst_caps_fixate (candidate);
   if (gst_caps_is_subset (candidate, input->caps) && loss == 0)
     rank = RANK_PASSTHROUGH;
-  *cost = (guint64) rank << 48 | loss;
+  *cost = (guint64) rank << 48 | cost_of_fields (candidate, input, how) | loss;
   return candidate;
 }
 

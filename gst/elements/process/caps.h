@@ -2,7 +2,7 @@
 /* Caps negotiation for cudaprocess. Nothing here needs a GPU or an element. */
 #pragma once
 
-#include <gst/gst.h>
+#include "render/settings.h"
 
 /* The properties that bear on the choice of output caps. */
 typedef struct {
@@ -11,13 +11,14 @@ typedef struct {
   gboolean tone_map;
   gboolean remap_gamma, convert_primaries;
   gboolean makes_alpha;
+  CudapipeDeinterlace deinterlace;
   int factor_n, factor_d; /* of the size that a kernel proposes; 0 if none does */
 } CudapipeFixation;
 
 /* As GstBaseTransform's transform_caps: `direction` is that of the pad that `caps` are on. The pad
  * templates, which the base class applies, narrow the result to the supported formats and sizes. */
 GstCaps *cudapipe_process_transform_caps (
-    GstPadDirection direction, GstCaps *caps, GstCaps *filter);
+    GstPadDirection direction, GstCaps *caps, GstCaps *filter, CudapipeDeinterlace deinterlace);
 
 /* Rewrites the answer to a caps query on the sink pad. The base class lists downstream's own caps
  * first, and an element upstream would take from those any colorimetry, siting or pixel aspect

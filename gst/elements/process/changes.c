@@ -6,6 +6,8 @@
 #include "elements/process/process.h"
 
 #include "cuda/debug.h"
+#include "cuda/fail.h"
+#include "elements/process/caps-fields.h"
 
 CUDAPIPE_DEBUG_CATEGORY ("cudaprocess", "cudaprocess")
 
@@ -59,29 +61,55 @@ fixation_of (const CudapipeProcess *self, const CudapipeSettings *settings)
     settings->options.tone_map != CUDAPIPE_TONE_MAP_NONE,
     settings->options.gamma_mode == GST_VIDEO_GAMMA_MODE_REMAP,
     settings->options.primaries_mode != GST_VIDEO_PRIMARIES_MODE_NONE, makes_alpha (self->chain),
-    factor.n, factor.d };
+    settings->deinterlace, factor.n, factor.d };
 }
 
-/* What a negotiation would give, without asking downstream. If its offer changes, it says so with a
- * reconfigure event. */
+/* What a negotiation would give. Downstream is asked only if our own offer has changed. If its
+ * offer does, it says so with a reconfigure event. */
 static GstCaps *
 predict_output (const CudapipeProcess *self, const CudapipeFixation *how)
 {
-  return cudapipe_process_fixate_caps (self->in_caps, gst_caps_ref (self->offered_caps), how);
+  if (how->deinterlace == self->fixation.deinterlace)
+    return cudapipe_process_fixate_caps (self->in_caps, gst_caps_ref (self->offered_caps), how);
+
+  GstPad *pad = GST_BASE_TRANSFORM_SRC_PAD (self);
+  g_autoptr (GstCaps) template = gst_pad_get_pad_template_caps (pad);
+  g_autoptr (GstCaps) possible =
+      cudapipe_process_transform_caps (GST_PAD_SINK, self->in_caps, template, how->deinterlace);
+  return cudapipe_process_fixate_caps (self->in_caps, gst_pad_peer_query_caps (pad, possible), how);
+}
+
+/* Only a quarter turn needs the answer. New caps have yet to be negotiated, and get the benefit of
+ * the doubt. */
+static gboolean
+may_deinterlace (
+    const CudapipeProcess *self, const CudapipeSettings *settings, const NextFrame *next)
+{
+  CudapipeFixation how = fixation_of (self, settings);
+
+  if (!how.transposed || how.deinterlace == CUDAPIPE_DEINTERLACE_NEVER)
+    return FALSE;
+  if (!next->buffer || !GST_VIDEO_INFO_IS_INTERLACED (&self->parent.in.info))
+    return TRUE;
+  g_autoptr (GstCaps) caps = predict_output (self, &how);
+  return !cudapipe_caps_are_interlaced (caps);
 }
 
 static gboolean
 suits_input (const CudapipeProcess *self, const CudapipeSettings *settings, const NextFrame *next,
     GError **error)
 {
+  gboolean deinterlaced = may_deinterlace (self, settings, next);
   CudapipeLayout layout;
   CudapipeRequest request;
 
   if (!next->buffer)
     return cudapipe_layout_from_caps (&layout, next->caps, error) &&
-        cudapipe_process_make_request (self, settings, NULL, &layout, &request, error);
+        cudapipe_process_make_request (
+            self, settings, NULL, &layout, deinterlaced, &request, error);
   return cudapipe_layout_for_buffer (&layout, &self->parent.in, next->buffer, error) &&
-      cudapipe_process_make_request (self, settings, next->buffer, &layout, &request, error);
+      cudapipe_process_make_request (
+          self, settings, next->buffer, &layout, deinterlaced, &request, error);
 }
 
 /* Where downstream leaves one side free, a thin crop can stretch it past the limits. */
@@ -94,6 +122,9 @@ suits_output (const CudapipeProcess *self, const CudapipeSettings *settings, GEr
   if (memcmp (&how, &self->fixation, sizeof how) == 0)
     return TRUE;
   g_autoptr (GstCaps) caps = predict_output (self, &how);
+  if (gst_caps_is_empty (caps) && how.deinterlace != self->fixation.deinterlace)
+    return CUDAPIPE_FAIL (error, MISUSE,
+        "Downstream does not take the interlace mode or the frame rate that it gives.");
   return gst_caps_is_empty (caps) || cudapipe_layout_from_caps (&layout, caps, error);
 }
 
@@ -168,11 +199,20 @@ adopt_settings (CudapipeProcess *self, const NextFrame *next)
   self->settings = wanted;
 }
 
+static void
+update_fixation (CudapipeProcess *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
+
+  self->fixation = fixation_of (self, &self->settings);
+  self->adopted_deinterlace = self->settings.deinterlace;
+}
+
 void
 cudapipe_process_adopt_for_caps (CudapipeProcess *self, GstCaps *caps)
 {
   adopt_settings (self, &(NextFrame){ caps, NULL });
-  self->fixation = fixation_of (self, &self->settings);
+  update_fixation (self);
 }
 
 gboolean
@@ -181,10 +221,10 @@ cudapipe_process_adopt_for_buffer (CudapipeProcess *self, GstBuffer *buffer)
   CudapipeFixation before = self->fixation;
 
   adopt_settings (self, &(NextFrame){ self->in_caps, buffer });
-  self->fixation = fixation_of (self, &self->settings);
+  update_fixation (self);
   if (memcmp (&before, &self->fixation, sizeof before) == 0)
     return FALSE;
-  if (!self->out_caps)
+  if (!self->out_caps || before.deinterlace != self->fixation.deinterlace)
     return TRUE;
 
   g_autoptr (GstCaps) caps = predict_output (self, &self->fixation);

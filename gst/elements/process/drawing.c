@@ -21,7 +21,7 @@ cudapipe_job_collect_graphics (const CudapipeJob *job, GError **error)
 
   cudapipe_painter_begin_frame (self->painter);
   if (job->regions &&
-      !cudapipe_boxes_paint (self->painter, self->labeller, self->chain, job->stream_time,
+      !cudapipe_boxes_paint (self->painter, self->labeller, self->chain, self->stream_time,
           job->regions, &job->placement.target))
     cudapipe_process_warn_once (
         self, g_strdup ("Boxes have no labels, because gst-cudapipe was built without Pango."));

@@ -7,6 +7,7 @@
 #include "cuda/debug.h"
 #include "cuda/fail.h"
 #include "elements/process/analytics.h"
+#include "elements/process/fields.h"
 #include "stage/metas.h"
 #include "elements/process/metas.h"
 #include "stage/stats.h"
@@ -19,6 +20,8 @@ static void
 job_clear (CudapipeJob *job)
 {
   g_clear_pointer (&job->from, cudapipe_access_close);
+  while (job->n_neighbours)
+    cudapipe_access_close (job->neighbours[--job->n_neighbours]);
   g_clear_pointer (&job->regions, g_array_unref);
   gst_clear_buffer (&job->in);
 }
@@ -35,7 +38,8 @@ is_interlaced (const CudapipeLayout *layout, GstBuffer *buffer)
 
 gboolean
 cudapipe_process_make_request (const CudapipeProcess *self, const CudapipeSettings *settings,
-    GstBuffer *buffer, const CudapipeLayout *layout, CudapipeRequest *request, GError **error)
+    GstBuffer *buffer, const CudapipeLayout *layout, gboolean deinterlaced,
+    CudapipeRequest *request, GError **error)
 {
   const GstVideoCropMeta *crop = buffer ? gst_buffer_get_video_crop_meta (buffer) : NULL;
   GstVideoRectangle visible = { 0, 0, layout->width, layout->info.height };
@@ -47,7 +51,7 @@ cudapipe_process_make_request (const CudapipeProcess *self, const CudapipeSettin
   request->in.width = layout->width;
   request->in.height = layout->info.height;
   request->options = settings->options;
-  request->interlaced = is_interlaced (layout, buffer);
+  request->interlaced = !deinterlaced && is_interlaced (layout, buffer);
   return (!request->out.is_tensor || cudapipe_settings_check_for_tensor (settings, error)) &&
       cudapipe_request_place (
           request, &visible, &framing, &layout->info, &self->parent.out.info, error);
@@ -57,10 +61,9 @@ static gboolean
 describe_job (CudapipeProcess *self, CudapipeJob *job, GError **error)
 {
   if (!cudapipe_process_make_request (
-          self, &self->settings, job->in, &job->layout, &job->request, error))
+          self, &self->settings, job->in, &job->layout, self->deinterlaces, &job->request, error))
     return FALSE;
   job->placement = job->request.placement;
-  job->stream_time = cudapipe_process_stream_time_of (self, job->in);
   if (job->layout.info.interlace_mode != GST_VIDEO_INTERLACE_MODE_ALTERNATE)
     return TRUE;
 
@@ -68,8 +71,9 @@ describe_job (CudapipeProcess *self, CudapipeJob *job, GError **error)
     return CUDAPIPE_FAIL (error, FRAME,
         "The caps say interlace-mode=alternate, but a buffer is flagged as neither the top nor the "
         "bottom field.");
-  cudapipe_request_narrow_to_field (&job->request,
-      GST_VIDEO_BUFFER_IS_TOP_FIELD (job->in) ? CUDAPIPE_PARITY_TOP : CUDAPIPE_PARITY_BOTTOM);
+  if (!self->deinterlaces)
+    cudapipe_request_narrow_to_field (&job->request,
+        GST_VIDEO_BUFFER_IS_TOP_FIELD (job->in) ? CUDAPIPE_PARITY_TOP : CUDAPIPE_PARITY_BOTTOM);
   return TRUE;
 }
 
@@ -90,17 +94,29 @@ is_aligned (const CudapipePlanes *planes)
   return TRUE;
 }
 
+CudapipeAccess *
+cudapipe_job_make_readable (const CudapipeJob *job, CudapipeAccess *access, GError **error)
+{
+  CudapipeStage *stage = &job->element->parent.stage;
+  gboolean reachable = cudapipe_stage_can_reach (stage, &access->planes);
+
+  if (reachable && is_aligned (&access->planes))
+    return access;
+  if (reachable)
+    cudapipe_stats_note_slow_path (stage, CUDAPIPE_SLOW_REALIGNED);
+  return cudapipe_move_to_input (stage, access, &job->layout, error);
+}
+
 /* A frame kernel may write to its input, which must then be this element's alone. */
 static gboolean
 secure_input (CudapipeStage *stage, CudapipeJob *job, gboolean may_be_written, GError **error)
 {
-  gboolean reachable = cudapipe_stage_can_reach (stage, &job->from->planes);
-  gboolean aligned = is_aligned (&job->from->planes);
   gboolean is_ours = job->in_is_private && cudapipe_access_is_pooled (job->from);
 
-  if (reachable && !aligned)
-    cudapipe_stats_note_slow_path (stage, CUDAPIPE_SLOW_REALIGNED);
-  if (!reachable || !aligned || (may_be_written && !is_ours))
+  if (cudapipe_job_deinterlaces (job))
+    return cudapipe_job_open_fields (job, error);
+  job->from = cudapipe_job_make_readable (job, job->from, error);
+  if (job->from && job->from->buffer == job->in && may_be_written && !is_ours)
     job->from = cudapipe_move_to_input (stage, job->from, &job->layout, error);
   if (job->from && may_be_written)
     job->from->mode |= GST_MAP_WRITE;
@@ -115,13 +131,18 @@ prepare_runner (CudapipeProcess *self, CudapipeJob *job, GError **error)
   if (self->runner_stream_id != stream->id) {
     g_clear_pointer (&self->runner, cudapipe_runner_free);
     g_clear_pointer (&self->painter, cudapipe_painter_free);
+    g_clear_pointer (&self->deinterlacer, cudapipe_deinterlacer_free);
     self->runner = cudapipe_runner_new (stream);
     self->painter = cudapipe_painter_new (stream);
+    self->deinterlacer = cudapipe_deinterlacer_new (stream);
     self->runner_stream_id = stream->id;
     GST_INFO_OBJECT (self, "Its plans are those of stream %" G_GUINT64_FORMAT, stream->id);
   }
   CudapipeDispatch *dispatch =
       cudapipe_runner_prepare (self->runner, &job->request, self->chain, error);
+  if (dispatch && self->deinterlaces &&
+      !cudapipe_deinterlacer_prepare (self->deinterlacer, &dispatch->n_compiles, error))
+    return NULL;
   if (dispatch && dispatch->n_compiles) {
     cudapipe_stats_count_compiles (&self->parent.stage, dispatch->n_compiles);
     dispatch->n_compiles = 0;
@@ -172,15 +193,24 @@ find_boxes (CudapipeProcess *self, const CudapipeJob *job)
   return cudapipe_process_place_regions (regions, &job->placement);
 }
 
+/* The deinterlacer can write the output itself. */
+static gboolean
+runs_plan (const CudapipeJob *job)
+{
+  return !job->converts_nothing || !cudapipe_job_deinterlaces (job);
+}
+
 static gboolean
 queue_work (gpointer data, const CudapipeStream *stream, GError **error)
 {
   const CudapipeJob *job = data;
   CudapipeProcess *self = job->element;
-  CudapipeRun run = { &job->from->planes, &job->to->planes, job->stream_time, self->frame_index - 1,
+  CudapipePlanes in = job->from->planes;
+  CudapipeRun run = { &in, &job->to->planes, self->stream_time, self->frame_index - 1,
     job->regions };
 
-  if (!cudapipe_runner_queue_frame (self->runner, &run, error) ||
+  if ((cudapipe_job_deinterlaces (job) && !cudapipe_job_queue_deinterlacing (job, &in, error)) ||
+      (runs_plan (job) && !cudapipe_runner_queue_frame (self->runner, &run, error)) ||
       !cudapipe_job_queue_graphics (job, error))
     return FALSE;
   if (has_signal_handler (self))
@@ -196,12 +226,16 @@ run_plan (CudapipeProcess *self, CudapipeJob *job, GstBuffer *out, GError **erro
   job->to = cudapipe_access_open (out, &self->parent.out, GST_MAP_WRITE, error);
   if (!job->to)
     return FALSE;
-  g_auto (CudapipeSubmission) submission = { (CudapipeAccess *[]){ job->to, job->from }, 2,
-    queue_work, job };
+  CudapipeAccess *accesses[2 + G_N_ELEMENTS (job->neighbours)] = { job->to, job->from };
+  g_auto (CudapipeSubmission) submission = { accesses, 2, queue_work, job };
+
+  while (job->n_neighbours)
+    accesses[submission.n_accesses++] = job->neighbours[--job->n_neighbours];
   gboolean submitted = cudapipe_stage_submit (stage, &submission, error);
   g_autoptr (GstMemory) results = cudapipe_runner_end_frame (self->runner, submission.end);
 
   cudapipe_painter_end_frame (self->painter, submission.end);
+  cudapipe_deinterlacer_end_frame (self->deinterlacer, submission.end);
   job->to = job->from = NULL;
   if (!submitted)
     return FALSE;
@@ -255,6 +289,8 @@ new_output (CudapipeProcess *self, const CudapipeJob *job, GError **error)
   if (!keeps_blank (self, &job->request))
     GST_BUFFER_FLAG_UNSET (out, GST_BUFFER_FLAG_GAP);
   carry_metas (self, job, out);
+  if (self->window)
+    cudapipe_process_stamp_field (self, out);
   if (job->request.out.is_tensor)
     cudapipe_add_letterbox_meta (
         out, &job->request.placement, job->layout.width, job->layout.height);
@@ -270,7 +306,7 @@ convert (CudapipeProcess *self, CudapipeJob *job, const CudapipeDispatch *dispat
 
   if (flow != GST_FLOW_OK)
     return flow;
-  if (dispatch->is_generic)
+  if (dispatch->is_generic && runs_plan (job))
     cudapipe_stats_note_slow_path (&element->stage, CUDAPIPE_SLOW_NO_COMPILER);
   if (!secure_input (&element->stage, job, dispatch->plan.exposes_input, error))
     return GST_FLOW_ERROR;
@@ -280,14 +316,15 @@ convert (CudapipeProcess *self, CudapipeJob *job, const CudapipeDispatch *dispat
 
   cudapipe_stats_count_work (&element->stage,
       cudapipe_layout_payload (&job->layout) + cudapipe_layout_payload (&element->out),
-      dispatch->plan.passes->len + !cudapipe_painter_is_empty (self->painter));
+      (runs_plan (job) ? dispatch->plan.passes->len : 0) + cudapipe_job_deinterlaces (job) +
+          !cudapipe_painter_is_empty (self->painter));
   *out = g_steal_pointer (&made);
   return GST_FLOW_OK;
 }
 
-/* Whether the output is the input, but for any graphics. */
+/* Whether the output is the input, but for deinterlacing and graphics. */
 static gboolean
-only_draws (CudapipeProcess *self, const CudapipeJob *job)
+converts_nothing (CudapipeProcess *self, const CudapipeJob *job)
 {
   return self->chain->n_links == cudapipe_chain_count_boxes (self->chain) &&
       !has_signal_handler (self) && cudapipe_request_changes_nothing (&job->request);
@@ -299,10 +336,12 @@ pass_on (CudapipeProcess *self, CudapipeJob *job, GstBuffer **out, GError **erro
   GstFlowReturn flow = cudapipe_move_or_pass (
       &self->parent.stage, g_steal_pointer (&job->from), &job->layout, out, error);
 
-  if (*out && gst_buffer_get_video_overlay_composition_meta (*out)) {
-    *out = gst_buffer_make_writable (*out);
-    cudapipe_buffer_remove_overlays (*out);
-  }
+  if (!*out || (!self->window && !gst_buffer_get_video_overlay_composition_meta (*out)))
+    return flow;
+  *out = gst_buffer_make_writable (*out);
+  cudapipe_buffer_remove_overlays (*out);
+  if (self->window)
+    cudapipe_process_stamp_field (self, *out);
   return flow;
 }
 
@@ -333,7 +372,8 @@ cudapipe_process_frame (CudapipeElement *element, GstBuffer *in, GstBuffer **out
   if (!cudapipe_job_collect_graphics (&job, error))
     return GST_FLOW_ERROR;
 
-  if (!only_draws (self, &job))
+  job.converts_nothing = converts_nothing (self, &job);
+  if (!job.converts_nothing || cudapipe_job_deinterlaces (&job))
     return convert (self, &job, dispatch, out, error);
   if (cudapipe_painter_is_empty (self->painter))
     return pass_on (self, &job, out, error);

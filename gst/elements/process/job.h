@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The making of one output frame, which frame.c leads and drawing.c has a part in. */
+/* The making of one output frame, which frame.c leads. deinterlacing.c and drawing.c have parts in
+ * it. */
 #pragma once
 
 #include "elements/process/process.h"
@@ -12,12 +13,28 @@ typedef struct {
   CudapipeAccess *from, *to;
   CudapipeRequest request;
   CudapipePlacement placement; /* in the lines of a frame, as metas count them */
-  GstClockTime stream_time;
-  GArray *regions; /* of CudapipeLabelledBox, if an effect wants them */
+  gboolean converts_nothing;   /* it only deinterlaces or draws, if that */
+  GArray *regions;             /* of CudapipeLabelledBox, if an effect wants them */
+
+  /* For deinterlacing. `from` holds the middle field. */
+  CudapipeFieldPlanes fields;
+  CudapipeAccess *neighbours[CUDAPIPE_WINDOW_FIELDS - 1];
+  guint n_neighbours;
 } CudapipeJob;
 
 /* Takes the text. */
 void cudapipe_process_warn_once (CudapipeProcess *self, char *text);
+
+/* Takes an input, and gives it back, or else a copy that kernels on the stage's stream can read. */
+CudapipeAccess *cudapipe_job_make_readable (
+    const CudapipeJob *job, CudapipeAccess *access, GError **error);
+
+gboolean cudapipe_job_deinterlaces (const CudapipeJob *job);
+/* Opens the buffers of the element's window. */
+gboolean cudapipe_job_open_fields (CudapipeJob *job, GError **error);
+/* Under the stream's guard. Says where the frame is: in the output, if the job converts nothing. */
+gboolean cudapipe_job_queue_deinterlacing (
+    const CudapipeJob *job, CudapipePlanes *made, GError **error);
 
 /* Gives the element's painter this frame's boxes and overlays. */
 gboolean cudapipe_job_collect_graphics (const CudapipeJob *job, GError **error);

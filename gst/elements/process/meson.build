@@ -1,8 +1,11 @@
 library_sources += files(
   'analytics.c',
+  'caps-fields.c',
   'caps.c',
   'changes.c',
+  'deinterlacing.c',
   'drawing.c',
+  'fields.c',
   'fixate-color.c',
   'fixate-format.c',
   'fixate-shape.c',

@@ -6,6 +6,7 @@
 #include "elements/elements.h"
 #include "stage/metas.h"
 #include "elements/process/caps.h"
+#include "elements/process/fields.h"
 #include "elements/process/metas.h"
 #include "stage/stats.h"
 #include "stage/stock-advice.h"
@@ -26,38 +27,17 @@ G_DEFINE_TYPE_WITH_CODE (CudapipeProcess, cudapipe_process, CUDAPIPE_TYPE_ELEMEN
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS (cudapipe_process_parent_class)
 #define PROCESS(object) ((CudapipeProcess *) (object))
 
-GstClockTime
-cudapipe_process_stream_time_of (CudapipeProcess *self, GstBuffer *buffer)
-{
-  const GstSegment *segment = &GST_BASE_TRANSFORM (self)->segment;
-
-  return segment->format == GST_FORMAT_TIME
-      ? gst_segment_to_stream_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer))
-      : GST_CLOCK_TIME_NONE;
-}
-
-static GstFlowReturn
-submit_input_buffer (GstBaseTransform *transform, gboolean is_discont, GstBuffer *buffer)
-{
-  CudapipeProcess *self = PROCESS (transform);
-  GstClockTime time = gst_object_has_active_control_bindings (GST_OBJECT (transform))
-      ? cudapipe_process_stream_time_of (self, buffer)
-      : GST_CLOCK_TIME_NONE;
-
-  if (GST_CLOCK_TIME_IS_VALID (time))
-    gst_object_sync_values (GST_OBJECT (transform), time);
-  if (cudapipe_process_adopt_for_buffer (self, buffer))
-    gst_pad_mark_reconfigure (transform->srcpad);
-  cudapipe_orientation_set_followed (&self->orientation, transform,
-      self->settings.framing.direction == GST_VIDEO_ORIENTATION_AUTO);
-  return PARENT_CLASS->submit_input_buffer (transform, is_discont, buffer);
-}
-
 static GstCaps *
 transform_caps (
     GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps, GstCaps *filter)
 {
-  return cudapipe_process_transform_caps (direction, caps, filter);
+  CudapipeProcess *self = PROCESS (transform);
+
+  GST_OBJECT_LOCK (self);
+  CudapipeDeinterlace deinterlace =
+      self->has_last_request ? self->adopted_deinterlace : self->wanted.deinterlace;
+  GST_OBJECT_UNLOCK (self);
+  return cudapipe_process_transform_caps (direction, caps, filter, deinterlace);
 }
 
 static GstCaps *
@@ -75,11 +55,27 @@ fixate_caps (
   return chosen;
 }
 
+static void
+add_latency (CudapipeProcess *self, GstQuery *query)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
+  GstClockTime least, most;
+  gboolean live;
+
+  gst_query_parse_latency (query, &live, &least, &most);
+  gst_query_set_latency (query, live, least + self->latency,
+      GST_CLOCK_TIME_IS_VALID (most) ? most + self->latency : most);
+}
+
 static gboolean
 handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
 {
+  if (direction == GST_PAD_SINK && GST_QUERY_TYPE (query) == GST_QUERY_DRAIN)
+    cudapipe_process_drain_fields (PROCESS (transform));
   if (!PARENT_CLASS->query (transform, direction, query))
     return FALSE;
+  if (direction == GST_PAD_SRC && GST_QUERY_TYPE (query) == GST_QUERY_LATENCY)
+    add_latency (PROCESS (transform), query);
   if (direction == GST_PAD_SINK && GST_QUERY_TYPE (query) == GST_QUERY_CAPS)
     cudapipe_process_withhold_labels (query);
   return TRUE;
@@ -100,9 +96,11 @@ set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
   gst_caps_replace (&self->out_caps, out);
   if (self->runner)
     cudapipe_runner_forget_history (self->runner);
+  cudapipe_process_configure_fields (self);
 
   if (cudapipe_request_set_caps (&self->request, &element->in, in, &element->out, out, &error) &&
-      cudapipe_process_make_request (self, &self->settings, NULL, &element->in, &trial, &error)) {
+      cudapipe_process_make_request (
+          self, &self->settings, NULL, &element->in, self->deinterlaces, &trial, &error)) {
     GST_INFO_OBJECT (self, "Negotiated %" GST_PTR_FORMAT " to %" GST_PTR_FORMAT, in, out);
     return TRUE;
   }
@@ -133,6 +131,7 @@ handle_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   CudapipeProcess *self = PROCESS (transform);
 
+  cudapipe_process_flush_fields_for (self, event);
   if (GST_EVENT_TYPE (event) == GST_EVENT_TAG) {
     cudapipe_orientation_set_followed (&self->orientation, transform, wants_to_follow_tags (self));
     event = cudapipe_orientation_read_tags (&self->orientation, event);
@@ -215,12 +214,16 @@ stop (GstBaseTransform *transform)
   cudapipe_chain_editor_stop (self->editor);
   g_clear_pointer (&self->runner, cudapipe_runner_free);
   g_clear_pointer (&self->painter, cudapipe_painter_free);
+  g_clear_pointer (&self->deinterlacer, cudapipe_deinterlacer_free);
+  cudapipe_field_queue_clear (self->fields);
+  self->deinterlaces = FALSE;
   g_clear_pointer (&self->chain, cudapipe_chain_unref);
   gst_clear_caps (&self->in_caps);
   gst_clear_caps (&self->out_caps);
   gst_clear_caps (&self->offered_caps);
   GST_OBJECT_LOCK (self);
   self->has_last_request = FALSE;
+  self->latency = 0;
   GST_OBJECT_UNLOCK (self);
   return PARENT_CLASS->stop (transform);
 }
@@ -258,6 +261,7 @@ cudapipe_process_finalize (GObject *object)
 {
   cudapipe_chain_editor_free (PROCESS (object)->editor);
   g_hash_table_unref (PROCESS (object)->warnings);
+  cudapipe_field_queue_free (PROCESS (object)->fields);
   cudapipe_overlays_free (PROCESS (object)->overlays);
   cudapipe_labeller_free (PROCESS (object)->labeller);
   G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
@@ -280,7 +284,8 @@ cudapipe_process_class_init (CudapipeProcessClass *klass)
   transform_class->query = handle_query;
   transform_class->set_caps = set_caps;
   transform_class->propose_allocation = propose_allocation;
-  transform_class->submit_input_buffer = submit_input_buffer;
+  transform_class->submit_input_buffer = cudapipe_process_submit;
+  transform_class->generate_output = cudapipe_process_generate;
   transform_class->sink_event = handle_sink_event;
   transform_class->src_event = handle_source_event;
 
@@ -301,7 +306,8 @@ cudapipe_process_class_init (CudapipeProcessClass *klass)
           CUDAPIPE_MEDIA_VIDEO | CUDAPIPE_MEDIA_TENSOR, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA process",
       "Filter/Converter/Video/Scaler/Colorspace/Effect/Hardware",
-      "Converts, scales and crops frames on an NVIDIA GPU, runs built-in effects and your own CUDA "
+      "Converts, deinterlaces, scales and crops frames on an NVIDIA GPU, runs built-in effects and "
+      "your own CUDA "
       "kernels on them, and makes tensors",
       CUDAPIPE_AUTHOR);
 }
@@ -311,6 +317,7 @@ cudapipe_process_init (CudapipeProcess *self)
 {
   cudapipe_settings_init (&self->wanted);
   self->warnings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->fields = cudapipe_field_queue_new ();
   self->overlays = cudapipe_overlays_new ();
   self->labeller = cudapipe_labeller_new ();
   self->editor = cudapipe_chain_editor_new (GST_ELEMENT (self), prepare_chain);

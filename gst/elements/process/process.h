@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The state of cudaprocess, which several files share. process.c is its GStreamer side, changes.c
- * takes in new property values, and job.h is what it does with each frame. */
+ * takes in new property values, fields.c holds frames for deinterlacing, and job.h is what it does
+ * with each frame. */
 #pragma once
 
+#include "render/deinterlace/deinterlacer.h"
+#include "render/deinterlace/field-queue.h"
 #include "render/graphics/boxes.h"
 #include "render/graphics/overlays.h"
 #include "render/runner.h"
@@ -21,6 +24,8 @@ typedef struct {
   CudapipeRequest last_request;
   CudapipePlacement last_placement; /* in the lines of a frame, even if the request is a field's */
   gboolean has_last_request;
+  CudapipeDeinterlace adopted_deinterlace; /* that of `settings` */
+  GstClockTime latency;
 
   /* The streaming thread's. */
   CudapipeSettings settings;
@@ -32,17 +37,20 @@ typedef struct {
   CudapipeRequest request; /* what the caps decide */
   CudapipeRunner *runner;
   CudapipePainter *painter;
-  guint64 runner_stream_id; /* of the stream that those two belong to */
+  CudapipeDeinterlacer *deinterlacer;
+  guint64 runner_stream_id; /* of the stream that those three belong to */
   CudapipeOverlays *overlays;
   CudapipeLabeller *labeller;
+  CudapipeFieldQueue *fields;
+  CudapipeDeinterlace configured_deinterlace; /* which, with the caps, has decided the next two */
+  gboolean deinterlaces, doubles_rate;
+  const CudapipeFieldWindow *window; /* of the frame that is being made, if it comes from a field */
+  GstClockTime stream_time;          /* of that frame */
   guint frame_index;
   GHashTable *warnings; /* the texts of those about metas, each of which is posted once */
 } CudapipeProcess;
 
 extern guint cudapipe_process_signal;
-
-/* GST_CLOCK_TIME_NONE if it has none. */
-GstClockTime cudapipe_process_stream_time_of (CudapipeProcess *self, GstBuffer *buffer);
 
 /* Makes the properties' values those of the frames that follow these caps. */
 void cudapipe_process_adopt_for_caps (CudapipeProcess *self, GstCaps *caps);
@@ -56,7 +64,7 @@ CudapipeFraming cudapipe_process_get_framing (
 /* The request for a buffer's whole frame, or for a plain one of this layout if `buffer` is NULL. */
 gboolean cudapipe_process_make_request (const CudapipeProcess *self,
     const CudapipeSettings *settings, GstBuffer *buffer, const CudapipeLayout *layout,
-    CudapipeRequest *request, GError **error);
+    gboolean deinterlaced, CudapipeRequest *request, GError **error);
 
 GstFlowReturn cudapipe_process_frame (
     CudapipeElement *element, GstBuffer *in, GstBuffer **out, GError **error);

@@ -1,2 +1,4 @@
 library_sources += files(
+  'deinterlacer.c',
+  'field-queue.c',
 )
