@@ -149,10 +149,11 @@ run_compiler (const char *standard, const char *const *flags, const char *const 
   g_auto (GStrv) arguments = g_strv_builder_end (builder);
   g_autofree char *diagnostics = NULL;
   int status;
-  /* Leaving descriptors open lets GLib use posix_spawn, which is much quicker than a fork. */
+  /* Leaving descriptors open lets GLib use posix_spawn, which is much quicker than a fork. Two
+   * compilers that inherited each other's pipes would keep both callers waiting for ever. */
   if (!g_spawn_sync (NULL, arguments, environment,
-          G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL, output, &diagnostics,
-          &status, error)) {
+          G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CLOEXEC_PIPES, NULL, NULL,
+          output, &diagnostics, &status, error)) {
     g_prefix_error (error, "install g++, or name a C++ compiler in CUDAPIPE_EMULATOR_CXX: ");
     return FALSE;
   }
