@@ -46,6 +46,8 @@ support = static_library('support',
 
 test_env = environment()
 test_env.set('GST_PLUGIN_PATH', meson.project_build_root() / 'plugin')
+# Before 2.76, GLib's own allocator has a lock that a forked child may find held.
+test_env.set('G_SLICE', 'always-malloc')
 subdir('sanitizers')
 
 # Black-box tests see the elements and the public API. Unit tests link the internals, and must not

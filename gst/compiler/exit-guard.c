@@ -18,6 +18,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -25,6 +26,9 @@
  * application exit a second time, with another status. It must not wait for ever, since a later
  * exit handler may join it. */
 #define LINGER_MICROSECONDS (2 * G_USEC_PER_SEC)
+
+static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local gboolean holds_opening;
 
 static GMutex lock;
 static GCond thread_left;
@@ -52,9 +56,28 @@ wait_for_threads (void)
   }
 }
 
+/* A child that is forked while NVRTC registers its destructors finds libc's list of them locked,
+ * and hangs at exit. The wait has a limit, since the forking thread may hold the loader's lock. */
+static void
+hold_off_opening (void)
+{
+  gint64 deadline = g_get_real_time () + LINGER_MICROSECONDS;
+  struct timespec until = { deadline / G_USEC_PER_SEC, deadline % G_USEC_PER_SEC * 1000 };
+
+  holds_opening = pthread_mutex_timedlock (&opening, &until) == 0;
+}
+
+static void
+allow_opening (void)
+{
+  if (holds_opening)
+    pthread_mutex_unlock (&opening);
+}
+
 static void
 forget_parents_threads (void)
 {
+  pthread_mutex_init (&opening, NULL);
   g_mutex_init (&lock);
   g_cond_init (&thread_left);
   forked_while_in_use |= n_inside > (depth > 0);
@@ -72,7 +95,7 @@ install_hooks (void)
 {
   int (*at_thread_exit) (void (*) (void *), void *, void *);
 
-  pthread_atfork (NULL, NULL, forget_parents_threads);
+  pthread_atfork (hold_off_opening, allow_opening, forget_parents_threads);
   /* glibc's hook for C++'s thread_local. Only the main thread can tell exit from its own end. */
   *(void **) &at_thread_exit = dlsym (RTLD_DEFAULT, "__cxa_thread_atexit_impl");
   if (at_thread_exit && gettid () == getpid ())
@@ -143,12 +166,16 @@ skip_sigaction (int number, const struct sigaction *action, struct sigaction *ol
   return sigaction (number, NULL, old);
 }
 
-/* A forked child still runs NVRTC's destructors, and a thread that it does not have may hold their
- * lock. Nothing else of NVRTC's runs there. */
-static int
-lock_unless_forked (pthread_mutex_t *mutex)
+/* A child that was forked during a compile has NVRTC's objects as a lost thread left them, locked
+ * or half changed. Their destructors come next and cannot be taken off the list, so exit ends here.
+ */
+static void
+end_if_forked_while_in_use (int status, void *unused)
 {
-  return forked_while_in_use ? 0 : pthread_mutex_lock (mutex);
+  if (!forked_while_in_use)
+    return;
+  (void) fflush (NULL);
+  _exit (status);
 }
 
 static gsize
@@ -188,17 +215,29 @@ divert_import (const struct link_map *map, const char *name, void *replacement)
   }
 }
 
-void
-cudapipe_exit_guard_protect (void *library)
+static void
+protect (void *library)
 {
   struct link_map *map;
 
   if (dlinfo (library, RTLD_DI_LINKMAP, &map) == 0) {
     divert_import (map, "__cxa_atexit", skip_destructor);
-    divert_import (map, "pthread_mutex_lock", lock_unless_forked);
     divert_import (map, "signal", skip_signal);
     divert_import (map, "sigaction", skip_sigaction);
   }
   /* Again, to come before the destructors that were registered as it loaded. */
+  (void) on_exit (end_if_forked_while_in_use, NULL);
   (void) atexit (wait_for_threads);
+}
+
+void *
+cudapipe_exit_guard_open (const char *name)
+{
+  pthread_mutex_lock (&opening);
+  void *library = dlopen (name, RTLD_LAZY);
+
+  if (library)
+    protect (library);
+  pthread_mutex_unlock (&opening);
+  return library;
 }

@@ -13,5 +13,5 @@ gboolean cudapipe_exit_guard_leave (GError **error);
 /* Whether exit is waiting for the threads that have entered. */
 gboolean cudapipe_exit_guard_is_waiting (void);
 
-/* Call with dlopen's handle of a copy of NVRTC, which must never be closed. */
-void cudapipe_exit_guard_protect (void *library);
+/* dlopen for a copy of NVRTC, which must never be closed. */
+void *cudapipe_exit_guard_open (const char *name);

@@ -66,7 +66,7 @@ load_locked (Library *library, GError **error)
     return TRUE;
 
   gint64 start = g_get_monotonic_time ();
-  void *handle = dlopen (library->public.path, RTLD_LAZY);
+  void *handle = cudapipe_exit_guard_open (library->public.path);
   if (!handle)
     return CUDAPIPE_FAIL (error, UNAVAILABLE, "%s", dlerror ());
 
@@ -83,7 +83,6 @@ load_locked (Library *library, GError **error)
       return CUDAPIPE_FAIL (
           error, UNAVAILABLE, "%s has no %s", library->public.path, symbols[i].name);
   }
-  cudapipe_exit_guard_protect (handle);
   *(void **) &library->set_flow_callback = dlsym (handle, "nvrtcSetFlowCallback");
   load_builtins (library);
   GST_INFO (
@@ -207,7 +206,7 @@ static void
 try_dynamic_loader (Search *search)
 {
   for (guint i = 0; search->names[i] && !search->found; i++) {
-    void *handle = dlopen (search->names[i], RTLD_LAZY);
+    void *handle = cudapipe_exit_guard_open (search->names[i]);
     Dl_info info;
     if (handle && dladdr (dlsym (handle, "nvrtcVersion"), &info))
       try_file (search, info.dli_fname);
