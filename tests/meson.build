@@ -46,7 +46,8 @@ support = static_library('support',
 
 test_env = environment()
 test_env.set('GST_PLUGIN_PATH', meson.project_build_root() / 'plugin')
-# Before 2.76, GLib's own allocator has a lock that a forked child may find held.
+# Before 2.76, GLib's own allocator hides memory from the sanitizers, and has a lock that a forked
+# child may find held.
 test_env.set('G_SLICE', 'always-malloc')
 subdir('sanitizers')
 

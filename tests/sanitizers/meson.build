@@ -8,7 +8,6 @@ suppressions = 'suppressions="' + meson.current_source_dir() / '@0@.supp"'
 # The sanitizers' guess at where glibc keeps a dlopen'ed library's thread-local data can crash them.
 common_options = 'intercept_tls_get_addr=0:allocator_may_return_null=1'
 
-test_env.set('G_SLICE', 'always-malloc')
 # GLib has no frame pointers, so only the slow unwinder can tell its leaks from ours.
 test_env.set('ASAN_OPTIONS', common_options + ':fast_unwind_on_malloc=0:malloc_context_size=10')
 test_env.set('LSAN_OPTIONS', suppressions.format('leak') + ':print_suppressions=0')
