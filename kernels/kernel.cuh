@@ -28,7 +28,9 @@ struct Position {
 };
 
 #ifdef CUDAPIPE_NATIVE_IMAGE
-static __device__ __forceinline__ float4 cudapipe_read_native (const char *row, int x);
+struct Image;
+static __device__ __forceinline__ float4 cudapipe_native_at (const Image &image, int x, int y);
+static __device__ __forceinline__ float4 cudapipe_native_sample (float x, float y);
 #endif
 
 // R'G'B'A pixels, not premultiplied. An image that was given no file is 0x0 and must not be read.
@@ -36,18 +38,19 @@ struct Image {
   const char *rows;
   int pitch;
   int width, height;
-  int native; // the rows are still in the stream's format; never so in a precompiled kernel
+  // Not 0 if the picture is still in the stream's format, and only `at` and `sample` can read it.
+  // That is never so in a precompiled kernel.
+  int native;
 
   // The pixel at (x, y), clamped to the edge.
   __device__ __forceinline__ float4 at (int x, int y) const
   {
-    const char *row = rows + (long long) max (0, min (y, height - 1)) * pitch;
-    x = max (0, min (x, width - 1));
 #ifdef CUDAPIPE_NATIVE_IMAGE
     if (native)
-      return cudapipe_read_native (row, x);
+      return cudapipe_native_at (*this, x, y);
 #endif
-    return __ldg ((const float4 *) row + x);
+    const char *row = rows + (long long) max (0, min (y, height - 1)) * pitch;
+    return __ldg ((const float4 *) row + max (0, min (x, width - 1)));
   }
 
   // Bilinear interpolation. Whole coordinates are pixel centres: sample (3, 4) is at (3, 4).
@@ -55,6 +58,10 @@ struct Image {
   {
     x = fminf (fmaxf (x, 0.0f), width - 1.0f);
     y = fminf (fmaxf (y, 0.0f), height - 1.0f);
+#ifdef CUDAPIPE_NATIVE_IMAGE
+    if (native)
+      return cudapipe_native_sample (x, y);
+#endif
     int left = (int) x, top = (int) y;
     return blend (blend (at (left, top), at (left + 1, top), x - left),
         blend (at (left, top + 1), at (left + 1, top + 1), x - left), y - top);

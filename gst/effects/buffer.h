@@ -17,6 +17,7 @@ typedef struct {
   guint width, height; /* 0 if it has none */
   gboolean keep;
   gboolean has_function; /* one of its name fills it, in a stage before the entry point */
+  guint n_reads;         /* about how often that function reads the input */
   char *place;           /* of its declaration, as FILE:LINE */
 } CudapipeBuffer;
 

@@ -312,3 +312,69 @@ cudapipe_code_uses_outside (
   }
   return FALSE;
 }
+
+/* `for (int i = -1; i <= 1; i++)` makes 3. It gives at least 2, which bounds the recursion. */
+static double
+count_turns (Token loop)
+{
+  Token counter = find_mark (loop + 2, "=") - 1;
+  double turns = 0;
+
+  if (!is_one_of (loop, "for"))
+    return CUDAPIPE_COUNTLESS_READS;
+  for (Token token = counter, end = skip_brackets (loop + 1); token < end; token++) {
+    if (is_name (token) && !g_str_equal (*token, *counter))
+      return CUDAPIPE_COUNTLESS_READS;
+    if (g_ascii_isdigit (**token))
+      turns += g_ascii_strtod (*token, NULL);
+    turns += is_one_of (token, "< >") && is_one_of (token + 1, "=");
+  }
+  return turns > 0 ? MAX (turns, 2) : CUDAPIPE_COUNTLESS_READS;
+}
+
+/* Of the image of this name, or if that is NULL, of any that is not a member. Each place that hands
+ * the image on counts as `handed_on`. */
+static double
+count_reads (Token token, Token end, const char *image, double handed_on, double turns)
+{
+  double reads = 0;
+
+  for (Token before = NULL; token < end; before = token++) {
+    gboolean has_header = is_one_of (token, "for while") && is_one_of (token + 1, "(") && token[2];
+
+    if ((has_header || is_one_of (token, "do")) && turns < CUDAPIPE_COUNTLESS_READS) {
+      Token body = has_header ? skip_brackets (token + 1) : token + 1;
+      Token after = MIN (skip_declaration (body, TRUE), end);
+
+      reads += count_reads (body, after, image, handed_on,
+          turns * (has_header ? count_turns (token) : CUDAPIPE_COUNTLESS_READS));
+      token = after - 1;
+    } else if (is_name (token) && !(before && is_one_of (before, ".")) &&
+        (!image || g_str_equal (*token, image))) {
+      reads +=
+          turns * (is_one_of (token + 1, ".") ? is_one_of (token + 2, "at sample") : handed_on);
+    }
+  }
+  return reads;
+}
+
+guint
+cudapipe_code_count_reads (const char *code, const char *function)
+{
+  g_autofree char **tokens = split (code);
+  Token name = tokens, body = NULL;
+
+  for (; *name; name = body ? body : name + 1) {
+    body = g_str_equal (*name, function) && is_one_of (name + 1, "(") ? skip_brackets (name + 1)
+                                                                      : NULL;
+    if (body && is_one_of (body, "{"))
+      break;
+  }
+  if (!*name)
+    return CUDAPIPE_COUNTLESS_READS;
+
+  double anywhere = count_reads (tokens, tokens + g_strv_length (tokens), NULL, 0, 1);
+  double reads = count_reads (
+      body, skip_brackets (body), find_mark (name + 2, ", )")[-1], MAX (anywhere, 1), 1);
+  return (guint) MIN (reads, CUDAPIPE_COUNTLESS_READS);
+}

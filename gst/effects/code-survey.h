@@ -15,6 +15,11 @@ typedef struct {
 void cudapipe_code_survey (CudapipeCodeSurvey *survey, const char *code);
 void cudapipe_code_survey_macro (CudapipeCodeSurvey *survey, const char *body);
 
+/* About how often one call of a function reads the Image that is its first parameter. A loop that
+ * does not run to a plain number counts as CUDAPIPE_COUNTLESS_READS, which is also the most. */
+#define CUDAPIPE_COUNTLESS_READS 0x100000
+guint cudapipe_code_count_reads (const char *code, const char *function);
+
 /* Whether code other than the bodies of these functions may use one of the names, or call one of
  * the functions. Both lists end with NULL. TRUE when in doubt. */
 gboolean cudapipe_code_uses_outside (

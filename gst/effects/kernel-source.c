@@ -391,6 +391,16 @@ entry_writes (const CudapipeKernel *kernel, const Parser *parser)
       (const char *const *) results->pdata);
 }
 
+static guint
+count_reads (const Parser *parser, const char *function)
+{
+  guint n_reads = cudapipe_code_count_reads (parser->plain->str, function);
+
+  /* If none is to be seen, a macro may hide them. */
+  return n_reads == 0 && g_hash_table_size (parser->definers) > 0 ? CUDAPIPE_COUNTLESS_READS
+                                                                  : n_reads;
+}
+
 static void
 clear_parser (Parser *parser)
 {
@@ -441,6 +451,12 @@ cudapipe_kernel_parse_source (CudapipeKernel *kernel, const char *text, const ch
   cudapipe_code_survey (&parser.survey, parser.plain->str);
   kernel->has_variables = parser.survey.has_variables;
   kernel->entry_writes = entry_writes (kernel, &parser);
+  if (kernel->entry == CUDAPIPE_ENTRY_FILTER)
+    kernel->n_reads = count_reads (&parser, "filter");
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    if (kernel->fields[i].buffer.has_function)
+      kernel->fields[i].buffer.n_reads = count_reads (&parser, kernel->fields[i].name);
+  }
   kernel->includes = parser.hoists_any ? g_strconcat (parser.hoisted->str, parser.undefs->str, NULL)
                                        : g_strdup ("");
   /* A missing brace shows up in whatever follows, so that is put down to the last line. */

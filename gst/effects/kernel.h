@@ -66,6 +66,7 @@ typedef struct {
   gboolean has_variables;
   /* Its entry point may write a result or a buffer, so it must not see a pixel twice. */
   gboolean entry_writes;
+  guint n_reads;               /* about how often a filter reads its input for one pixel */
   GStrv classes;               /* the labels that follow //!regions; may be NULL */
   gboolean resizes;            /* its input has not been scaled; only for a filter */
   CudapipeRatio resize_factor; /* of the size to propose */

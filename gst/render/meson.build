@@ -23,6 +23,7 @@ library_sources += files(
   'samplers/placed.c',
   'samplers/sampler.c',
   'samplers/tiled.c',
+  'samplers/window.c',
   'settings.c',
   'workspace.c',
 )

@@ -147,12 +147,9 @@ cudapipe_pass_work_out_color (CudapipePass *pass, const CudapipePassJob *job)
 
   CudapipeAffine sorter = sort_components (&recipe->out);
   encoder = cudapipe_affine_then (&encoder, &sorter);
-  /* A filter reads its input with no matrix. */
-  if (!job->has_filter) {
-    sorter = sort_components (&recipe->in);
-    sorter = cudapipe_affine_invert_matrix (&sorter);
-    decoder = cudapipe_affine_then (&sorter, &decoder);
-  }
+  sorter = sort_components (&recipe->in);
+  sorter = cudapipe_affine_invert_matrix (&sorter);
+  decoder = cudapipe_affine_then (&sorter, &decoder);
   if (!recipe->encode)
     decoder = cudapipe_affine_then (&decoder, &encoder);
 

@@ -22,7 +22,8 @@ cudapipe_pass_source (const CudapipePass *pass, const CudapipeChain *chain)
     return cudapipe_kernel_standalone_source (chain->links[pass->first_link].kernel);
 
   CudapipeRecipe recipe = cudapipe_pass_compiled_recipe (pass);
-  gboolean has_filter = pass->buffer || pass->sampler == &cudapipe_filter_sampler;
+  gboolean has_filter =
+      pass->sampler == &cudapipe_filter_sampler || pass->sampler == &cudapipe_window_sampler;
   GString *text = g_string_new (NULL);
 
   if (has_filter && recipe.in.packing != CUDAPIPE_PACKING_FLOAT)

@@ -78,8 +78,8 @@ work_out_chroma (CudapipePass *pass, const CudapipePassJob *job)
 
   for (int i = 0; i < 2; i++) {
     CudapipeAxis *axis = &pass->weights.axes[i][1];
-    gboolean keeps = !geometry->borders && !geometry->transposed && axis->sub == subs[i] &&
-        cudapipe_axis_keeps_chroma (axis, modes[i]);
+    gboolean keeps = !job->has_filter && !geometry->borders && !geometry->transposed &&
+        axis->sub == subs[i] && cudapipe_axis_keeps_chroma (axis, modes[i]);
 
     if (keeps)
       axis->mode = CUDAPIPE_CHROMA_KEPT;
@@ -97,6 +97,10 @@ work_out_chroma (CudapipePass *pass, const CudapipePassJob *job)
       pass->weights.axes[i][1].out_mode = modes[i];
       modes[i] = CUDAPIPE_CHROMA_READY;
     }
+  }
+  if (job->has_filter) {
+    geometry->read_x = pass->weights.axes[0][1].mode;
+    geometry->read_y = pass->weights.axes[1][1].mode;
   }
   geometry->write_x = modes[0];
   geometry->write_y = modes[1];

@@ -10,14 +10,15 @@
 /* A launch takes 4096 bytes of arguments, and each effect's are padded to 16. */
 #define MAX_FUSED_PARAMS_SIZE (4096 - sizeof (CudapipePassArg) - 16)
 
+/* Past this many reads for each pixel of the input, it is quicker to decode that once, in a pass of
+ * its own. A filter that keeps the size has a window, where most reads find their pixel decoded. */
+#define MAX_READS 2
+#define MAX_READS_WITH_WINDOW 32
+
 enum {
   INPUT_IMAGE,
   OUTPUT_IMAGE,
 };
-
-/* A buffer's function reads as a filter does. Its own sampler tells its kernel from the filter's.
- */
-static const CudapipeSampler buffer_sampler = { "filter" };
 
 /* A pass grows until something needs a finished image. */
 typedef struct {
@@ -125,6 +126,30 @@ move_on (Planner *planner, guint image)
   planner->n_links = planner->repetition = 0;
 }
 
+static gboolean
+filter_reads_little (const CudapipeKernel *kernel)
+{
+  return kernel->entry == CUDAPIPE_ENTRY_FILTER &&
+      kernel->n_reads <= (kernel->resizes ? MAX_READS : MAX_READS_WITH_WINDOW);
+}
+
+/* A buffer of a fixed size sums the picture up, and so reads each pixel about once. */
+static gboolean
+buffers_read_little (const CudapipeKernel *kernel)
+{
+  double n_reads = 0;
+
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    const CudapipeBuffer *buffer = &kernel->fields[i].buffer;
+
+    if (buffer->has_function && !buffer->width) {
+      double scale = (double) buffer->scale.n / buffer->scale.d;
+      n_reads += buffer->n_reads * scale * scale;
+    }
+  }
+  return n_reads <= MAX_READS;
+}
+
 /* Adds the growing pass, for one field or for the whole frame. */
 static void
 add_launch (Planner *planner, guint target, CudapipeParity field)
@@ -145,6 +170,8 @@ add_launch (Planner *planner, guint target, CudapipeParity field)
     .is_last = target == OUTPUT_IMAGE,
   };
 
+  job.wants_window = job.has_filter && !planner->buffer &&
+      filter_reads_little (planner->chain->links[planner->first_link].kernel);
   job.placement = placement_between (planner, &job.in, &job.out);
   if (job.is_last)
     job.placement.target = planner->request->placement.target;
@@ -153,8 +180,6 @@ add_launch (Planner *planner, guint target, CudapipeParity field)
   pass.argument.repetition = planner->repetition;
   cudapipe_pass_work_out (&pass, &job, &planner->plan->tables_size);
   pass.buffer = planner->buffer;
-  if (pass.buffer)
-    pass.sampler = &buffer_sampler;
   g_array_append_val (planner->plan->passes, pass);
 }
 
@@ -226,19 +251,22 @@ join_pass (Planner *planner, guint link)
     planner->first_link = link;
 }
 
-/* A filter reads each pixel many times, so it reads in place only what takes no work to decode. */
+/* Code that reads much does so in place only where there is little work in decoding. */
 static gboolean
-is_readable_as_image (const CudapipePicture *picture)
+is_readable_in_place (const Planner *planner, gboolean reads_little)
 {
-  return picture->format.model == CUDAPIPE_MODEL_RGB &&
-      cudapipe_format_n_planes (&picture->format) == 1 &&
-      picture->colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
+  const CudapipeFormat *format = &current_picture (planner)->format;
+
+  if (reads_little)
+    return format->model != CUDAPIPE_MODEL_BAYER &&
+        !(format->sub_y && (planner->request->interlaced || planner->request->field));
+  return format->model == CUDAPIPE_MODEL_RGB && cudapipe_format_n_planes (format) == 1;
 }
 
 static void
-make_readable (Planner *planner)
+make_readable (Planner *planner, gboolean reads_little)
 {
-  if (has_work_pending (planner) || !is_readable_as_image (current_picture (planner)))
+  if (has_work_pending (planner) || !is_readable_in_place (planner, reads_little))
     finish_as_float (planner);
   move_on (planner, planner->current);
 }
@@ -277,7 +305,7 @@ plan_buffers (Planner *planner, guint link)
     if (!field->buffer.has_function)
       continue;
 
-    make_readable (source);
+    make_readable (source, buffers_read_little (kernel));
     Planner stage = *source;
     join_pass (&stage, link);
     stage.buffer = field;
@@ -291,7 +319,7 @@ static void
 plan_from_image (Planner *planner, guint link)
 {
   for (guint i = 0; i < planner->chain->links[link].kernel->passes; i++) {
-    make_readable (planner);
+    make_readable (planner, filter_reads_little (planner->chain->links[link].kernel));
     planner->size = cudapipe_plan_input_size (planner->request, planner->chain, link + 1);
     join_pass (planner, link);
     planner->repetition = i;

@@ -13,6 +13,7 @@ CUDAPIPE_DEBUG_CATEGORY ("cudapipe-plan", "Plans, and the kernels that they run 
 /* All that a pass's kernel depends on, within one chain. It has no padding. */
 typedef struct {
   const CudapipeSampler *sampler;
+  gboolean fills_buffer;
   CudapipeCode code;
   guint first_link, n_links;
   CudapipeRecipe recipe;
@@ -67,6 +68,7 @@ identify (const CudapipePass *pass, Identity *identity)
   memset (identity, 0, sizeof *identity);
   identity->code = pass->code;
   identity->n_links = pass->n_links;
+  identity->fills_buffer = pass->buffer != NULL;
   identity->first_link = pass->n_links ? pass->first_link : 0;
   if (pass->code == CUDAPIPE_CODE_RECIPE || pass->code == CUDAPIPE_CODE_COMMON)
     identity->sampler = pass->sampler;

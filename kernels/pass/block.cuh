@@ -99,20 +99,27 @@ draw_borders (const Pass &pass, Block &block)
   });
 }
 
-// Takes each pixel through effects (color, x, y) and into the output's colour space. The effects
-// are given the nearest place in the picture, relative to its corner.
+// Calls visit (x, y) with the nearest place in the picture, relative to its corner, unless effects
+// would then see that place twice.
+template <typename Visit>
+CUDAPIPE_INLINE void
+visit_nearest_place (const Pass &pass, const Block &block, int column, int row, const Visit &visit)
+{
+  int left = geometry (pass).borders ? pass.left : 0, top = geometry (pass).borders ? pass.top : 0;
+  int x = block.x + column, y = block.y_of (row);
+
+  if (!recipe.exactly_once || is_in_picture (pass, x, y))
+    visit (clamp (x - left, 0, pass.width - 1), clamp (y - top, 0, pass.height - 1));
+}
+
+// Takes each pixel through effects (color, x, y) and into the output's colour space.
 template <typename Effects>
 CUDAPIPE_INLINE void
 finish_block (const Pass &pass, Block &block, const Effects &effects)
 {
-  int left = geometry (pass).borders ? pass.left : 0, top = geometry (pass).borders ? pass.top : 0;
-
   block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
-    int x = block.x + column, y = block.y_of (row);
-
-    if (!recipe.exactly_once || is_in_picture (pass, x, y))
-      color =
-          effects (color, clamp (x - left, 0, pass.width - 1), clamp (y - top, 0, pass.height - 1));
+    visit_nearest_place (pass, block, column, row,
+        [&] (int x, int y) ALWAYS_INLINE { color = effects (color, x, y); });
     FIXED_IF (recipe.light != CUDAPIPE_LIGHT_UNCHANGED)
       color = convert_light (pass.light, color);
     if (recipe.clamp)

@@ -31,34 +31,36 @@ extern "C" __global__ void
 __launch_bounds__ (THREADS_PER_BLOCK) cudapipe_pass (
     CUDAPIPE_ARGUMENT Pass pass CUDAPIPE_FILTER_PARAMETER CUDAPIPE_EFFECTS (CUDAPIPE_PARAMETER))
 {
-  auto effects = [&] (float4 color, int x, int y) ALWAYS_INLINE {
+  auto position = [&] (int x, int y) ALWAYS_INLINE {
     const CudapipeMoment &now = pass.moment;
-    [[maybe_unused]] Position at = { x, y, pass.width, pass.height, now.time, now.index,
-      pass.repetition, now.primaries, now.transfer, now.time_ns, now.interlaced, now.field };
-
-#ifdef CUDAPIPE_FILTER
-    Image in = input_image (pass);
-
-    // A buffer, or a filter that resizes, has another size than its input.
-    in.width = pass.in_width;
-    in.height = pass.in_height;
-#ifdef CUDAPIPE_BUFFERS
-    at.pass = 0;
-    CUDAPIPE_BUFFERS (CUDAPIPE_FILL)
-#else
-    color = ::CUDAPIPE_FILTER::filter (in, at, filter_params);
-#endif
-    at.pass = 0;
-#endif
-    CUDAPIPE_EFFECTS (CUDAPIPE_APPLY)
-    return color;
+    return Position{ x, y, pass.width, pass.height, now.time, now.index, 0, now.primaries,
+      now.transfer, now.time_ns, now.interlaced, now.field };
   };
 
   CUDAPIPE_SAMPLE (pass, [&] (Block &block) ALWAYS_INLINE {
-#ifndef CUDAPIPE_FILTER
+#ifdef CUDAPIPE_FILTER
+    block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
+      visit_nearest_place (pass, block, column, row, [&] (int x, int y) ALWAYS_INLINE {
+        Position at = position (x, y);
+        Image in = input_image (pass, at, column, row);
+
+#ifdef CUDAPIPE_BUFFERS
+        CUDAPIPE_BUFFERS (CUDAPIPE_FILL)
+#else
+        at.pass = pass.repetition;
+        color = ::CUDAPIPE_FILTER::filter (in, at, filter_params);
+#endif
+      });
+    });
+#else
     decode_block (pass, block);
 #endif
-    finish_block (pass, block, effects);
+    finish_block (pass, block, [&] (float4 color, int x, int y) ALWAYS_INLINE {
+      [[maybe_unused]] Position at = position (x, y);
+
+      CUDAPIPE_EFFECTS (CUDAPIPE_APPLY)
+      return color;
+    });
     store_block (pass, block);
   });
 }

@@ -4,25 +4,12 @@
 #pragma once
 
 #include <cudapipe/pass/block.cuh>
+#include <cudapipe/samplers/between.cuh>
 
 namespace cudapipe
 {
 
 constexpr int PREFETCH_ROWS = 384;
-
-struct Between {
-  int first; // of two samples, counted from the block's first
-  float share_of_second;
-};
-
-CUDAPIPE_INLINE constexpr Between
-find_samples (int mode, int sub, int pixel)
-{
-  int halves = mode == CUDAPIPE_CHROMA_KEPT
-      ? 2 * (pixel & -(1 << sub))
-      : 2 * pixel - (mode == CUDAPIPE_CHROMA_CENTRED ? (1 << sub) - 1 : 0);
-  return { halves >> (sub + 1), (halves & ((2 << sub) - 1)) / (float) (2 << sub) };
-}
 
 CUDAPIPE_INLINE constexpr int
 last_sample (int mode, int sub, int pixel)
@@ -31,13 +18,7 @@ last_sample (int mode, int sub, int pixel)
       (find_samples (mode, sub, pixel).share_of_second > 0);
 }
 
-CUDAPIPE_INLINE float
-interpolate (float first, float second, float share_of_second)
-{
-  return fmaf (second - first, share_of_second, first);
-}
-
-// The same between RAISED codes. A share of a quarter or a half keeps each step exact, and the
+// Interpolates between RAISED codes. A share of a quarter or a half keeps each step exact, and the
 // first is common to the two rows on either side of a sample.
 CUDAPIPE_INLINE float
 interpolate_raised (const float &first, const float &second, float share_of_second)

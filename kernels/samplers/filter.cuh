@@ -6,26 +6,30 @@
 #include <cudapipe/pass/block.cuh>
 
 #ifdef CUDAPIPE_NATIVE_IMAGE
+#include <cudapipe/samplers/native.cuh>
+
+// A thread makes several pixels from many reads each. A copy for each read would take seconds to
+// compile.
+static __device__ __noinline__ float4
+cudapipe_call_read_clamped (int x, int y)
+{
+  return cudapipe::read_clamped (x, y);
+}
+
 static __device__ __forceinline__ float4
-cudapipe_read_native (const char *row, int x)
+cudapipe_native_at (const Image &, int x, int y)
 {
   using namespace cudapipe;
-  float4 color = make_float4 (0, 0, 0, 1);
-
-  for_each_component ([&] (auto c) ALWAYS_INLINE {
-    constexpr float scale = 1.0f / ((1 << recipe.in.components[c].depth) - 1);
-    channel (color, c) = load_sample (c, row, x) * scale;
-  });
-  return color;
+  return is_subsampled (recipe.in, 1) ? cudapipe_call_read_clamped (x, y) : read_clamped (x, y);
 }
 #endif
 
 namespace cudapipe
 {
 CUDAPIPE_INLINE Image
-input_image (const Pass &pass)
+input_image (const Pass &pass, const Position &, int, int)
 {
-  return { pass.in[0], pass.in_pitch[0], pass.width, pass.height,
+  return { pass.in[0], pass.in_pitch[0], pass.in_width, pass.in_height,
     recipe.in.packing != CUDAPIPE_PACKING_FLOAT };
 }
 
@@ -35,6 +39,9 @@ sample_filter (const Pass &pass, const Finish &finish)
 {
   Block block = block_of_thread (pass);
 
+#ifdef CUDAPIPE_NATIVE_IMAGE
+  share_native_frame (pass);
+#endif
   if (!block.is_outside (pass))
     finish (block);
 }

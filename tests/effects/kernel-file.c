@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reading kernel files: declarations, includes, and precompiled forms. */
 #include "compiler/compiler.h"
+#include "effects/code-survey.h"
 #include "effects/kernel-binary.h"
 #include "support/scratch.h"
 #include "support/suite.h"
@@ -450,6 +451,36 @@ only_an_entry_point_that_may_write_is_kept_to_one_visit (void)
 }
 
 static void
+a_filters_reads_are_counted_through_its_loops_and_helpers (void)
+{
+  const guint countless = CUDAPIPE_COUNTLESS_READS;
+  const struct {
+    const char *before, *body;
+    guint n_reads;
+  } cases[] = {
+    { "", "f (src.width, p.src.at (0, 0));", 0 },
+    { "", "src.at (0, 0); src.sample (0, 0);", 2 },
+    { "", "for (int y = -1; y <= 1; y++) for (int x = -2; x <= 2; x++) { src.at (x, y); }", 15 },
+    { "", "for (int i = 0; i < 9; i++) src.at (i, 0); src.at (0, 0);", 10 },
+    { "", "for (int i = 0; i < p.n; i++) p.image.at (i, 0); src.at (0, 0);", 1 },
+    { "", "for (int i = 0; i < p.n; i++) src.at (i, 0);", countless },
+    { "", "while (true) { src.at (0, 0); }", countless },
+    { "", "do src.at (0, 0); while (true);", countless },
+    { "float f (Image i) { i.at (0, 0); i.at (1, 0); }", "f (src); f (src); f (src);", 6 },
+    { "#define TAP src.at (0, 0)", "TAP;", countless },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autofree char *text =
+        g_strdup_printf ("%s\n__device__ float4 filter (Image src, Position at, Params p) { %s }",
+            cases[i].before, cases[i].body);
+    g_autoptr (CudapipeKernel) kernel = load (scratch_write ("k.cu", text));
+
+    fail_unless (kernel->n_reads == cases[i].n_reads, "%u in %s", kernel->n_reads, text);
+  }
+}
+
+static void
 any_entry_point_may_ask_for_fields (void)
 {
   g_autoptr (CudapipeKernel) whole = load (scratch_write ("k.cu", PIXEL));
@@ -461,6 +492,7 @@ any_entry_point_may_ask_for_fields (void)
 
 TEST_MAIN (TEST (variables_are_told_from_constants),
     TEST (only_an_entry_point_that_may_write_is_kept_to_one_visit),
+    TEST (a_filters_reads_are_counted_through_its_loops_and_helpers),
     TEST (any_entry_point_may_ask_for_fields), TEST (unmatched_braces_are_put_down_to_their_line),
     TEST (a_missing_return_is_an_error), TEST (every_declaration_is_read),
     TEST (bad_declarations_say_what_is_valid), TEST (files_work_as_people_save_them),

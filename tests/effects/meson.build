@@ -1,5 +1,6 @@
 black_box_tests += files(
   'effects.c',
+  'filters-in-place.c',
   'kernel-stages.c',
   'kernel-swaps.c',
   'live-kernels.c',

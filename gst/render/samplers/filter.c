@@ -8,12 +8,4 @@ serves (const CudapipePass *pass, const CudapipePassJob *job)
   return job->has_filter;
 }
 
-static void
-shape (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size)
-{
-  const CudapipeFormat *out = &job->out.format;
-
-  cudapipe_shape_blocks (pass, cudapipe_format_group_width (out), 1 << out->sub_y);
-}
-
-const CudapipeSampler cudapipe_filter_sampler = { "filter", serves, shape };
+const CudapipeSampler cudapipe_filter_sampler = { "filter", serves, cudapipe_shape_groups };

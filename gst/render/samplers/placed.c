@@ -11,12 +11,4 @@ serves (const CudapipePass *pass, const CudapipePassJob *job)
       !cudapipe_placement_scales (&job->placement);
 }
 
-static void
-shape (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size)
-{
-  const CudapipeFormat *out = &job->out.format;
-
-  cudapipe_shape_blocks (pass, cudapipe_format_group_width (out), 1 << out->sub_y);
-}
-
-const CudapipeSampler cudapipe_placed_sampler = { "placed", serves, shape };
+const CudapipeSampler cudapipe_placed_sampler = { "placed", serves, cudapipe_shape_groups };

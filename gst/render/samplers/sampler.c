@@ -6,6 +6,7 @@
 
 /* The last serves whatever the others do not. */
 static const CudapipeSampler *const samplers[] = {
+  &cudapipe_window_sampler,
   &cudapipe_filter_sampler,
   &cudapipe_demosaic_sampler,
   &cudapipe_direct_sampler,
@@ -84,7 +85,7 @@ cudapipe_place_tables (CudapipePass *pass, int width, int height, gsize *tables_
 }
 
 void
-cudapipe_shape_blocks (CudapipePass *pass, int width, int height)
+cudapipe_shape_threads (CudapipePass *pass, int width, int height, int threads_x, int threads_y)
 {
   CudapipeRecipe *recipe = &pass->argument.recipe;
   /* Two fields take turns, so their blocks come in pairs. */
@@ -92,8 +93,22 @@ cudapipe_shape_blocks (CudapipePass *pass, int width, int height)
 
   recipe->block_width = width;
   recipe->block_height = height;
-  pass->block[0] = recipe->threads_x = 32;
-  pass->block[1] = recipe->threads_y = 4;
+  pass->block[0] = recipe->threads_x = threads_x;
+  pass->block[1] = recipe->threads_y = threads_y;
   pass->grid[0] = (pass->argument.out_width - 1) / (recipe->threads_x * width) + 1;
   pass->grid[1] = (rows - 1) / (recipe->threads_y * height) + 1;
+}
+
+void
+cudapipe_shape_blocks (CudapipePass *pass, int width, int height)
+{
+  cudapipe_shape_threads (pass, width, height, 32, 4);
+}
+
+void
+cudapipe_shape_groups (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size)
+{
+  const CudapipeFormat *out = &job->out.format;
+
+  cudapipe_shape_blocks (pass, cudapipe_format_group_width (out), 1 << out->sub_y);
 }

@@ -12,9 +12,9 @@ struct CudapipeSampler {
   void (*shape) (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size);
 };
 
-extern const CudapipeSampler cudapipe_filter_sampler, cudapipe_demosaic_sampler,
-    cudapipe_direct_sampler, cudapipe_placed_sampler, cudapipe_periodic_sampler,
-    cudapipe_tiled_sampler;
+extern const CudapipeSampler cudapipe_window_sampler, cudapipe_filter_sampler,
+    cudapipe_demosaic_sampler, cudapipe_direct_sampler, cudapipe_placed_sampler,
+    cudapipe_periodic_sampler, cudapipe_tiled_sampler;
 
 /* The fastest that serves. */
 const CudapipeSampler *cudapipe_sampler_for (const CudapipePass *pass, const CudapipePassJob *job);
@@ -33,4 +33,9 @@ int cudapipe_count_kinds (const CudapipeRecipe *recipe);
 void cudapipe_place_tables (CudapipePass *pass, int width, int height, gsize *tables_size);
 
 /* Shapes a launch that has one thread for each block of this size. */
+void cudapipe_shape_threads (
+    CudapipePass *pass, int width, int height, int threads_x, int threads_y);
+/* The same with a warp along each row of blocks. */
 void cudapipe_shape_blocks (CudapipePass *pass, int width, int height);
+/* A sampler's `shape` for the smallest blocks that the output allows. */
+void cudapipe_shape_groups (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size);

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* For a filter that reads a frame in the stream's format, and leaves each pixel in its place. */
+#include "render/samplers/sampler.h"
+
+/* The window takes 5.6 KB of shared memory for each pixel of a block's width. */
+#define MIN_BLOCK_WIDTH 4
+#define MAX_BLOCK_WIDTH 6
+
+static int
+find_block_width (const CudapipeRecipe *recipe)
+{
+  int width = MIN_BLOCK_WIDTH;
+
+  while (width % cudapipe_format_group_width (&recipe->in) ||
+      width % cudapipe_format_group_width (&recipe->out))
+    width++;
+  return width;
+}
+
+static gboolean
+serves (const CudapipePass *pass, const CudapipePassJob *job)
+{
+  const CudapipeRecipe *recipe = &pass->argument.recipe;
+
+  return job->wants_window && !recipe->is_general && !recipe->geometry.fields &&
+      recipe->in.packing != CUDAPIPE_PACKING_FLOAT &&
+      find_block_width (recipe) <= MAX_BLOCK_WIDTH &&
+      cudapipe_placement_is_identity (&job->placement, &job->in, &job->out);
+}
+
+static void
+shape (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size)
+{
+  cudapipe_shape_threads (pass, find_block_width (&pass->argument.recipe), 2, 16, 8);
+}
+
+const CudapipeSampler cudapipe_window_sampler = { "window", serves, shape };

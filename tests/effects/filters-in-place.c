@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Filters and buffers that read the frame in the stream's format, with no float image before them.
+ */
+#include "process/helpers.h"
+#include "support/ledger.h"
+
+#include <math.h>
+
+/* Each stripe of rows reads in another way: within the window, beyond it, and between pixels. */
+#define READER \
+  "__device__ float4 filter (Image in, Position at, Params p) {\n" \
+  "  int way = at.y / 2 % 3, x = at.x * 7 % (at.width + 6) - 3, y = at.x % (at.height + 4) - 2;\n" \
+  "  return way == 0 ? in.at (at.x + at.x % 7 - 3, at.y + at.x % 5 - 2)\n" \
+  "      : way == 1 ? in.at (x, y) : in.sample (x + 0.25f, y + 0.625f);\n" \
+  "}\n"
+
+static RefFrame *
+run (const char *kernels, const char *in_caps, const char *out_caps, const char *properties,
+    guint64 *n_launches)
+{
+  use_kernels (kernels);
+  g_autoptr (RefFrame) in = frame_from_shorthand (in_caps, REF_NOISE);
+  g_autoptr (Converter) converter = converter_new_started_with (in_caps, out_caps, properties);
+  RefFrame *out = converter_convert (converter, in);
+
+  *n_launches = converter_statistic (converter, "launches");
+  return out;
+}
+
+static double
+clamped (const RefPlane *plane, int x, int y)
+{
+  return *ref_at (plane, CLAMP (x, 0, plane->width - 1), CLAMP (y, 0, plane->height - 1));
+}
+
+/* What READER makes of a plane of decoded pixels. */
+static double
+model_reader (const RefPlane *in, int column, int row)
+{
+  int way = row / 2 % 3, x = column * 7 % (in->width + 6) - 3, y = column % (in->height + 4) - 2;
+
+  if (way == 0)
+    return clamped (in, column + column % 7 - 3, row + column % 5 - 2);
+  if (way == 1)
+    return clamped (in, x, y);
+  return 0.375 * (0.75 * clamped (in, x, y) + 0.25 * clamped (in, x + 1, y)) +
+      0.625 * (0.75 * clamped (in, x, y + 1) + 0.25 * clamped (in, x + 1, y + 1));
+}
+
+/* Muted colours are never clipped, so the reference's 16-bit picture is what the filter sees. */
+static void
+assert_reads_the_decoded_picture (const char *caps)
+{
+  g_autoptr (RefFrame) in = frame_from_shorthand (caps, REF_MUTED);
+
+  use_generic_kernels ();
+  g_autoptr (Converter) decoder = converter_new (caps, "RGBA64_LE", "");
+  g_autoptr (RefFrame) decoded = converter_convert (decoder, in);
+  assert_matches_reference (decoded, in, "", caps);
+
+  use_kernels ("specialized");
+  g_autoptr (Converter) converter =
+      converter_new_started_with (caps, "RGBA64_LE", "kernel-source=\"" READER "\"");
+  g_autoptr (RefFrame) got = converter_convert (converter, in);
+  assert_equals_uint64 (converter_statistic (converter, "launches"), 1);
+  for (int i = 0; i < 4 * in->width * in->height; i++) {
+    int c = i % 4, x = i / 4 % in->width, y = i / 4 / in->width;
+    double error = *ref_at (&got->channels[c], x, y) - model_reader (&decoded->channels[c], x, y);
+
+    fail_unless (fabs (error) <= 1.5, "%s: channel %d at %d,%d is out by %g", caps, c, x, y, error);
+  }
+}
+
+static void
+a_filter_sees_the_decoded_picture_in_one_launch (void)
+{
+  const char *const inputs[] = { "NV12 135x37 chroma-site=mpeg2", "A420 67x18 chroma-site=jpeg",
+    "v210 70x9", "BGR 66x17", "P010_10LE 64x16 chroma-site=cosited", "UYVY 130x33", "Y41B 71x7",
+    "GRAY16_BE 3x2", "GBRA 65x17", "NV21 1x1" };
+
+  for (guint i = 0; i < test_length (4, G_N_ELEMENTS (inputs)); i++)
+    assert_reads_the_decoded_picture (inputs[i]);
+}
+
+/* A general kernel always works from a float image. */
+static void
+assert_agrees_with_a_float_image (const char *caps, const char *effects, guint64 expected_launches)
+{
+  guint64 n_launches, unused;
+  g_autoptr (RefFrame) got = run ("specialized", caps, caps, effects, &n_launches);
+  g_autoptr (RefFrame) expected = run ("general", caps, caps, effects, &unused);
+
+  assert_equals_uint64 (n_launches, expected_launches);
+  for (int c = 0; c < 3; c++) {
+    const RefPlane *plane = &got->channels[c];
+
+    for (int i = 0; i < plane->width * plane->height; i++)
+      fail_unless (fabs (plane->values[i] - expected->channels[c].values[i]) <= 1,
+          "%s on %s: sample %d of channel %d", effects, caps, i, c);
+  }
+}
+
+static void
+subsampled_output_is_the_same_as_from_a_float_image (void)
+{
+  assert_agrees_with_a_float_image (
+      "NV12 131x35 chroma-site=mpeg2", "effects=\"sharpen; invert\"", 1);
+}
+
+static void
+histogram_keeps_every_byte (void)
+{
+  const char *const inputs[] = { "NV12 131x35 chroma-site=mpeg2", "v210 50x7",
+    "I420 20x12 interlace-mode=interleaved", "P010_10LE 33x18", "RGBA64_LE 9x5" };
+
+  for (guint i = 0; i < test_length (1, G_N_ELEMENTS (inputs)); i++) {
+    guint64 unused;
+    g_autoptr (RefFrame) in = frame_from_shorthand (inputs[i], REF_NOISE);
+    g_autoptr (RefFrame) got =
+        run ("specialized", inputs[i], inputs[i], "effects=histogram", &unused);
+
+    assert_same_samples (got, in, inputs[i]);
+  }
+}
+
+TEST_MAIN (TEST (a_filter_sees_the_decoded_picture_in_one_launch),
+    TEST (subsampled_output_is_the_same_as_from_a_float_image), TEST (histogram_keeps_every_byte))
