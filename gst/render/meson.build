@@ -11,6 +11,8 @@ library_sources += files(
   'pass-source.c',
   'pass.c',
   'plan.c',
+  'planner-frame.c',
+  'planner.c',
   'prebuilt.c',
   'program.c',
   'request.c',
