@@ -13,6 +13,7 @@
 
 #define PRELUDE_RESOURCE "/cudapipe-emulator/prelude/"
 #define INCLUDE_FOLDER "include/"
+#define SOURCE_FOLDER "sources/"
 
 static const char *const common_flags[] = { "-w", "-nostdinc", "-fsigned-char", "-fno-exceptions",
   "-fno-rtti", "-fdiagnostics-color=never", "-fno-show-column", NULL };
@@ -33,8 +34,16 @@ write_file (const char *folder, const char *name, const char *text, GError **err
   return g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
-static gboolean
-write_resources (const char *folder, const char *subfolder, GError **error)
+/* `files` has each one's name and then its text. */
+static void
+add_file (GPtrArray *files, const char *folder, const char *name, const char *text)
+{
+  g_ptr_array_add (files, g_strconcat (folder, name, NULL));
+  g_ptr_array_add (files, g_strdup (text));
+}
+
+static void
+add_resources (GPtrArray *files, const char *subfolder)
 {
   /* Waits for any thread that is opening the resource, which until then is NULL. */
   g_resources_get_info ("/", 0, NULL, NULL, NULL);
@@ -43,19 +52,17 @@ write_resources (const char *folder, const char *subfolder, GError **error)
   g_auto (GStrv) names = g_resource_enumerate_children (resource, parent, 0, NULL);
 
   for (char **child = names; *child; child++) {
-    g_autofree char *name = g_strconcat (subfolder, *child, NULL);
-    g_autofree char *path = g_strconcat (PRELUDE_RESOURCE, name, NULL);
+    g_autofree char *path = g_strconcat (parent, *child, NULL);
     g_autoptr (GBytes) text = g_resource_lookup_data (resource, path, 0, NULL);
 
-    if (text && !write_file (folder, name, g_bytes_get_data (text, NULL), error))
-      return FALSE;
+    if (text)
+      add_file (files, subfolder, *child, g_bytes_get_data (text, NULL));
   }
-  return TRUE;
 }
 
 /* The toolkit's headers that one of the emulator's stands in for. */
-static gboolean
-write_prelude (const char *folder, GError **error)
+static void
+add_prelude (GPtrArray *files)
 {
   static const char *const aliases[][2] = { { "cuda.h", "cuda_runtime.h" },
     { "cuda_runtime_api.h", "cuda_runtime.h" }, { "device_functions.h", "cuda_runtime.h" },
@@ -64,13 +71,12 @@ write_prelude (const char *folder, GError **error)
     { "cooperative_groups/reduce.h", "cooperative_groups.h" } };
 
   for (guint i = 0; i < G_N_ELEMENTS (aliases); i++) {
-    g_autofree char *name = g_strconcat (INCLUDE_FOLDER, aliases[i][0], NULL);
     g_autofree char *text = g_strdup_printf ("#include <%s>\n", aliases[i][1]);
 
-    if (!write_file (folder, name, text, error))
-      return FALSE;
+    add_file (files, INCLUDE_FOLDER, aliases[i][0], text);
   }
-  return write_resources (folder, "", error) && write_resources (folder, INCLUDE_FOLDER, error);
+  add_resources (files, "");
+  add_resources (files, INCLUDE_FOLDER);
 }
 
 /* A header's name is only a label. One that would lead out of the folder is given another. */
@@ -84,9 +90,8 @@ choose_file_name (const EmuSource *sources, guint index)
   return g_strdup (name);
 }
 
-static gboolean
-write_source (
-    const char *folder, const EmuSource *sources, guint count, guint index, GError **error)
+static void
+add_source (GPtrArray *files, const EmuSource *sources, guint count, guint index)
 {
   const char *body = sources[index].text;
   g_autofree char *label = g_strescape (sources[index].name, NULL);
@@ -97,13 +102,14 @@ write_source (
       text, "#line 1 \"%s\"\n%s\n", label, body + (g_str_has_prefix (body, "\ufeff") ? 3 : 0));
   for (guint i = 1; i < count; i++) {
     g_autofree char *other = choose_file_name (sources, i);
+
+    if (g_str_equal (other, sources[i].name))
+      continue;
     g_autofree char *before = g_strdup_printf ("include \"%s\"", sources[i].name);
     g_autofree char *after = g_strdup_printf ("include \"%s\"", other);
-
-    if (!g_str_equal (before, after))
-      g_string_replace (text, before, after, 0);
+    g_string_replace (text, before, after, 0);
   }
-  return write_file (folder, file_name, text->str, error);
+  add_file (files, SOURCE_FOLDER, file_name, text->str);
 }
 
 /* From "file:3: error" to "file(3): error". */
@@ -172,7 +178,7 @@ read_file (const char *path, GError **error)
 
 /* An application's own cache cannot be shared between builds, or by tests that need it empty. */
 static char *
-get_cache_path (const char *folder, const char *program, const char *standard)
+get_cache_path (const char *program, const char *standard)
 {
   const char *cache = g_getenv ("CUDAPIPE_EMULATOR_CACHE");
 
@@ -184,18 +190,35 @@ get_cache_path (const char *folder, const char *program, const char *standard)
   g_autoptr (GString) key = g_string_new (NULL);
   g_string_printf (key, "%s %s %s %s %d\n%s", get_compiler (), standard, common, code,
       emu_image_uses_fma (), program);
-  g_string_replace (key, folder, "", 0);
 
   g_autofree char *digest = g_compute_checksum_for_string (G_CHECKSUM_SHA256, key->str, key->len);
   return g_build_filename (cache, digest, NULL);
 }
 
-static GBytes *
-compile_in (const char *folder, const EmuSource *sources, guint n_sources, const char *standard,
-    const char *const *flags, GString *log, GError **error)
+static void
+write_cache (const char *path, GBytes *code)
 {
-  g_autofree char *headers = g_build_filename (folder, "sources", NULL);
-  g_autofree char *main_name = choose_file_name (sources, 0);
+  if (path && code)
+    g_file_set_contents_full (path, g_bytes_get_data (code, NULL), g_bytes_get_size (code),
+        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, NULL);
+}
+
+static gboolean
+includes_from_disk (const char *preprocessed, const char *const *flags)
+{
+  for (; flags[0] && flags[1]; flags++) {
+    if (g_str_equal (flags[0], "-I") && strstr (preprocessed, flags[1]))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* The code also goes to the cache at `shortcut`, unless it depends on more than these files. */
+static GBytes *
+compile_in (const char *folder, GPtrArray *files, const char *main_name, const char *standard,
+    const char *const *flags, const char *shortcut, GString *log, GError **error)
+{
+  g_autofree char *headers = g_build_filename (folder, SOURCE_FOLDER, NULL);
   g_autofree char *main_file = g_build_filename (headers, main_name, NULL);
   g_autofree char *prelude = g_build_filename (folder, "prelude.cuh", NULL);
   g_autofree char *stand_ins = g_build_filename (folder, INCLUDE_FOLDER, NULL);
@@ -203,10 +226,8 @@ compile_in (const char *folder, const EmuSource *sources, guint n_sources, const
   g_autofree char *library = g_build_filename (folder, "program.so", NULL);
   g_autofree char *preprocessed = NULL;
 
-  if (!write_prelude (folder, error))
-    return NULL;
-  for (guint i = 0; i < n_sources; i++)
-    if (!write_source (headers, sources, n_sources, i, error))
+  for (guint i = 0; i < files->len; i += 2)
+    if (!write_file (folder, files->pdata[i], files->pdata[i + 1], error))
       return NULL;
 
   const char *const preprocess[] = { "-E", "-iquote", headers, "-I", headers, "-I", stand_ins,
@@ -215,20 +236,33 @@ compile_in (const char *folder, const EmuSource *sources, guint n_sources, const
     return NULL;
 
   g_autofree char *rewritten = emu_rewrite (preprocessed);
-  g_autofree char *cached = get_cache_path (folder, rewritten, standard);
+  g_autoptr (GString) placeless = g_string_new (rewritten);
+  g_string_replace (placeless, folder, "", 0);
+  g_autofree char *cached = get_cache_path (placeless->str, standard);
   GBytes *code = cached ? read_file (cached, NULL) : NULL;
-  if (code)
-    return code;
 
   const char *const link[] = { rewritten_file, "-o", library, "-lm", "-lc", "-lgcc", NULL };
-  if (!write_file (folder, "program.ii", rewritten, error) ||
-      !run_compiler (standard, code_flags, link, NULL, log, error))
-    return NULL;
-  code = read_file (library, error);
-  if (code && cached)
-    g_file_set_contents_full (cached, g_bytes_get_data (code, NULL), g_bytes_get_size (code),
-        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0600, NULL);
+  if (!code && write_file (folder, "program.ii", rewritten, error) &&
+      run_compiler (standard, code_flags, link, NULL, log, error)) {
+    code = read_file (library, error);
+    write_cache (cached, code);
+  }
+  if (!includes_from_disk (preprocessed, flags))
+    write_cache (shortcut, code);
   return code;
+}
+
+/* Finds code in the cache without the cost of preprocessing. */
+static char *
+get_shortcut (GPtrArray *files, const char *standard, const char *const *flags)
+{
+  g_autofree char *all_flags = g_strjoinv ("\n", (char **) flags);
+  g_autoptr (GString) everything = g_string_new (all_flags);
+
+  for (guint i = 0; i < files->len; i++)
+    g_string_append_printf (
+        everything, "\n%zu %s", strlen (files->pdata[i]), (char *) files->pdata[i]);
+  return get_cache_path (everything->str, standard);
 }
 
 /* The name of a file within a folder that holds the toolkit's headers, or NULL. */
@@ -289,11 +323,20 @@ emu_compile (const EmuSource *sources, guint n_sources, const char *standard,
     const char *const *flags, GString *log)
 {
   g_autoptr (GError) error = NULL;
-  g_autofree char *folder = g_dir_make_tmp ("cudapipe-nvrtc-XXXXXX", &error);
-  GBytes *code = NULL;
+  g_autoptr (GPtrArray) files = g_ptr_array_new_with_free_func (g_free);
 
+  add_prelude (files);
+  for (guint i = 0; i < n_sources; i++)
+    add_source (files, sources, n_sources, i);
+  g_autofree char *shortcut = get_shortcut (files, standard, flags);
+  GBytes *code = shortcut ? read_file (shortcut, NULL) : NULL;
+  if (code)
+    return code;
+
+  g_autofree char *main_name = choose_file_name (sources, 0);
+  g_autofree char *folder = g_dir_make_tmp ("cudapipe-nvrtc-XXXXXX", &error);
   if (folder) {
-    code = compile_in (folder, sources, n_sources, standard, flags, log, &error);
+    code = compile_in (folder, files, main_name, standard, flags, shortcut, log, &error);
     nftw (folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
   }
   if (!code)
