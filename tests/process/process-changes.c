@@ -145,6 +145,41 @@ a_new_input_size_does_not_wait_for_the_download (void)
 }
 
 static void
+a_new_output_size_does_not_wait_for_the_download (void)
+{
+  use_generic_kernels ();
+  g_autoptr (RefFrame) in = frame_from_shorthand ("NV12 40x30", REF_NOISE);
+  g_autoptr (Converter) converter = converter_new ("NV12 40x30", "RGB", "");
+  g_autoptr (GstPad) pad = gst_pad_get_peer (converter->harness->sinkpad);
+
+  assert_next_frame (converter, in, "");
+  gulong block = gst_pad_add_probe (
+      pad, GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER, keep_blocking, NULL, NULL);
+  for (int left = 0; left <= 8; left += 4) {
+    g_object_set (converter->process, "crop-left", left, NULL);
+    assert_equals_int (
+        gst_harness_push (converter->harness, ref_frame_to_buffer (in)), GST_FLOW_OK);
+  }
+  while (gst_harness_events_in_queue (converter->harness))
+    gst_event_unref (gst_harness_pull_event (converter->harness));
+  g_autoptr (GstCaps) caps = converter_output_caps (converter);
+  gst_pad_remove_probe (pad, block);
+
+  for (int left = 0; left <= 8; left += 4) {
+    g_autofree char *properties = g_strdup_printf ("crop-left=%d", left);
+    g_autoptr (GstBuffer) buffer = gst_harness_pull (converter->harness);
+    g_autoptr (GstEvent) event = left ? gst_harness_pull_event (converter->harness) : NULL;
+    GstCaps *its_caps = caps;
+
+    if (event)
+      gst_event_parse_caps (event, &its_caps);
+    g_autoptr (RefFrame) got = read_frame (its_caps, buffer);
+    assert_equals_int (got->width, 40 - left);
+    assert_matches_reference (got, in, properties, properties);
+  }
+}
+
+static void
 a_change_that_keeps_the_caps_sends_only_frames (void)
 {
   const char *changes[] = { "crop-left=4", "crop-top=7", "video-direction=90r", "crop-right=11",
@@ -230,6 +265,7 @@ TEST_MAIN (TEST (a_bad_value_warns_and_the_last_good_one_stays),
     TEST (values_are_judged_together_and_refused_alone),
     TEST (a_value_set_with_new_caps_is_judged_by_them),
     TEST (a_new_input_size_does_not_wait_for_the_download),
+    TEST (a_new_output_size_does_not_wait_for_the_download),
     TEST (a_change_that_keeps_the_caps_sends_only_frames),
     TEST (a_change_follows_what_downstream_allows_now),
     TEST (controlled_crops_and_crop_metas_apply_to_their_own_frame))

@@ -103,12 +103,65 @@ start_flush (GstBaseTransform *transform, GstEvent *event)
   return forwarded;
 }
 
+/* The default colours depend on the size. */
+static GstCaps *
+without_size (const GstCaps *caps)
+{
+  GstCaps *rest = gst_caps_copy (caps);
+
+  gst_structure_remove_fields (gst_caps_get_structure (rest, 0), "width", "height",
+      "pixel-aspect-ratio", "colorimetry", "chroma-site", NULL);
+  return rest;
+}
+
+/* Gives the output's caps if they need no negotiation, or else NULL. After downstream has asked for
+ * one, it may change its mind again before queued caps reach it, so those are not queued. */
+static GstCaps *
+follow_new_size (GstBaseTransform *transform, GstCaps *in)
+{
+  g_autoptr (GstCaps) old_in = gst_pad_get_current_caps (transform->sinkpad);
+  g_autoptr (GstCaps) old_out = gst_pad_get_current_caps (transform->srcpad);
+
+  if (!old_in || !old_out || gst_base_transform_is_passthrough (transform) ||
+      gst_pad_needs_reconfigure (transform->srcpad) ||
+      !cudapipe_caps_name_memory (old_out, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY))
+    return NULL;
+
+  g_autoptr (GstCaps) before = without_size (old_in), after = without_size (in);
+  g_autoptr (GstCaps) choices = cudapipe_transfer_transform_caps (in, FALSE, NULL);
+  g_autoptr (GstCaps) out = gst_caps_copy_nth (choices, 0);
+  return gst_caps_is_equal (before, after) &&
+          gst_pad_peer_query_accept_caps (transform->srcpad, out)
+      ? g_steal_pointer (&out)
+      : NULL;
+}
+
+/* A new size goes in line with the frames, so that a zoom or a drag waits for none of them. */
+static gboolean
+queue_new_size (GstBaseTransform *transform, GstEvent *event)
+{
+  GstCaps *in;
+
+  gst_event_parse_caps (event, &in);
+  g_autoptr (GstCaps) out = follow_new_size (transform, in);
+  if (!out || !PARENT_CLASS->set_caps (transform, in, out))
+    return FALSE;
+  GST_INFO_OBJECT (transform, "Queued the new size %" GST_PTR_FORMAT, out);
+  cudapipe_outbox_forget_refusal (outbox_of (transform));
+  cudapipe_outbox_add (
+      outbox_of (transform), GST_MINI_OBJECT_CAST (gst_event_new_caps (out)), NULL);
+  gst_event_unref (event);
+  return TRUE;
+}
+
 /* The events that the base class acts on wait for the frames before them; the rest queue up. */
 static gboolean
 handle_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
   CudapipeOutbox *outbox = outbox_of (transform);
 
+  if (GST_EVENT_TYPE (event) == GST_EVENT_CAPS && queue_new_size (transform, event))
+    return TRUE;
   switch (GST_EVENT_TYPE (event)) {
     case GST_EVENT_FLUSH_START:
       return start_flush (transform, event);
