@@ -7,8 +7,9 @@
 //!param int width = 0 [0, 65536] The rectangle's width; 0 reaches the picture's edge.
 //!param int height = 0 [0, 65536] The rectangle's height; 0 reaches the picture's edge.
 //!regions
-//!passes 2
-//!fields
+//!buffer rows
+
+#include <cudapipe/math.cuh>
 
 // From `first` up to `end`, along one axis.
 struct Interval {
@@ -32,40 +33,65 @@ square_at (int place, int size, int start, int length, int limit)
   return { max (first, 0), min (first + size, end) };
 }
 
+// Where the picture is one field, the boxes are in its rows, which are two `lines` each.
 __device__ __forceinline__ bool
-touches_region (const Regions &regions, Interval across, Interval down)
+touches_region (const Regions &regions, Interval across, Interval down, int lines)
 {
   for (int i = 0; i < regions.count; i++) {
     Box box = regions.boxes[i];
-    if (across.meets (box.x, box.width) && down.meets (box.y, box.height))
+    if (across.meets (box.x, box.width) && down.meets (lines * box.y, lines * box.height))
       return true;
   }
   return false;
 }
 
-// The first pass averages each row of a square, and the second its columns.
-__device__ float4
-filter (Image in, Position at, Params p)
+__device__ __forceinline__ Box
+find_area (const Params &p)
 {
-  bool by_regions = p.area == AREA_REGIONS;
-  Box area = by_regions ? Box{ 0, 0, 0, 0 } : Box{ p.x, p.y, p.width, p.height };
+  return p.area == AREA_REGIONS ? Box{ 0, 0, 0, 0 } : Box{ p.x, p.y, p.width, p.height };
+}
+
+// The mean of each row of a square, in that row's first pixel.
+__device__ float4
+rows (Image in, Position at, Params p)
+{
+  Box area = find_area (p);
   Interval across = square_at (at.x, p.size, area.x, area.width, at.width);
-  Interval down =
-      square_at (at.frame_y (), p.size, area.y, area.height, at.field ? 2 * at.height : at.height);
+  float4 sum = make_float4 (0);
 
-  // Squares are counted in the frame's lines, and each field averages its own rows of them.
-  if (at.field && down.end)
-    down = { (down.first + 2 - at.field) / 2, min ((down.end + 2 - at.field) / 2, at.height) };
+  if (!across.end || at.x != across.first)
+    return sum;
+  for (int x = across.first; x < across.end; x++)
+    sum += in.at (x, at.y);
+  return sum / (across.end - across.first);
+}
 
-  if (!across.end || !down.end || (by_regions && !touches_region (p.regions, across, down)))
-    return in.at (at.x, at.y);
+// Squares are counted in the frame's lines, and each field averages its own rows of them.
+__device__ __noinline__ float4
+average_column (Image rows, Position at, int x, Interval lines)
+{
+  int step = at.interlaced || at.field ? 2 : 1, count = 0;
+  float4 sum = make_float4 (0);
 
-  Interval line = at.pass == 0 ? across : down;
-  float4 sum = make_float4 (0, 0, 0, 0);
-  for (int i = line.first; i < line.end; i++) {
-    float4 color = at.pass == 0 ? in.at (i, at.y) : in.at (at.x, i);
-    sum = make_float4 (sum.x + color.x, sum.y + color.y, sum.z + color.z, sum.w + color.w);
+  for (int line = lines.first + (at.frame_y () - lines.first) % step; line < lines.end;
+       line += step) {
+    sum += rows.at (x, at.field ? line / 2 : line);
+    count++;
   }
-  float scale = 1.0f / (line.end - line.first);
-  return make_float4 (sum.x * scale, sum.y * scale, sum.z * scale, sum.w * scale);
+  return sum / count;
+}
+
+// As a pixel effect, this leaves the bytes of all other pixels as they are.
+__device__ float4
+pixel (float4 color, Position at, Params p)
+{
+  Box area = find_area (p);
+  Interval across = square_at (at.x, p.size, area.x, area.width, at.width);
+  int lines = at.field ? 2 : 1;
+  Interval down = square_at (at.frame_y (), p.size, area.y, area.height, lines * at.height);
+
+  if (!across.end || !down.end ||
+      (p.area == AREA_REGIONS && !touches_region (p.regions, across, down, lines)))
+    return color;
+  return average_column (p.rows, at, across.first, down);
 }

@@ -123,5 +123,30 @@ histogram_keeps_every_byte (void)
   }
 }
 
-TEST_MAIN (TEST (a_filter_sees_the_decoded_picture_in_one_launch),
+static void
+pixelate_keeps_the_bytes_outside_its_rectangle (void)
+{
+  const char *caps = "NV12 70x36 chroma-site=mpeg2";
+  guint64 unused;
+  g_autoptr (RefFrame) in = frame_from_shorthand (caps, REF_NOISE);
+  g_autoptr (RefFrame) got = run ("specialized", caps, caps,
+      "effects=\"pixelate, size=8, x=10, y=4, width=24, height=16\"", &unused);
+
+  for (int c = 0; c < 3; c++) {
+    const RefPlane *plane = &got->channels[c];
+    int step = c ? 2 : 1;
+
+    for (int i = 0; i < plane->width * plane->height; i++) {
+      int x = i % plane->width * step - 10, y = i / plane->width * step - 4;
+      gboolean is_inside = x >= 0 && x < 24 && y >= 0 && y < 16;
+
+      assert_equals_float (plane->values[i],
+          is_inside ? *ref_at (plane, (x / 8 * 8 + 10) / step, (y / 8 * 8 + 4) / step)
+                    : in->channels[c].values[i]);
+    }
+  }
+}
+
+TEST_MAIN (TEST (pixelate_keeps_the_bytes_outside_its_rectangle),
+    TEST (a_filter_sees_the_decoded_picture_in_one_launch),
     TEST (subsampled_output_is_the_same_as_from_a_float_image), TEST (histogram_keeps_every_byte))
