@@ -1,7 +1,7 @@
 gnome = import('gnome')
 
 engine_lines = '<file>graphics.cuh</file>'
-foreach folder : ['pass', 'samplers', 'deinterlace', 'graphics', 'layers', 'rows']
+foreach folder : ['pass', 'samplers', 'deinterlace', 'graphics', 'layers', 'rows', 'tensors']
   subdir(folder)
   foreach name : engine_headers
     engine_lines += '<file>@0@</file>'.format(folder / name)

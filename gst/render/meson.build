@@ -14,6 +14,7 @@ library_sources += files(
   'planner-frame.c',
   'planner.c',
   'prebuilt.c',
+  'prepass.c',
   'program.c',
   'request.c',
   'results.c',
@@ -27,6 +28,7 @@ library_sources += files(
   'samplers/tiled.c',
   'samplers/window.c',
   'settings.c',
+  'unpack.c',
   'workspace.c',
 )
 subdir('deinterlace')
@@ -66,6 +68,7 @@ foreach path, its_forms : {
     'pass/common': forms,
     'pass/generic': ['ptx'],
     'pass/weights': forms,
+    'tensors/unpack': forms,
   }
   kernel = fs.name(path)
   foreach form : its_forms

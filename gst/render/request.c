@@ -73,44 +73,57 @@ describe (const CudapipeLayout *layout, const GstCaps *caps)
   return picture;
 }
 
-/* A model cannot tell that its input is HDR, so it gets sRGB unless its caps ask for something
- * else. */
-static gboolean
-describe_tensor_light (CudapipeRequest *request, const GstStructure *tensor, GError **error)
+gboolean
+cudapipe_check_tensor_picture (const CudapipeLayout *layout, const GstStructure *tensor,
+    GstVideoColorimetry *stated, GError **error)
 {
   const char *name = gst_structure_get_string (tensor, "colorimetry");
-  GstVideoColorimetry stated = { 0 }, usual = request->in.colorimetry;
 
-  if (name && !gst_video_colorimetry_from_string (&stated, name))
+  *stated = (GstVideoColorimetry){ 0 };
+  if (layout->width == 0)
+    return CUDAPIPE_FAIL (error, FRAME,
+        "types=%s, dimensions=%s is not a picture. A tensor must be float32, float16 or uint8, "
+        "with dimensions W:H:C:1 (NCHW) or C:W:H:1 (NHWC), where C is 3 or 1.",
+        gst_structure_get_string (tensor, "types"),
+        gst_structure_get_string (tensor, "dimensions"));
+  if (name && !gst_video_colorimetry_from_string (stated, name))
     return CUDAPIPE_FAIL (error, FRAME,
         "The tensor's colorimetry=%s is not a colorimetry, such as sRGB or bt2100-pq.", name);
+  return TRUE;
+}
+
+/* A model cannot tell that its input is HDR, so it gets sRGB unless its caps ask for something
+ * else. */
+static void
+describe_tensor_light (CudapipeRequest *request, GstVideoColorimetry stated)
+{
+  GstVideoColorimetry usual = request->in.colorimetry;
+
   if (cudapipe_transfer_is_hdr (usual.transfer) && !cudapipe_transfer_is_hdr (stated.transfer))
     gst_video_colorimetry_from_string (&usual, GST_VIDEO_COLORIMETRY_SRGB);
   request->out.colorimetry.primaries = stated.primaries ? stated.primaries : usual.primaries;
   request->out.colorimetry.transfer = stated.transfer ? stated.transfer : usual.transfer;
-  return TRUE;
 }
 
 gboolean
 cudapipe_request_set_caps (CudapipeRequest *request, const CudapipeLayout *in,
     const GstCaps *in_caps, const CudapipeLayout *out, const GstCaps *out_caps, GError **error)
 {
-  const GstStructure *output = gst_caps_get_structure (out_caps, 0);
+  GstVideoColorimetry stated = { 0 };
 
-  if (out->width == 0)
-    return CUDAPIPE_FAIL (error, FRAME,
-        "types=%s, dimensions=%s is not a picture. A tensor must be float32, float16 or uint8, "
-        "with dimensions W:H:3:1 (NCHW) or 3:W:H:1 (NHWC).",
-        gst_structure_get_string (output, "types"),
-        gst_structure_get_string (output, "dimensions"));
+  if (out->media == CUDAPIPE_MEDIA_TENSOR &&
+      !cudapipe_check_tensor_picture (out, gst_caps_get_structure (out_caps, 0), &stated, error))
+    return FALSE;
   request->in = describe (in, in_caps);
   request->out = describe (out, out_caps);
 
   GstVideoColorimetry *colorimetry = &request->out.colorimetry;
   if (out->format.model == CUDAPIPE_MODEL_GRAY && in->format.model == CUDAPIPE_MODEL_YUV &&
-      !is_yuv_matrix (stated_colorimetry (out_caps, NULL).matrix))
+      (request->out.is_tensor || !is_yuv_matrix (stated_colorimetry (out_caps, NULL).matrix)))
     colorimetry->matrix = request->in.colorimetry.matrix;
-  return !request->out.is_tensor || describe_tensor_light (request, output, error);
+  if (request->out.is_tensor)
+    describe_tensor_light (request, stated);
+  return TRUE;
 }
 
 static gboolean

@@ -75,6 +75,10 @@ typedef struct {
   gboolean add_borders;
 } CudapipeFraming;
 
+/* Refuses a tensor that holds no picture. Gives the colorimetry that its caps name, or zeros. */
+gboolean cudapipe_check_tensor_picture (const CudapipeLayout *layout, const GstStructure *tensor,
+    GstVideoColorimetry *stated, GError **error);
+
 /* Fills in both pictures, with the defaults for what the caps leave unsaid. */
 gboolean cudapipe_request_set_caps (CudapipeRequest *request, const CudapipeLayout *in,
     const GstCaps *in_caps, const CudapipeLayout *out, const GstCaps *out_caps, GError **error);

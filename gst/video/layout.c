@@ -132,24 +132,35 @@ read_dimensions (const char *text, guint64 dimensions[CUDAPIPE_MAX_TENSOR_RANK])
   return count;
 }
 
+/* Gives the number of channels, or 0. A single row or column of one channel is only a vector. */
+static int
+count_channels (const guint64 *dimensions, gboolean *interleaved)
+{
+  *interleaved = dimensions[0] == 3 || (dimensions[0] == 1 && dimensions[2] != 3);
+  if (dimensions[0] == 3 || dimensions[2] == 3)
+    return 3;
+  return dimensions[*interleaved] > 1 && dimensions[*interleaved + 1] > 1;
+}
+
 static void
 find_tensor_picture (CudapipeLayout *layout, guint type, const guint64 *dimensions, guint64 count)
 {
-  gboolean interleaved = dimensions[0] == 3;
+  gboolean interleaved;
+  int n_channels = count_channels (dimensions, &interleaved), size = tensor_types[type].size;
   guint64 width = dimensions[interleaved], height = dimensions[interleaved + 1];
-  int size = tensor_types[type].size;
 
-  if (tensor_types[type].packing < 0 || (!interleaved && dimensions[2] != 3) ||
-      count != 3 * width * height || MAX (width, height) > CUDAPIPE_MAX_DIMENSION)
+  if (tensor_types[type].packing < 0 || count != n_channels * width * height ||
+      MAX (width, height) > CUDAPIPE_MAX_DIMENSION)
     return;
   layout->width = width;
   layout->height = height;
-  layout->format = (CudapipeFormat){
-    .model = CUDAPIPE_MODEL_RGB, .packing = tensor_types[type].packing, .word_size = size
-  };
-  for (int c = 0; c < 3; c++) {
+  layout->format =
+      (CudapipeFormat){ .model = n_channels == 1 ? CUDAPIPE_MODEL_GRAY : CUDAPIPE_MODEL_RGB,
+        .packing = tensor_types[type].packing,
+        .word_size = size };
+  for (int c = 0; c < n_channels; c++) {
     layout->format.components[c] = interleaved
-        ? (CudapipeComponent){ .offset = c * size, .step = 3 * size, .depth = 8 * size }
+        ? (CudapipeComponent){ .offset = c * size, .step = n_channels * size, .depth = 8 * size }
         : (CudapipeComponent){ .plane = c, .step = size, .depth = 8 * size };
   }
 }

@@ -18,7 +18,7 @@ typedef struct {
   CudapipeMedia media;
   gboolean on_device; /* the caps have memory:CUDAMemory */
 
-  /* The picture. A tensor that is not an R'G'B' picture has a width of 0. Where each buffer
+  /* The picture. A tensor that is not an R'G'B' or grey picture has a width of 0. Where each buffer
    * holds one field, this is the field, and `info` has the height of the frame. */
   CudapipeFormat format;
   int width, height;

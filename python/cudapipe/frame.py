@@ -113,13 +113,17 @@ def _read_fields(structure: Gst.Structure) -> dict[str, Any]:
 
 
 def picture_size(caps: Gst.Caps) -> tuple[int, int] | tuple[None, None]:
-    """The width and height. A tensor has them if it is one picture of three channels."""
+    """The width and height. A tensor has them if it is one picture of one or three channels."""
     structure = caps.get_structure(0)
     if structure.has_field("width") and structure.has_field("height"):
         return structure.get_int("width")[1], structure.get_int("height")[1]
     match [int(length) for length in (structure.get_string("dimensions") or "0").split(":")]:
         case [3, width, height, *rest] | [width, height, 3, *rest] if math.prod(rest) == 1:
             return width, height
+        case [1, width, height, *rest] if min(width, height) > 1 and math.prod(rest) == 1:
+            return width, height
+        case [width, height, *rest] if min(width, height) > 1 and math.prod(rest) == 1:
+            return (None, None) if width == 3 else (width, height)
     return None, None
 
 

@@ -186,8 +186,8 @@ each_kind_of_conversion (void)
 static void
 kernels_outside_plans (void)
 {
-  const char *sources[] = { "#include <cudapipe/deinterlace/deinterlace.cu>\n",
-    "#include <cudapipe/graphics/paint.cu>\n" };
+  const char *sources[] = { "#include <cudapipe/tensors/unpack.cu>\n",
+    "#include <cudapipe/deinterlace/deinterlace.cu>\n", "#include <cudapipe/graphics/paint.cu>\n" };
 
   hide_emulated_nvrtc ();
   /* The driver's cache does not keep the report. */

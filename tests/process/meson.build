@@ -10,6 +10,7 @@ black_box_tests += files(
   'process-fields.c',
   'process-graphics.c',
   'process-regions.c',
+  'process-tensors.c',
 )
 test_deps += gst_analytics_dep
 test_args += '-DHAVE_PANGO=@0@'.format(pango_dep.found().to_int())

@@ -131,13 +131,21 @@ encode_video (RefPlane picture[4], const RefFrame *in, RefFrame *out, const gboo
 }
 
 static void
-encode_tensor (const RefPlane picture[4], const RefOptions *options, RefFrame *out)
+encode_tensor (RefPlane picture[4], const RefFrame *in, const RefOptions *options, RefFrame *out)
 {
+  gboolean is_grey = ref_format_is_gray (&out->format);
+
   for (int c = 0; c < 3; c++) {
-    const RefPlane *plane = &picture[options->bgr ? 2 - c : c];
+    for (gsize i = 0; i < area_of (&picture[c]); i++)
+      picture[c].values[i] = CLAMP (picture[c].values[i], 0, 1);
+  }
+  if (is_grey)
+    rgb_to_yuv (picture, luma_weights (in->color.matrix));
+  for (int c = 0; c < (is_grey ? 1 : 3); c++) {
+    const RefPlane *plane = &picture[options->bgr && !is_grey ? 2 - c : c];
 
     for (gsize i = 0; i < area_of (plane); i++) {
-      double value = (CLAMP (plane->values[i], 0, 1) - options->mean[c]) / options->std[c];
+      double value = (plane->values[i] - options->mean[c]) / options->std[c];
       out->channels[c].values[i] = out->format.depth == 8 ? CLAMP (value * 255, 0, 255) : value;
     }
   }
@@ -257,7 +265,7 @@ ref_convert (const RefFrame *in, const RefOptions *options, RefFrame *out)
     add_borders (&picture[c], target, out, border[c]);
 
   if (out->is_tensor)
-    encode_tensor (picture, options, out);
+    encode_tensor (picture, in, options, out);
   else
     encode_video (picture, in, out, geometry.kept, options->legalize);
   for (int c = 0; c < 4; c++)

@@ -109,6 +109,19 @@ store_sample (const RefFrame *frame, guint8 *bytes, const RefAddress *address, i
     bytes[position_of (frame, address, y) + i] = (guint8) (word >> byte_shift (frame, address, i));
 }
 
+/* Cuts off what does not fit, and takes only zero and normal numbers. */
+static guint32
+ieee_bits (double value, int bits)
+{
+  int fraction_bits = bits == 16 ? 10 : 23, bias = bits == 16 ? 15 : 127, exponent;
+  double fraction = 2 * frexp (fabs (value), &exponent) - 1;
+
+  if (value == 0)
+    return 0;
+  return (guint32) (value < 0) << (bits - 1) | (guint32) (exponent - 1 + bias) << fraction_bits |
+      (guint32) ldexp (fraction, fraction_bits);
+}
+
 GstBuffer *
 ref_frame_to_buffer (const RefFrame *frame)
 {
@@ -126,7 +139,9 @@ ref_frame_to_buffer (const RefFrame *frame)
       RefAddress address = address_of (frame, c, x);
 
       for (int y = 0; y < plane->height; y++)
-        store_sample (frame, bytes, &address, y, (guint32) lround (*ref_at (plane, x, y)));
+        store_sample (frame, bytes, &address, y,
+            frame->format.storage == REF_FLOAT ? ieee_bits (*ref_at (plane, x, y), address.bits)
+                                               : (guint32) lround (*ref_at (plane, x, y)));
     }
   }
 

@@ -60,11 +60,15 @@ describe_tensor (RefFrame *frame, const GstStructure *structure)
 {
   const char *type = gst_structure_get_string (structure, "types");
   g_auto (GStrv) parts = g_strsplit (gst_structure_get_string (structure, "dimensions"), ":", 0);
-  gboolean interleaved = g_str_equal (parts[0], "3");
+  gboolean is_grey = !g_str_equal (parts[0], "3") && !g_str_equal (parts[2], "3");
+  gboolean interleaved = g_str_equal (parts[0], is_grey ? "1" : "3");
   int depth = (int) strtol (strpbrk (type, "813"), NULL, 10);
 
-  frame->format = (RefFormat){ "tensor", interleaved ? "RGB" : "R G B", depth, 1, 1,
-    depth == 8 ? REF_LOW_BITS : REF_FLOAT };
+  frame->format = (RefFormat){ "tensor",
+    is_grey           ? "Y"
+        : interleaved ? "RGB"
+                      : "R G B",
+    depth, 1, 1, depth == 8 ? REF_LOW_BITS : REF_FLOAT };
   frame->is_tensor = TRUE;
   frame->width = (int) strtol (parts[interleaved], NULL, 10);
   frame->height = (int) strtol (parts[interleaved + 1], NULL, 10);

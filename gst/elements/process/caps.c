@@ -4,6 +4,7 @@
 
 #include "elements/process/caps-fields.h"
 #include "render/graphics/overlays.h"
+#include "render/unpack.h"
 
 #define RAW "video/x-raw"
 #define BAYER "video/x-bayer"
@@ -23,6 +24,7 @@ typedef struct {
   const GstStructure *structure;
   GstVideoInfo info;
   CudapipeFormat format; /* with any alpha that the effects add */
+  int depth;
   CudapipeShape picture; /* cropped and oriented */
 } Input;
 
@@ -139,7 +141,10 @@ add_outputs (Choices *choices, const GstStructure *input, const GstCapsFeatures 
   gboolean is_video = gst_structure_has_name (input, RAW);
   gboolean must = is_video && deinterlace == CUDAPIPE_DEINTERLACE_ALWAYS;
 
-  if (!must)
+  if (gst_structure_has_name (input, TENSORS))
+    choices->first = merge_on_device (
+        choices->first, cudapipe_with_interlacing (other_video (input, RAW), "progressive"), FALSE);
+  else if (!must)
     add_with_same_fields (choices, GST_PAD_SINK, input, features);
   if (must ||
       (is_video && deinterlace == CUDAPIPE_DEINTERLACE_AUTO && cudapipe_may_be_interlaced (input)))
@@ -169,7 +174,11 @@ add_inputs (Choices *choices, const GstStructure *output, const GstCapsFeatures 
   if (alternate)
     return;
   choices->last = merge_on_device (choices->last, other_video (output, BAYER), FALSE);
-  if (deinterlace == CUDAPIPE_DEINTERLACE_NEVER || !cudapipe_may_be_progressive (output))
+  if (!cudapipe_may_be_progressive (output))
+    return;
+  if (gst_structure_has_name (output, RAW))
+    choices->last = merge_on_device (choices->last, any_tensor (output), FALSE);
+  if (deinterlace == CUDAPIPE_DEINTERLACE_NEVER)
     return;
   if (deinterlace == CUDAPIPE_DEINTERLACE_ALWAYS)
     add_inputs_to_deinterlace (&choices->first, output, NULL);
@@ -250,7 +259,7 @@ apply_factor (int length, const CudapipeFixation *how)
 }
 
 static gboolean
-read_input (GstCaps *caps, const CudapipeFixation *how, Input *input)
+read_input (GstCaps *caps, gboolean was_tensor, const CudapipeFixation *how, Input *input)
 {
   const GstStructure *structure = gst_caps_get_structure (caps, 0);
   g_autoptr (GstCaps) video = gst_caps_new_full (copy_as (structure, RAW), NULL);
@@ -271,6 +280,12 @@ read_input (GstCaps *caps, const CudapipeFixation *how, Input *input)
 
   if (!bayer)
     input->format = cudapipe_format_of_video (GST_VIDEO_INFO_FORMAT (&input->info));
+  input->depth = input->format.components[0].depth;
+  /* The 16 bits and the alpha that a tensor is unpacked to are no reason to choose such a format.
+   */
+  if (was_tensor)
+    input->format = cudapipe_format_of_video (
+        input->format.model == CUDAPIPE_MODEL_GRAY ? GST_VIDEO_FORMAT_GRAY8 : GST_VIDEO_FORMAT_RGB);
   if (how->makes_alpha && input->format.components[3].depth < 8)
     input->format.components[3].depth = 8;
   input->picture = visible_picture (&input->info, how);
@@ -321,8 +336,7 @@ fixate_video (GstStructure *output, const Input *input, const CudapipeFixation *
   prefer_string (output, "multiview-mode", "mono");
   fixate_shape (output, input);
   *loss = (guint64) format_loss << 8 |
-      cudapipe_fixate_color (
-          output, input->structure, &input->info, input->format.components[0].depth, how);
+      cudapipe_fixate_color (output, input->structure, &input->info, input->depth, how);
   return TRUE;
 }
 
@@ -385,12 +399,14 @@ GstCaps *
 cudapipe_process_fixate_caps (GstCaps *input_caps, GstCaps *candidates, const CudapipeFixation *how)
 {
   g_autoptr (GstCaps) offered = candidates;
-  g_autoptr (GstCaps) bare = cudapipe_caps_without_overlays (input_caps);
+  gboolean is_tensor = gst_structure_has_name (gst_caps_get_structure (input_caps, 0), TENSORS);
+  g_autoptr (GstCaps) bare = is_tensor ? cudapipe_tensor_caps_as_video (input_caps, NULL)
+                                       : cudapipe_caps_without_overlays (input_caps);
   GstCaps *best = gst_caps_new_empty ();
   guint64 least = G_MAXUINT64;
   Input input;
 
-  if (!read_input (bare, how, &input))
+  if (!bare || !read_input (bare, is_tensor, how, &input))
     return best;
 
   for (guint i = 0; i < gst_caps_get_size (offered); i++) {

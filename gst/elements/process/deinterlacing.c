@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The part of a job that makes a progressive frame from the element's window of fields. */
+/* The part of a job that finds the planes of the fields in the element's window. */
 #include "elements/process/job.h"
 
 gboolean
@@ -59,15 +59,4 @@ cudapipe_job_open_fields (CudapipeJob *job, GError **error)
     job->fields.planes[i] = &access->planes;
   }
   return TRUE;
-}
-
-gboolean
-cudapipe_job_queue_deinterlacing (const CudapipeJob *job, CudapipePlanes *made, GError **error)
-{
-  CudapipeDeinterlacer *deinterlacer = job->element->deinterlacer;
-
-  *made = job->to->planes;
-  return (job->converts_nothing ||
-             cudapipe_deinterlacer_reserve_frame (deinterlacer, &job->layout, made, error)) &&
-      cudapipe_deinterlacer_queue (deinterlacer, &job->fields, made, error);
 }

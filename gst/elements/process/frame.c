@@ -36,25 +36,60 @@ is_interlaced (const CudapipeLayout *layout, GstBuffer *buffer)
   return GST_VIDEO_INFO_IS_INTERLACED (&layout->info);
 }
 
+static gboolean
+reads_tensor (const CudapipeJob *job)
+{
+  return job->layout.media == CUDAPIPE_MEDIA_TENSOR;
+}
+
+/* A tensor's own info describes only its bytes. */
+static GstVideoInfo
+picture_info (const CudapipeLayout *layout)
+{
+  GstVideoInfo info = layout->info;
+
+  if (layout->media == CUDAPIPE_MEDIA_TENSOR) {
+    info.width = layout->width;
+    info.height = layout->height;
+  }
+  return info;
+}
+
+static gboolean
+suit_options_to_tensor (const CudapipeSettings *settings, const CudapipeLayout *layout,
+    CudapipeOptions *options, GError **error)
+{
+  if (layout->media != CUDAPIPE_MEDIA_TENSOR)
+    return TRUE;
+  if (layout->format.model == CUDAPIPE_MODEL_GRAY) {
+    options->channel_order = CUDAPIPE_CHANNEL_ORDER_RGB;
+    if (settings->n_means > 1 || settings->n_stds > 1)
+      return CUDAPIPE_FAIL (
+          error, MISUSE, "The tensor has one channel, so mean and std take one number each.");
+  }
+  return cudapipe_settings_check_for_tensor (settings, error);
+}
+
 gboolean
 cudapipe_process_make_request (const CudapipeProcess *self, const CudapipeSettings *settings,
     GstBuffer *buffer, const CudapipeLayout *layout, gboolean deinterlaced,
     CudapipeRequest *request, GError **error)
 {
   const GstVideoCropMeta *crop = buffer ? gst_buffer_get_video_crop_meta (buffer) : NULL;
-  GstVideoRectangle visible = { 0, 0, layout->width, layout->info.height };
+  GstVideoInfo info = picture_info (layout);
+  GstVideoRectangle visible = { 0, 0, info.width, info.height };
   CudapipeFraming framing = cudapipe_process_get_framing (self, settings);
 
   if (crop)
     visible = (GstVideoRectangle){ crop->x, crop->y, crop->width, crop->height };
   *request = self->request;
   request->in.width = layout->width;
-  request->in.height = layout->info.height;
+  request->in.height = info.height;
   request->options = settings->options;
   request->interlaced = !deinterlaced && is_interlaced (layout, buffer);
-  return (!request->out.is_tensor || cudapipe_settings_check_for_tensor (settings, error)) &&
-      cudapipe_request_place (
-          request, &visible, &framing, &layout->info, &self->parent.out.info, error);
+  return suit_options_to_tensor (settings, layout, &request->options, error) &&
+      suit_options_to_tensor (settings, &self->parent.out, &request->options, error) &&
+      cudapipe_request_place (request, &visible, &framing, &info, &self->parent.out.info, error);
 }
 
 static gboolean
@@ -99,8 +134,10 @@ cudapipe_job_make_readable (const CudapipeJob *job, CudapipeAccess *access, GErr
 {
   CudapipeStage *stage = &job->element->parent.stage;
   gboolean reachable = cudapipe_stage_can_reach (stage, &access->planes);
+  gboolean aligned = reads_tensor (job) ? (guintptr) access->planes.data[0] % KERNEL_ALIGNMENT == 0
+                                        : is_aligned (&access->planes);
 
-  if (reachable && is_aligned (&access->planes))
+  if (reachable && aligned)
     return access;
   if (reachable)
     cudapipe_stats_note_slow_path (stage, CUDAPIPE_SLOW_REALIGNED);
@@ -131,17 +168,19 @@ prepare_runner (CudapipeProcess *self, CudapipeJob *job, GError **error)
   if (self->runner_stream_id != stream->id) {
     g_clear_pointer (&self->runner, cudapipe_runner_free);
     g_clear_pointer (&self->painter, cudapipe_painter_free);
-    g_clear_pointer (&self->deinterlacer, cudapipe_deinterlacer_free);
+    g_clear_pointer (&self->prepass, cudapipe_prepass_free);
     self->runner = cudapipe_runner_new (stream);
     self->painter = cudapipe_painter_new (stream);
-    self->deinterlacer = cudapipe_deinterlacer_new (stream);
+    self->prepass = cudapipe_prepass_new (stream);
     self->runner_stream_id = stream->id;
     GST_INFO_OBJECT (self, "Its plans are those of stream %" G_GUINT64_FORMAT, stream->id);
   }
   CudapipeDispatch *dispatch =
       cudapipe_runner_prepare (self->runner, &job->request, self->chain, error);
-  if (dispatch && self->deinterlaces &&
-      !cudapipe_deinterlacer_prepare (self->deinterlacer, &dispatch->n_compiles, error))
+  if (dispatch && (self->deinterlaces || reads_tensor (job)) &&
+      !cudapipe_prepass_load (self->prepass,
+          self->deinterlaces ? CUDAPIPE_PREPASS_DEINTERLACE : CUDAPIPE_PREPASS_UNPACK,
+          &dispatch->n_compiles, error))
     return NULL;
   if (dispatch && dispatch->n_compiles) {
     cudapipe_stats_count_compiles (&self->parent.stage, dispatch->n_compiles);
@@ -193,11 +232,34 @@ find_boxes (CudapipeProcess *self, const CudapipeJob *job)
   return cudapipe_process_place_regions (regions, &job->placement);
 }
 
-/* The deinterlacer can write the output itself. */
+static gboolean
+has_prepass (const CudapipeJob *job)
+{
+  return cudapipe_job_deinterlaces (job) || reads_tensor (job);
+}
+
+/* Otherwise the prepass writes the output itself. */
 static gboolean
 runs_plan (const CudapipeJob *job)
 {
-  return !job->converts_nothing || !cudapipe_job_deinterlaces (job);
+  return !job->converts_nothing || !has_prepass (job);
+}
+
+/* Says where its frame is. */
+static gboolean
+queue_prepass (const CudapipeJob *job, CudapipePlanes *made, GError **error)
+{
+  CudapipeProcess *self = job->element;
+  CudapipeLayout layout =
+      reads_tensor (job) ? self->unpacked : cudapipe_layout_deinterlaced (&job->layout);
+
+  *made = job->to->planes;
+  if (runs_plan (job) && !cudapipe_prepass_reserve_frame (self->prepass, &layout, made, error))
+    return FALSE;
+  if (reads_tensor (job))
+    return cudapipe_unpack_tensor (
+        self->prepass, &job->layout, &job->from->planes, &job->request.options, made, error);
+  return cudapipe_deinterlace (self->prepass, &job->fields, made, error);
 }
 
 static gboolean
@@ -209,7 +271,7 @@ queue_work (gpointer data, const CudapipeStream *stream, GError **error)
   CudapipeRun run = { &in, &job->to->planes, self->stream_time, self->frame_index - 1,
     job->regions };
 
-  if ((cudapipe_job_deinterlaces (job) && !cudapipe_job_queue_deinterlacing (job, &in, error)) ||
+  if ((has_prepass (job) && !queue_prepass (job, &in, error)) ||
       (runs_plan (job) && !cudapipe_runner_queue_frame (self->runner, &run, error)) ||
       !cudapipe_job_queue_graphics (job, error))
     return FALSE;
@@ -235,7 +297,7 @@ run_plan (CudapipeProcess *self, CudapipeJob *job, GstBuffer *out, GError **erro
   g_autoptr (GstMemory) results = cudapipe_runner_end_frame (self->runner, submission.end);
 
   cudapipe_painter_end_frame (self->painter, submission.end);
-  cudapipe_deinterlacer_end_frame (self->deinterlacer, submission.end);
+  cudapipe_prepass_end_frame (self->prepass, submission.end);
   job->to = job->from = NULL;
   if (!submitted)
     return FALSE;
@@ -252,7 +314,7 @@ static gboolean
 keeps_blank (CudapipeProcess *self, const CudapipeRequest *request)
 {
   return !self->chain->n_links && !has_signal_handler (self) && !request->out.is_tensor &&
-      cudapipe_painter_is_empty (self->painter) &&
+      self->parent.in.media != CUDAPIPE_MEDIA_TENSOR && cudapipe_painter_is_empty (self->painter) &&
       request->placement.target.w == request->out.width &&
       request->placement.target.h == request->out.height;
 }
@@ -260,14 +322,9 @@ keeps_blank (CudapipeProcess *self, const CudapipeRequest *request)
 static void
 carry_metas (CudapipeProcess *self, const CudapipeJob *job, GstBuffer *out)
 {
-  GstVideoInfo out_info = self->parent.out.info;
-
-  if (job->request.out.is_tensor) {
-    out_info.width = job->request.out.width;
-    out_info.height = job->request.out.height;
-  }
+  GstVideoInfo in_info = picture_info (&job->layout), out_info = picture_info (&self->parent.out);
   g_autoptr (GPtrArray) lost =
-      cudapipe_process_copy_metas (out, job->in, &job->placement, &job->layout.info, &out_info);
+      cudapipe_process_copy_metas (out, job->in, &job->placement, &in_info, &out_info);
   for (guint i = 0; i < lost->len; i++)
     cudapipe_process_warn_once (self,
         g_strdup_printf ("Frames lose their %s here, because it cannot follow this change of "
@@ -308,7 +365,8 @@ convert (CudapipeProcess *self, CudapipeJob *job, const CudapipeDispatch *dispat
     return flow;
   if (dispatch->is_generic && runs_plan (job))
     cudapipe_stats_note_slow_path (&element->stage, CUDAPIPE_SLOW_NO_COMPILER);
-  if (!secure_input (&element->stage, job, dispatch->plan.exposes_input, error))
+  if (!secure_input (
+          &element->stage, job, dispatch->plan.exposes_input && !has_prepass (job), error))
     return GST_FLOW_ERROR;
   g_autoptr (GstBuffer) made = new_output (self, job, error);
   if (!made || !run_plan (self, job, made, error))
@@ -316,13 +374,13 @@ convert (CudapipeProcess *self, CudapipeJob *job, const CudapipeDispatch *dispat
 
   cudapipe_stats_count_work (&element->stage,
       cudapipe_layout_payload (&job->layout) + cudapipe_layout_payload (&element->out),
-      (runs_plan (job) ? dispatch->plan.passes->len : 0) + cudapipe_job_deinterlaces (job) +
+      (runs_plan (job) ? dispatch->plan.passes->len : 0) + has_prepass (job) +
           !cudapipe_painter_is_empty (self->painter));
   *out = g_steal_pointer (&made);
   return GST_FLOW_OK;
 }
 
-/* Whether the output is the input, but for deinterlacing and graphics. */
+/* Whether the output is the input, but for a prepass and graphics. */
 static gboolean
 converts_nothing (CudapipeProcess *self, const CudapipeJob *job)
 {
@@ -373,7 +431,7 @@ cudapipe_process_frame (CudapipeElement *element, GstBuffer *in, GstBuffer **out
     return GST_FLOW_ERROR;
 
   job.converts_nothing = converts_nothing (self, &job);
-  if (!job.converts_nothing || cudapipe_job_deinterlaces (&job))
+  if (!job.converts_nothing || has_prepass (&job))
     return convert (self, &job, dispatch, out, error);
   if (cudapipe_painter_is_empty (self->painter))
     return pass_on (self, &job, out, error);

@@ -13,7 +13,7 @@ typedef struct {
   CudapipeAccess *from, *to;
   CudapipeRequest request;
   CudapipePlacement placement; /* in the lines of a frame, as metas count them */
-  gboolean converts_nothing;   /* it only deinterlaces or draws, if that */
+  gboolean converts_nothing;   /* it only has a prepass or graphics, if those */
   GArray *regions;             /* of CudapipeLabelledBox, if an effect wants them */
 
   /* For deinterlacing. `from` holds the middle field. */
@@ -32,9 +32,6 @@ CudapipeAccess *cudapipe_job_make_readable (
 gboolean cudapipe_job_deinterlaces (const CudapipeJob *job);
 /* Opens the buffers of the element's window. */
 gboolean cudapipe_job_open_fields (CudapipeJob *job, GError **error);
-/* Under the stream's guard. Says where the frame is: in the output, if the job converts nothing. */
-gboolean cudapipe_job_queue_deinterlacing (
-    const CudapipeJob *job, CudapipePlanes *made, GError **error);
 
 /* Gives the element's painter this frame's boxes and overlays. */
 gboolean cudapipe_job_collect_graphics (const CudapipeJob *job, GError **error);

@@ -40,6 +40,16 @@ transform_caps (
   return cudapipe_process_transform_caps (direction, caps, filter, deinterlace);
 }
 
+static void
+refuse_bad_tensor (CudapipeProcess *self, const GstCaps *caps)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GstCaps) video = cudapipe_tensor_caps_as_video (caps, &error);
+
+  if (!video)
+    cudapipe_stage_fail (&self->parent.stage, error);
+}
+
 static GstCaps *
 fixate_caps (
     GstBaseTransform *transform, GstPadDirection direction, GstCaps *caps, GstCaps *candidates)
@@ -49,9 +59,12 @@ fixate_caps (
   GST_DEBUG_OBJECT (self, "Downstream allows %" GST_PTR_FORMAT, candidates);
   gst_caps_replace (&self->offered_caps, candidates);
   GstCaps *chosen = cudapipe_process_fixate_caps (caps, candidates, &self->fixation);
-  if (gst_caps_is_empty (chosen))
-    GST_WARNING_OBJECT (self, "%" GST_PTR_FORMAT " cannot become any of %" GST_PTR_FORMAT, caps,
-        self->offered_caps);
+  if (!gst_caps_is_empty (chosen))
+    return chosen;
+  GST_WARNING_OBJECT (
+      self, "%" GST_PTR_FORMAT " cannot become any of %" GST_PTR_FORMAT, caps, self->offered_caps);
+  if (gst_structure_has_name (gst_caps_get_structure (caps, 0), "other/tensors"))
+    refuse_bad_tensor (self, caps);
   return chosen;
 }
 
@@ -82,6 +95,21 @@ handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *
 }
 
 static gboolean
+describe_pictures (CudapipeProcess *self, GError **error)
+{
+  const CudapipeElement *element = &self->parent;
+
+  if (element->in.media != CUDAPIPE_MEDIA_TENSOR)
+    return cudapipe_request_set_caps (
+        &self->request, &element->in, self->in_caps, &element->out, self->out_caps, error);
+
+  g_autoptr (GstCaps) video = cudapipe_tensor_caps_as_video (self->in_caps, error);
+  return video && cudapipe_layout_from_caps (&self->unpacked, video, error) &&
+      cudapipe_request_set_caps (
+          &self->request, &self->unpacked, video, &element->out, self->out_caps, error);
+}
+
+static gboolean
 set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
 {
   CudapipeProcess *self = PROCESS (transform);
@@ -98,7 +126,7 @@ set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
     cudapipe_runner_forget_history (self->runner);
   cudapipe_process_configure_fields (self);
 
-  if (cudapipe_request_set_caps (&self->request, &element->in, in, &element->out, out, &error) &&
+  if (describe_pictures (self, &error) &&
       cudapipe_process_make_request (
           self, &self->settings, NULL, &element->in, self->deinterlaces, &trial, &error)) {
     GST_INFO_OBJECT (self, "Negotiated %" GST_PTR_FORMAT " to %" GST_PTR_FORMAT, in, out);
@@ -214,7 +242,7 @@ stop (GstBaseTransform *transform)
   cudapipe_chain_editor_stop (self->editor);
   g_clear_pointer (&self->runner, cudapipe_runner_free);
   g_clear_pointer (&self->painter, cudapipe_painter_free);
-  g_clear_pointer (&self->deinterlacer, cudapipe_deinterlacer_free);
+  g_clear_pointer (&self->prepass, cudapipe_prepass_free);
   cudapipe_field_queue_clear (self->fields);
   self->deinterlaces = FALSE;
   g_clear_pointer (&self->chain, cudapipe_chain_unref);
@@ -301,14 +329,15 @@ cudapipe_process_class_init (CudapipeProcessClass *klass)
 
   cudapipe_element_class_add_pads (GST_ELEMENT_CLASS (klass),
       cudapipe_caps_offer_overlays (cudapipe_template_caps (
-          CUDAPIPE_MEDIA_VIDEO | CUDAPIPE_MEDIA_BAYER, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY)),
+          CUDAPIPE_MEDIA_VIDEO | CUDAPIPE_MEDIA_BAYER | CUDAPIPE_MEDIA_TENSOR,
+          GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY)),
       cudapipe_template_caps (
           CUDAPIPE_MEDIA_VIDEO | CUDAPIPE_MEDIA_TENSOR, GST_CAPS_FEATURE_MEMORY_CUDA_MEMORY));
   gst_element_class_set_static_metadata (GST_ELEMENT_CLASS (klass), "CUDA process",
       "Filter/Converter/Video/Scaler/Colorspace/Effect/Hardware",
       "Converts, deinterlaces, scales and crops frames on an NVIDIA GPU, runs built-in effects and "
       "your own CUDA "
-      "kernels on them, and makes tensors",
+      "kernels on them, and makes and reads tensors",
       CUDAPIPE_AUTHOR);
 }
 

@@ -9,6 +9,7 @@
 #include "render/graphics/boxes.h"
 #include "render/graphics/overlays.h"
 #include "render/runner.h"
+#include "render/unpack.h"
 #include "stage/chain-editor.h"
 #include "stage/element.h"
 #include "elements/process/caps.h"
@@ -34,10 +35,11 @@ typedef struct {
   CudapipeOrientation orientation;
   GstCaps *in_caps, *out_caps;
   GstCaps *offered_caps;   /* the outputs that downstream allowed in the last negotiation */
+  CudapipeLayout unpacked; /* the video that the engine sees in place of a tensor */
   CudapipeRequest request; /* what the caps decide */
   CudapipeRunner *runner;
   CudapipePainter *painter;
-  CudapipeDeinterlacer *deinterlacer;
+  CudapipePrepass *prepass;
   guint64 runner_stream_id; /* of the stream that those three belong to */
   CudapipeOverlays *overlays;
   CudapipeLabeller *labeller;

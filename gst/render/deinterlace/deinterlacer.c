@@ -1,59 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/deinterlace/deinterlacer.h"
 
-#include "memory/copy.h"
-#include "render/lone-kernel.h"
-
-struct CudapipeDeinterlacer {
-  CudapipeStream stream;
-  CudapipeWorkspace workspace;
-  CudapipeLoneKernel kernel;
-  CudapipeArea frame;
-};
-
-CudapipeDeinterlacer *
-cudapipe_deinterlacer_new (const CudapipeStream *stream)
-{
-  CudapipeDeinterlacer *deinterlacer = g_new0 (CudapipeDeinterlacer, 1);
-
-  deinterlacer->stream = *stream;
-  g_object_ref (stream->context);
-  cudapipe_workspace_init (&deinterlacer->workspace, &deinterlacer->stream);
-  return deinterlacer;
-}
-
-void
-cudapipe_deinterlacer_free (CudapipeDeinterlacer *deinterlacer)
-{
-  cudapipe_workspace_release (&deinterlacer->workspace, &deinterlacer->frame);
-  cudapipe_lone_kernel_release (&deinterlacer->kernel, &deinterlacer->workspace);
-  cudapipe_workspace_clear (&deinterlacer->workspace);
-  g_object_unref (deinterlacer->stream.context);
-  g_free (deinterlacer);
-}
-
-gboolean
-cudapipe_deinterlacer_prepare (CudapipeDeinterlacer *deinterlacer, guint *n_loaded, GError **error)
-{
-  return cudapipe_lone_kernel_load (&deinterlacer->kernel, deinterlacer->stream.context,
-      "deinterlace", "deinterlace", n_loaded, error);
-}
-
-gboolean
-cudapipe_deinterlacer_reserve_frame (CudapipeDeinterlacer *deinterlacer,
-    const CudapipeLayout *layout, CudapipePlanes *planes, GError **error)
-{
-  CudapipeLayout whole = cudapipe_layout_deinterlaced (layout);
-  GstVideoInfo placed = cudapipe_layout_device_info (&whole);
-
-  if (!cudapipe_workspace_reserve (
-          &deinterlacer->workspace, &deinterlacer->frame, placed.size, error))
-    return FALSE;
-  *planes = cudapipe_planes_at (
-      deinterlacer->frame.allocation->data, &placed, whole.n_planes, deinterlacer->stream.context);
-  return TRUE;
-}
-
 static CudapipeDeinterlaceArg
 describe_words (const CudapipeFormat *format)
 {
@@ -96,7 +43,7 @@ find_field (const CudapipeFieldPlanes *fields, int place)
 }
 
 gboolean
-cudapipe_deinterlacer_queue (CudapipeDeinterlacer *deinterlacer, const CudapipeFieldPlanes *fields,
+cudapipe_deinterlace (CudapipePrepass *prepass, const CudapipeFieldPlanes *fields,
     const CudapipePlanes *out, GError **error)
 {
   const CudapipeLayout *layout = fields->layout;
@@ -120,15 +67,9 @@ cudapipe_deinterlacer_queue (CudapipeDeinterlacer *deinterlacer, const CudapipeF
           layout, find_field (fields, place), p, whole.rows[p], argument.bottom ^ (place % 2));
     }
   }
-  return CUDAPIPE_CALL (error, cuLaunchKernel, deinterlacer->kernel.function,
-      (cudapipe_layout_longest_row (&whole) - 1) / block_bytes + 1,
-      (whole.height - 1) / (2 * CUDAPIPE_DEINTERLACE_THREADS_Y) + 1, whole.n_planes,
-      CUDAPIPE_DEINTERLACE_THREADS_X, CUDAPIPE_DEINTERLACE_THREADS_Y, 1, 0,
-      deinterlacer->stream.handle, (gpointer[]){ &argument }, NULL);
-}
-
-void
-cudapipe_deinterlacer_end_frame (CudapipeDeinterlacer *deinterlacer, CudapipeMark *end)
-{
-  cudapipe_workspace_end_frame (&deinterlacer->workspace, end);
+  return cudapipe_prepass_launch (prepass, CUDAPIPE_PREPASS_DEINTERLACE,
+      (guint[]){ (cudapipe_layout_longest_row (&whole) - 1) / block_bytes + 1,
+          (whole.height - 1) / (2 * CUDAPIPE_DEINTERLACE_THREADS_Y) + 1, whole.n_planes },
+      (guint[]){ CUDAPIPE_DEINTERLACE_THREADS_X, CUDAPIPE_DEINTERLACE_THREADS_Y }, &argument,
+      error);
 }

@@ -1,0 +1,4 @@
+engine_headers = [
+  'abi.h',
+  'unpack.cu',
+]
