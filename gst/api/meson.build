@@ -3,5 +3,6 @@ library_sources += files(
   'buffer.c',
   'dlpack.c',
   'frame.c',
+  'own-frame.c',
   'python-capsule.c',
 )

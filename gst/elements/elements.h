@@ -4,6 +4,7 @@
 
 #include <gst/gst.h>
 
+GType cudapipe_batch_get_type (void);
 GType cudapipe_upload_get_type (void);
 GType cudapipe_process_get_type (void);
 GType cudapipe_download_get_type (void);

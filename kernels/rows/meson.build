@@ -1,2 +1,6 @@
 engine_headers = [
+  'abi.h',
+  'batch.cuh',
+  'crop.cuh',
+  'numbers.cuh',
 ]

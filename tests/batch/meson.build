@@ -1,2 +1,4 @@
 black_box_tests += files(
+  'batch-rows.c',
+  'batch-sources.c',
 )

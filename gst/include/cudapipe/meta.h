@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reading what cudaprocess attaches to a buffer. */
+/* Reading what cudaprocess and cudabatch attach to a buffer. */
 #pragma once
 
 #include <cudapipe/error.h>
@@ -36,5 +36,29 @@ CUDAPIPE_API GstStructure *cudapipe_buffer_get_results (GstBuffer *buffer, GErro
  */
 CUDAPIPE_API gboolean cudapipe_buffer_get_letterbox (
     GstBuffer *buffer, double *scale_x, double *scale_y, double *pad_x, double *pad_y);
+
+/**
+ * cudapipe_buffer_get_n_rows:
+ * @buffer: a tensor from cudabatch, on the GPU or after cudadownload
+ *
+ * Returns: how many of its rows, from the first, hold a frame; 0 for any other buffer
+ */
+CUDAPIPE_API guint cudapipe_buffer_get_n_rows (GstBuffer *buffer);
+
+/**
+ * cudapipe_buffer_get_row:
+ * @buffer: a tensor from cudabatch, on the GPU or after cudadownload
+ * @row: a row's number
+ *
+ * The frame that a row was made of: on the GPU, at its own size, and with its own caps, segment and
+ * timestamps. Others hold it too, so do not change it.
+ *
+ * The sample's info has `pad`, the number of its sink pad (a guint); `arrival`, the
+ * g_get_monotonic_time() at which it was queued (a gint64); and the doubles `scale-x`, `scale-y`,
+ * `pad-x` and `pad-y`, as for cudapipe_buffer_get_letterbox().
+ *
+ * Returns: (transfer full) (nullable): the frame, or %NULL for a row that is not in use
+ */
+CUDAPIPE_API GstSample *cudapipe_buffer_get_row (GstBuffer *buffer, guint row);
 
 G_END_DECLS

@@ -1,2 +1,6 @@
 library_sources += files(
+  'batch.c',
+  'crop.c',
+  'kernels.c',
+  'row.c',
 )

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Reads the boxes and classes that a model has left on the GPU. Any bits may be there. */
+#pragma once
+
+#include <cudapipe/pass/basics.cuh>
+#include <cudapipe/rows/abi.h>
+
+namespace cudapipe
+{
+CUDAPIPE_INLINE float
+from_half_bits (unsigned bits)
+{
+  unsigned size = (bits & 0x7FFF) << 13;
+  float value =
+      size >= 0x0F800000 ? __uint_as_float (size | 0x7F800000) : __uint_as_float (size) * 0x1p112f;
+
+  return bits & 0x8000 ? -value : value;
+}
+
+CUDAPIPE_INLINE float
+read_number (const CudapipeNumbersArg &numbers, int row, int column)
+{
+  int i = row * numbers.n_columns + column;
+
+  switch (numbers.type) {
+    case CUDAPIPE_NUMBER_FLOAT16:
+      return from_half_bits (((const unsigned short *) numbers.data)[i]);
+    case CUDAPIPE_NUMBER_FLOAT32:
+      return ((const float *) numbers.data)[i];
+    case CUDAPIPE_NUMBER_FLOAT64:
+      return ((const double *) numbers.data)[i];
+    case CUDAPIPE_NUMBER_UINT8:
+      return ((const unsigned char *) numbers.data)[i];
+    case CUDAPIPE_NUMBER_INT32:
+      return ((const int *) numbers.data)[i];
+    default:
+      return ((const long long *) numbers.data)[i];
+  }
+}
+
+// The first number of a row if it is a whole one below `count`, and otherwise -1.
+CUDAPIPE_INLINE int
+read_index (const CudapipeNumbersArg &numbers, int row, int count)
+{
+  float number = read_number (numbers, row, 0);
+
+  return number >= 0 && number < count && number == floorf (number) ? (int) number : -1;
+}
+} // namespace cudapipe
