@@ -3,6 +3,7 @@ library_sources += files(
   'buffer.c',
   'dlpack.c',
   'frame.c',
+  'letterbox.c',
   'own-frame.c',
   'python-capsule.c',
 )

@@ -2,8 +2,8 @@
 /* The metas and the message that cudaprocess adds. cudapipe/meta.h reads them. */
 #pragma once
 
+#include "api/letterbox.h"
 #include "effects/chain.h"
-#include "video/placement.h"
 #include "cuda/deferred.h"
 
 void cudapipe_register_metas (void);
@@ -14,6 +14,3 @@ void cudapipe_add_results_meta (GstBuffer *buffer, CudapipeChain *chain, GstMemo
 /* Has `queue` post the results on the element's bus when they have arrived. */
 void cudapipe_post_results (GstElement *element, GstClockTime timestamp, CudapipeChain *chain,
     GstMemory *memory, CudapipeWorkQueue *queue, CudapipeMark *end);
-
-void cudapipe_add_letterbox_meta (
-    GstBuffer *buffer, const CudapipePlacement *placement, int in_width, int in_height);

@@ -40,6 +40,16 @@ read_style (const CudapipeLink *link, GstClockTime stream_time)
   return style;
 }
 
+void
+cudapipe_palette_color (guint number, float color[4])
+{
+  guint32 rgb = palette[number % G_N_ELEMENTS (palette)];
+
+  for (int c = 0; c < 3; c++)
+    color[c] = (rgb >> (16 - 8 * c) & 255) / 255.0f;
+  color[3] = 1;
+}
+
 /* The colour of a label is the same in every run, which its quark is not. */
 static CudapipeGraphic
 outline_of (const CudapipeLabelledBox *region, const Style *style, const GstVideoRectangle *area)
@@ -48,10 +58,11 @@ outline_of (const CudapipeLabelledBox *region, const Style *style, const GstVide
   CudapipeGraphic outline = { area->x + box->x, area->y + box->y, area->x + box->x + box->width,
     area->y + box->y + box->height, style->thickness };
   guint number = region->label ? g_str_hash (g_quark_to_string (region->label)) : 0;
-  guint32 rgb = palette[number % G_N_ELEMENTS (palette)];
-  const float own[4] = { (rgb >> 16) / 255.0f, (rgb >> 8 & 255) / 255.0f, (rgb & 255) / 255.0f, 1 };
 
-  memcpy (outline.color, style->color[3] > 0 ? style->color : own, sizeof own);
+  if (style->color[3] > 0)
+    memcpy (outline.color, style->color, sizeof outline.color);
+  else
+    cudapipe_palette_color (number, outline.color);
   return outline;
 }
 

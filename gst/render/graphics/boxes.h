@@ -7,6 +7,9 @@
 #include "render/graphics/labels.h"
 #include "render/graphics/painter.h"
 
+/* Opaque colours that are easy to tell apart. They repeat. */
+void cudapipe_palette_color (guint number, float color[4]);
+
 /* How many of the chain's effects are `boxes`. */
 guint cudapipe_chain_count_boxes (const CudapipeChain *chain);
 
