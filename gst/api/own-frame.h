@@ -10,7 +10,8 @@ GstBuffer *cudapipe_own_frame_new (
     CudapipeContext *context, const CudapipeLayout *layout, GError **error);
 
 /* Whether a kernel in this context can read the planes where they are. */
-gboolean cudapipe_planes_suit_kernels (const CudapipePlanes *planes, const CudapipeContext *context);
+gboolean cudapipe_planes_suit_kernels (
+    const CudapipePlanes *planes, const CudapipeContext *context);
 
 /* Takes `from`, which may be anywhere, and queues a copy with its flags, timestamps and metas. */
 GstBuffer *cudapipe_own_frame_copy (CudapipeAccess *from, const CudapipeLayout *layout,

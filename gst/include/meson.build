@@ -22,7 +22,8 @@ introspection = introspection.require(get_option('b_sanitize') == 'none',
 typelib = []
 if introspection.allowed()
   typelib = import('gnome').generate_gir(libcudapipe,
-    sources: files('cudapipe/buffer.h', 'cudapipe/context.h', 'cudapipe/cudapipe.h',
+    sources: files('cudapipe/buffer.h', 'cudapipe/context.h', 'cudapipe/converter.h',
+      'cudapipe/cudapipe.h',
       'cudapipe/dlpack.h', 'cudapipe/error.h', 'cudapipe/frame.h', 'cudapipe/meta.h'),
     namespace: 'Cudapipe',
     nsversion: '1.0',

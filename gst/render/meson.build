@@ -68,6 +68,7 @@ foreach path, its_forms : {
     'pass/common': forms,
     'pass/generic': ['ptx'],
     'pass/weights': forms,
+    'rows/annotate': forms,
     'tensors/unpack': forms,
   }
   kernel = fs.name(path)

@@ -42,3 +42,27 @@ typedef struct {
   int antialias, add_borders;
   unsigned row_size; /* in bytes */
 } CudapipeCropArg;
+
+/* A hidden box shows a picture of itself that is this many pixels wide and high. */
+#define CUDAPIPE_THUMBNAIL_SIDE 8
+#define CUDAPIPE_GRAPHICS_PER_BOX 3
+#define CUDAPIPE_N_CLASS_COLORS 11
+
+typedef struct {
+  int is_hidden;
+  int first_pixel, width, height; /* of its label; the width is 0 if it has none */
+} CudapipeClassArg;
+
+typedef struct {
+  CudapipeNumbersArg boxes, classes; /* with no classes, every box has class 0 */
+  const CudapipeClassArg *known;
+  const unsigned *labels;
+  int n_known, n_frames;
+  const int *sizes; /* the width and height of each frame */
+  int thickness;
+  float colors[CUDAPIPE_N_CLASS_COLORS][4];
+
+  char *graphics;             /* filled in: a list of CudapipeGraphic for each frame */
+  float *to_hide;             /* filled in: the boxes to make thumbnails of */
+  const unsigned *thumbnails; /* where those will be */
+} CudapipeAnnotateArg;

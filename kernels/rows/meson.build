@@ -1,5 +1,6 @@
 engine_headers = [
   'abi.h',
+  'annotate.cu',
   'batch.cuh',
   'crop.cuh',
   'numbers.cuh',

@@ -2,21 +2,11 @@
 /* Reads the boxes and classes that a model has left on the GPU. Any bits may be there. */
 #pragma once
 
-#include <cudapipe/pass/basics.cuh>
+#include <cudapipe/pass/format.cuh>
 #include <cudapipe/rows/abi.h>
 
 namespace cudapipe
 {
-CUDAPIPE_INLINE float
-from_half_bits (unsigned bits)
-{
-  unsigned size = (bits & 0x7FFF) << 13;
-  float value =
-      size >= 0x0F800000 ? __uint_as_float (size | 0x7F800000) : __uint_as_float (size) * 0x1p112f;
-
-  return bits & 0x8000 ? -value : value;
-}
-
 CUDAPIPE_INLINE float
 read_number (const CudapipeNumbersArg &numbers, int row, int column)
 {

@@ -13,7 +13,8 @@ assert_row_matches (
   g_autoptr (GstSample) row = cudapipe_buffer_get_row (tensor, number);
   const RefFrame *in = feeds[pad_of_row (row)]->frame;
   g_autoptr (RefFrame) got = read_row (tensor, number, shorthand);
-  g_autoptr (RefFrame) original = read_frame (gst_sample_get_caps (row), gst_sample_get_buffer (row));
+  g_autoptr (RefFrame) original =
+      read_frame (gst_sample_get_caps (row), gst_sample_get_buffer (row));
 
   assert_matches_reference (got, in, properties, "a row");
   assert_same_samples (original, in, "the original frame");
@@ -100,7 +101,7 @@ the_meta_gives_each_rows_time_and_letterbox (void)
 
   g_autoptr (GstSample) batch = pull_batch (playback);
   g_autoptr (GstBuffer) copy = gst_buffer_copy (gst_sample_get_buffer (batch));
-  assert_equals_uint64 (GST_BUFFER_PTS (copy), 5);
+  assert_equals_uint64 (GST_BUFFER_PTS (copy), 7);
   for (guint i = 0; i < 2; i++) {
     g_autoptr (GstSample) row = cudapipe_buffer_get_row (copy, i);
     double scale_x = 0, scale_y = 0, pad_x = 0, pad_y = 0;

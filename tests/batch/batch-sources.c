@@ -217,7 +217,8 @@ held_batches_keep_nothing_of_a_small_pool (void)
   GstStructure *config = gst_buffer_pool_get_config (pool);
 
   gst_buffer_pool_config_set_params (config, NULL, feed->frame->size, 1, 1);
-  fail_unless (gst_buffer_pool_set_config (pool, config) && gst_buffer_pool_set_active (pool, TRUE));
+  fail_unless (
+      gst_buffer_pool_set_config (pool, config) && gst_buffer_pool_set_active (pool, TRUE));
   for (guint i = 0; i < 5; i++) {
     GstBuffer *buffer = NULL;
 

@@ -144,7 +144,8 @@ set_caps (CudapipeBatch *self, CudapipeBatchPad *pad, GstEvent *event)
   GstCaps *caps = NULL;
 
   gst_event_parse_caps (event, &caps);
-  gst_caps_replace (&pad->caps, cudapipe_layout_from_caps (&pad->layout, caps, &error) ? caps : NULL);
+  gst_caps_replace (
+      &pad->caps, cudapipe_layout_from_caps (&pad->layout, caps, &error) ? caps : NULL);
   if (error)
     refuse (self, pad, error);
   return error == NULL;

@@ -57,12 +57,10 @@ start_stream (CudapipeBatch *self)
   gst_pad_push_event (self->source, gst_event_new_segment (&segment));
 }
 
-/* The earliest running time of its frames, but never before that of the last batch. */
+/* The latest running time so far, which a source that starts again cannot hold back. */
 static GstClockTime
 find_time (CudapipeBatch *self, const GPtrArray *arrivals)
 {
-  GstClockTime earliest = GST_CLOCK_TIME_NONE;
-
   for (guint i = 0; i < arrivals->len; i++) {
     const CudapipeArrival *arrival = arrivals->pdata[i];
     GstClockTime time = arrival->segment.format == GST_FORMAT_TIME
@@ -70,10 +68,9 @@ find_time (CudapipeBatch *self, const GPtrArray *arrivals)
               &arrival->segment, GST_FORMAT_TIME, GST_BUFFER_PTS (arrival->buffer))
         : GST_CLOCK_TIME_NONE;
 
-    earliest = MIN (earliest, time);
+    if (GST_CLOCK_TIME_IS_VALID (time))
+      self->last_time = MAX (self->last_time, time);
   }
-  if (GST_CLOCK_TIME_IS_VALID (earliest))
-    self->last_time = MAX (self->last_time, earliest);
   return self->last_time;
 }
 

@@ -6,6 +6,7 @@
 
 #include <cudapipe/buffer.h>
 #include <cudapipe/context.h>
+#include <cudapipe/converter.h>
 #include <cudapipe/dlpack.h>
 #include <cudapipe/error.h>
 #include <cudapipe/frame.h>

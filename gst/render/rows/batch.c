@@ -122,7 +122,8 @@ fill_tables (CudapipeBatcher *batcher, Geometry *geometry, gsize size, GError **
   if (pass->n_entries == 0)
     return TRUE;
   CUfunction function = cudapipe_row_kernels_load_weights (batcher->kernels, error);
-  if (!function || !cudapipe_workspace_reserve (&batcher->workspace, &geometry->tables, size, error))
+  if (!function ||
+      !cudapipe_workspace_reserve (&batcher->workspace, &geometry->tables, size, error))
     return FALSE;
 
   for (int kind = 0; kind < 2; kind++) {

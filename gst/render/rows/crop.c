@@ -48,13 +48,13 @@ launch (const CudapipeCrop *crop, guint first_frame, CudapipeRowKernels *kernels
   g_autofree char *source = cudapipe_crop_source (request);
   CUfunction function = cudapipe_row_kernels_load (kernels, source, error);
   CudapipeCropArg argument = { crop->boxes, crop->n_frames, first_frame, request->options.antialias,
-    crop->add_borders, crop->tensor->row.info.size };
+    crop->add_borders, crop->row_size };
 
   return function &&
       CUDAPIPE_CALL (error, cuLaunchKernel, function,
           (request->out.width - 1) / (THREADS_X * BLOCK_WIDTH) + 1,
-          (request->out.height - 1) / THREADS_Y + 1, crop->tensor->n_rows, THREADS_X, THREADS_Y, 1,
-          0, stream, (gpointer[]){ &frames, &argument }, NULL);
+          (request->out.height - 1) / THREADS_Y + 1, crop->boxes.n_rows, THREADS_X, THREADS_Y, 1, 0,
+          stream, (gpointer[]){ &frames, &argument }, NULL);
 }
 
 gboolean

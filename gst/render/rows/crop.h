@@ -11,8 +11,8 @@ typedef struct {
   guint n_frames;
   CudapipeNumbersArg boxes; /* one for each row of the tensor */
   gboolean add_borders;
-  const CudapipeRowTensor *tensor;
   CUdeviceptr out;
+  gsize row_size; /* in bytes */
 } CudapipeCrop;
 
 /* The kernel's source for frames of this request. */

@@ -1,6 +1,7 @@
 library_sources += files(
   'batch.c',
   'crop.c',
+  'draw.c',
   'kernels.c',
   'row.c',
 )

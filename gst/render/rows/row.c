@@ -34,6 +34,7 @@ cudapipe_row_tensor_init (CudapipeRowTensor *tensor, const GstCaps *caps, GError
     return CUDAPIPE_FAIL (error, FRAME,
         "The tensor has %" G_GUINT64_FORMAT " rows, but the limit is %d.", n_rows,
         CUDAPIPE_MAX_ROWS);
+  tensor->whole.format = tensor->row.format;
   tensor->n_rows = n_rows;
   return TRUE;
 }
