@@ -321,3 +321,18 @@ cudapipe_settings_check_for_tensor (const CudapipeSettings *settings, GError **e
   }
   return TRUE;
 }
+
+gboolean
+cudapipe_settings_suit_tensor (const CudapipeSettings *settings, const CudapipeLayout *layout,
+    CudapipeOptions *options, GError **error)
+{
+  if (layout->media != CUDAPIPE_MEDIA_TENSOR)
+    return TRUE;
+  if (layout->format.model == CUDAPIPE_MODEL_GRAY) {
+    options->channel_order = CUDAPIPE_CHANNEL_ORDER_RGB;
+    if (settings->n_means > 1 || settings->n_stds > 1)
+      return CUDAPIPE_FAIL (
+          error, MISUSE, "The tensor has one channel, so mean and std take one number each.");
+  }
+  return cudapipe_settings_check_for_tensor (settings, error);
+}

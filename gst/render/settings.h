@@ -37,3 +37,6 @@ gboolean cudapipe_settings_copy_property (
 GParamSpec *const *cudapipe_settings_get_specs (void);
 
 gboolean cudapipe_settings_check_for_tensor (const CudapipeSettings *settings, GError **error);
+/* If the layout is a tensor's, checks the settings for it, and suits `options` to its channels. */
+gboolean cudapipe_settings_suit_tensor (const CudapipeSettings *settings,
+    const CudapipeLayout *layout, CudapipeOptions *options, GError **error);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The one exception of this package."""
+"""The exceptions of this package."""
 
 
 class Error(RuntimeError):
@@ -12,3 +12,13 @@ class Error(RuntimeError):
         super().__init__(f"{element}: {message}" if element else message)
         self.element = element
         self.debug = debug
+
+
+class SourceError(Error):
+    """Trouble with one of several sources. `source` is its id, and `uri` has no credentials."""
+
+    def __init__(self, source: int, uri: str, cause: str) -> None:
+        super().__init__(f"Source {source} ({uri}): {cause}")
+        self.source = source
+        self.uri = uri
+        self.cause = cause

@@ -97,6 +97,9 @@ class Plane:
             )
         except GLib.Error as error:
             raise BufferError(error.message) from None
+        return self._to_capsule(managed, versioned)
+
+    def _to_capsule(self, managed: int, versioned: bool) -> Any:
         return to_capsule(managed, versioned)
 
 
@@ -133,6 +136,10 @@ class Frame(Plane):
     def __init__(self, sample: Gst.Sample) -> None:
         super().__init__(sample.get_buffer(), sample.get_caps(), Cudapipe.WHOLE_FRAME)
         self._segment = sample.get_segment()
+
+    def to_sample(self) -> Gst.Sample:
+        """A sample that shares its buffer."""
+        return Gst.Sample.new(self.buffer, self.caps, self._segment, None)
 
     @property
     def pts(self) -> int | None:

@@ -23,7 +23,7 @@ def _parse(caps: Gst.Caps | str) -> Gst.Caps:
     return parsed
 
 
-def _guess_caps(shape: tuple[int, ...]) -> str:
+def guess_caps(shape: tuple[int, ...]) -> str:
     match shape:
         case (height, width):
             name = "GRAY8"
@@ -38,14 +38,18 @@ def _guess_caps(shape: tuple[int, ...]) -> str:
     )
 
 
-def _share(array: Any, caps: Gst.Caps) -> Gst.Buffer:
+def export(array: Any, stream: int) -> tuple[list[Any], int]:
+    """A list that holds the array's capsule, and the address of its DLTensor."""
     # An unversioned capsule points straight at its DLTensor. It is never marked as used, so
     # dropping it calls the producer's deleter.
-    held = [array.__dlpack__(stream=DEFAULT_STREAM)]
+    held = [array.__dlpack__(stream=stream)]
+    return held, _get_pointer(held[0], b"dltensor")
+
+
+def share(held: list[Any], tensor: int, caps: Gst.Caps, stream: int) -> Gst.Buffer:
+    """Makes a buffer of what `export` gave."""
     try:
-        return Cudapipe.buffer_new_from_dlpack(
-            _get_pointer(held[0], b"dltensor"), caps, DEFAULT_STREAM, held.clear
-        )
+        return Cudapipe.buffer_new_from_dlpack(tensor, caps, stream, held.clear)
     except GLib.Error as error:
         held.clear()
         raise Error(error.message) from None
@@ -73,6 +77,13 @@ def _add_regions(buffer: Gst.Buffer, caps: Gst.Caps, regions: Any) -> None:
             )
 
 
+def check_on_gpu(array: Any) -> None:
+    if not hasattr(array, "__dlpack_device__"):
+        raise TypeError(f"A {type(array).__name__} is not an array that supports DLPack.")
+    if array.__dlpack_device__()[0] != CUDA_DEVICE:
+        raise Error("The array is not in a GPU's memory. Move it there first.")
+
+
 def wrap(
     array: Any, caps: Gst.Caps | str | None = None, *, pts: int | None = None, regions: Any = None
 ) -> Gst.Sample:
@@ -89,14 +100,11 @@ def wrap(
         caps = array.caps
         buffer = array.buffer.copy_region(_SHALLOW, 0, array.buffer.get_size())
     else:
-        if not hasattr(array, "__dlpack_device__"):
-            raise TypeError(f"A {type(array).__name__} is not an array that supports DLPack.")
-        if array.__dlpack_device__()[0] != CUDA_DEVICE:
-            raise Error("The array is not in a GPU's memory. Move it there first.")
+        check_on_gpu(array)
         if caps is None and not hasattr(array, "shape"):
             raise Error(f"A {type(array).__name__} does not tell its shape, so give its caps.")
-        caps = _parse(_guess_caps(tuple(array.shape)) if caps is None else caps)
-        buffer = _share(array, caps)
+        caps = _parse(guess_caps(tuple(array.shape)) if caps is None else caps)
+        buffer = share(*export(array, DEFAULT_STREAM), caps, DEFAULT_STREAM)
     if pts is not None:
         buffer.pts = pts
     if regions is not None:

@@ -126,6 +126,7 @@ other_formats_and_tensors (void)
     { "I420 70x50", "uint8", "3:21:17", "method=bicubic add-borders=false" },
     { "P010_10LE 90x44", "float32", "33:9:3", "method=area" },
     { "v210 96x20", "float32", "3:40:40", "method=lanczos" },
+    { "NV12 40x30", "float32", "20:15:1", "channel-order=bgr" },
     { "GRAY8 31x33", "uint8", "31:33:3", "" },
     { "YUY2 1200x900", "float16", "3:8:8", "" },
   };

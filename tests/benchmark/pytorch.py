@@ -45,13 +45,16 @@ class Eager:
         down = (torch.arange(HEIGHT) + 0.5) * 2 / HEIGHT - 1
         self.sites = torch.stack(torch.meshgrid(across, down, indexing="xy"), -1)[None].to(device)
 
-    def __call__(self, nv12: torch.Tensor) -> torch.Tensor:
+    def decode(self, nv12: torch.Tensor) -> torch.Tensor:
         chroma = nv12[HEIGHT:].view(1, HEIGHT // 2, WIDTH // 2, 2).permute(0, 3, 1, 2).float()
         chroma = functional.grid_sample(
             chroma, self.sites, padding_mode="border", align_corners=False
         )
         yuv = torch.cat([nv12[None, :HEIGHT].float(), chroma[0]])
-        rgb = torch.addmm(self.offset, self.matrix, yuv.reshape(3, -1)).view(1, 3, HEIGHT, WIDTH)
+        return torch.addmm(self.offset, self.matrix, yuv.reshape(3, -1)).view(1, 3, HEIGHT, WIDTH)
+
+    def __call__(self, nv12: torch.Tensor) -> torch.Tensor:
+        rgb = self.decode(nv12)
         height = SIDE * HEIGHT // WIDTH
         picture = functional.interpolate(rgb, (height, SIDE), mode="bilinear", antialias=True)
         border = (SIDE - height) // 2

@@ -13,7 +13,8 @@ python_env.prepend('GI_TYPELIB_PATH', meson.project_build_root() / 'include')
 python_env.set('PYTHONDONTWRITEBYTECODE', '1')
 python_env.set('CUDAPIPE_EMULATOR_DEVICES', '2')
 
-foreach name : ['dlpack', 'frameworks', 'pipeline', 'playback', 'process_life']
+foreach name : ['converter', 'dlpack', 'frameworks', 'pipeline', 'playback', 'process_life',
+    'sources']
   test('python-' + name.replace('_', '-'), python, args: files(name + '.py'), env: python_env,
     depends: typelib, suite: 'python', protocol: 'tap', timeout: 900)
 endforeach

@@ -55,21 +55,6 @@ picture_info (const CudapipeLayout *layout)
   return info;
 }
 
-static gboolean
-suit_options_to_tensor (const CudapipeSettings *settings, const CudapipeLayout *layout,
-    CudapipeOptions *options, GError **error)
-{
-  if (layout->media != CUDAPIPE_MEDIA_TENSOR)
-    return TRUE;
-  if (layout->format.model == CUDAPIPE_MODEL_GRAY) {
-    options->channel_order = CUDAPIPE_CHANNEL_ORDER_RGB;
-    if (settings->n_means > 1 || settings->n_stds > 1)
-      return CUDAPIPE_FAIL (
-          error, MISUSE, "The tensor has one channel, so mean and std take one number each.");
-  }
-  return cudapipe_settings_check_for_tensor (settings, error);
-}
-
 gboolean
 cudapipe_process_make_request (const CudapipeProcess *self, const CudapipeSettings *settings,
     GstBuffer *buffer, const CudapipeLayout *layout, gboolean deinterlaced,
@@ -87,8 +72,8 @@ cudapipe_process_make_request (const CudapipeProcess *self, const CudapipeSettin
   request->in.height = info.height;
   request->options = settings->options;
   request->interlaced = !deinterlaced && is_interlaced (layout, buffer);
-  return suit_options_to_tensor (settings, layout, &request->options, error) &&
-      suit_options_to_tensor (settings, &self->parent.out, &request->options, error) &&
+  return cudapipe_settings_suit_tensor (settings, layout, &request->options, error) &&
+      cudapipe_settings_suit_tensor (settings, &self->parent.out, &request->options, error) &&
       cudapipe_request_place (request, &visible, &framing, &info, &self->parent.out.info, error);
 }
 

@@ -28,7 +28,7 @@ cudapipe_row_tensor_init (CudapipeRowTensor *tensor, const GstCaps *caps, GError
   if (!n_rows || !tensor->row.width || n_rows * tensor->row.info.size != tensor->whole.info.size)
     return CUDAPIPE_FAIL (error, FRAME,
         "types=%s, dimensions=%s is not a batch of pictures. It must be float32, float16 or uint8, "
-        "with dimensions W:H:3:N (NCHW) or 3:W:H:N (NHWC).",
+        "with dimensions W:H:3:N (NCHW), 3:W:H:N (NHWC) or W:H:1:N.",
         gst_structure_get_string (structure, "types"), dimensions);
   if (n_rows > CUDAPIPE_MAX_ROWS)
     return CUDAPIPE_FAIL (error, FRAME,
@@ -61,7 +61,7 @@ cudapipe_request_for_buffer (CudapipeRequest *request, GstBuffer *buffer, const 
       ? GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED)
       : GST_VIDEO_INFO_IS_INTERLACED (&in->info);
   return cudapipe_request_set_caps (request, in, in_caps, out, out_caps, error) &&
-      (!request->out.is_tensor || cudapipe_settings_check_for_tensor (settings, error)) &&
+      cudapipe_settings_suit_tensor (settings, out, &request->options, error) &&
       cudapipe_request_place (request, &visible, &settings->framing, &in->info, &out->info, error);
 }
 
