@@ -235,6 +235,16 @@ declare_previous (CudapipeDeclarations *self, const char *text, GError **error)
 }
 
 static gboolean
+declare_input (CudapipeDeclarations *self, const char *text, GError **error)
+{
+  Layout layout = param_layouts[CUDAPIPE_PARAM_IMAGE];
+  g_autofree char *name = NULL;
+
+  return take_name (&text, &name, error) &&
+      add_field (self, CUDAPIPE_FIELD_INPUT, name, layout, error) != NULL;
+}
+
+static gboolean
 declare_regions (CudapipeDeclarations *self, const char *text, GError **error)
 {
   Layout layout = { "Regions", sizeof (CudapipeRegionsArg), 8 };
@@ -428,6 +438,7 @@ static const struct {
   { "regions", declare_regions },
   { "result", declare_result, TRUE },
   { "buffer", declare_buffer, TRUE },
+  { "input", declare_input, TRUE },
   { "alpha", declare_alpha },
   { "fields", declare_fields },
   { "passes", declare_passes, FALSE, "filter" },

@@ -8,3 +8,4 @@ GType cudapipe_batch_get_type (void);
 GType cudapipe_upload_get_type (void);
 GType cudapipe_process_get_type (void);
 GType cudapipe_download_get_type (void);
+GType cudapipe_mix_get_type (void);

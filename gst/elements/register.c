@@ -27,6 +27,7 @@ cudapipe_register_elements (GstPlugin *plugin)
 
   return gst_element_register (plugin, "cudapipeupload", GST_RANK_NONE, upload) &&
       gst_element_register (plugin, "cudaprocess", GST_RANK_NONE, cudapipe_process_get_type ()) &&
+      gst_element_register (plugin, "cudamix", GST_RANK_NONE, cudapipe_mix_get_type ()) &&
       gst_element_register (plugin, "cudapipedownload", GST_RANK_NONE, download) &&
       gst_element_register (plugin, "cudabatch", GST_RANK_NONE, cudapipe_batch_get_type ()) &&
       gst_element_register (plugin, "cudaupload", GST_RANK_NONE, alias_of (upload)) &&

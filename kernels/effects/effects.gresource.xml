@@ -16,6 +16,7 @@
     <file>grayscale.cu</file>
     <file>histogram.cu</file>
     <file>invert.cu</file>
+    <file>key.cu</file>
     <file>lut3d.cu</file>
     <file>median.cu</file>
     <file>overlay.cu</file>
@@ -23,6 +24,7 @@
     <file>remap.cu</file>
     <file>sharpen.cu</file>
     <file>sobel.cu</file>
+    <file>transition.cu</file>
     <file>undistort.cu</file>
     <file>warp.cu</file>
     <file>whitebalance.cu</file>

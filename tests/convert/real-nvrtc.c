@@ -128,7 +128,7 @@ every_built_in_effect (void)
 {
   g_auto (GStrv) names = cudapipe_built_in_names ();
 
-  assert_equals_int (g_strv_length (names), 25);
+  assert_equals_int (g_strv_length (names), 27);
   for (guint i = 0; names[i]; i++)
     compile_launches (same_size (VIDEO ("NV12", HD), VIDEO ("NV12", HD)),
         (CudapipeChainSettings){ .effects = names[i] });

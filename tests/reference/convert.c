@@ -101,8 +101,8 @@ decode_channel (const RefFrame *in, int channel, const gboolean kept[2])
   return plane;
 }
 
-static void
-encode_video (RefPlane picture[4], const RefFrame *in, RefFrame *out, const gboolean kept[2],
+void
+ref_encode_video (RefPlane picture[4], const RefFrame *in, RefFrame *out, const gboolean kept[2],
     RefLegalize legalize)
 {
   GstVideoColorMatrix matrix = out->color.matrix ? out->color.matrix : in->color.matrix;
@@ -234,16 +234,11 @@ weight_by_alpha (RefPlane picture[4], int power)
 }
 
 void
-ref_convert (const RefFrame *in, const RefOptions *options, RefFrame *out)
+ref_read_picture (RefPlane picture[4], const RefFrame *in, const GstVideoRectangle *crop,
+    const GstVideoRectangle *target, const gboolean kept[2], const RefOptions *options)
 {
-  const int border_shifts[] = { 16, 8, 0, 24 };
-  const Geometry geometry = plan_geometry (in, out, options);
-  const GstVideoRectangle *crop = &geometry.crop, *target = &geometry.target;
-  RefPlane picture[4];
-  double border[4];
-
   for (int c = 0; c < 4; c++)
-    picture[c] = decode_channel (in, c, geometry.kept);
+    picture[c] = decode_channel (in, c, kept);
   if (ref_format_is_yuv (&in->format))
     yuv_to_rgb (picture, luma_weights (in->color.matrix));
 
@@ -257,6 +252,18 @@ ref_convert (const RefFrame *in, const RefOptions *options, RefFrame *out)
   }
   if (options->weights_by_alpha)
     weight_by_alpha (picture, -1);
+}
+
+void
+ref_convert (const RefFrame *in, const RefOptions *options, RefFrame *out)
+{
+  const int border_shifts[] = { 16, 8, 0, 24 };
+  const Geometry geometry = plan_geometry (in, out, options);
+  const GstVideoRectangle *crop = &geometry.crop, *target = &geometry.target;
+  RefPlane picture[4];
+  double border[4];
+
+  ref_read_picture (picture, in, crop, target, geometry.kept, options);
   ref_convert_light (picture, in, out, options);
   for (int c = 0; c < 4; c++)
     border[c] = (options->border_color >> border_shifts[c] & 0xff) / 255.0;
@@ -267,7 +274,7 @@ ref_convert (const RefFrame *in, const RefOptions *options, RefFrame *out)
   if (out->is_tensor)
     encode_tensor (picture, in, options, out);
   else
-    encode_video (picture, in, out, geometry.kept, options->legalize);
+    ref_encode_video (picture, in, out, geometry.kept, options->legalize);
   for (int c = 0; c < 4; c++)
     ref_plane_clear (&picture[c]);
 }

@@ -20,3 +20,10 @@ void ref_scale (
 void ref_place_graphic (double rgb[3], const RefFrame *frame);
 void ref_convert_light (
     RefPlane picture[4], const RefFrame *in, const RefFrame *out, const RefOptions *options);
+
+/* Decodes, crops, turns and scales a frame, to the size of `target`. */
+void ref_read_picture (RefPlane picture[4], const RefFrame *in, const GstVideoRectangle *crop,
+    const GstVideoRectangle *target, const gboolean kept[2], const RefOptions *options);
+/* Fills `out`, and uses up the picture's values. */
+void ref_encode_video (RefPlane picture[4], const RefFrame *in, RefFrame *out,
+    const gboolean kept[2], RefLegalize legalize);

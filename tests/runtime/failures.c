@@ -236,6 +236,23 @@ a_kernel_between_the_transfers (void)
              " kernel::mask=3 ! cudapipedownload ! numberedsink name=sink max-mask=3");
 }
 
+#define RGBA_UP " ! video/x-raw,format=RGBA ! cudapipeupload"
+
+/* A short run leaves out the calls that the mix makes only through what the others use too. */
+static void
+a_mix_of_two_sources (void)
+{
+  static const char *const own_calls[] = { "cuLaunchKernel", "cuMemcpyHtoDAsync", "cuMemAlloc",
+    "cuModuleLoadData", "cuModuleGetFunction" };
+
+  for (guint i = 0; i < test_length (G_N_ELEMENTS (own_calls), 1); i++)
+    fail_each_call (test_length (FALSE, TRUE) ? "*" : own_calls[i],
+        SOURCE RGBA_UP
+        " ! cudamix name=mix sink_0::operator=source sink_0::zorder=9 ! "
+        "cudapipedownload ! numberedsink name=sink by-time=true numberedsrc num-buffers=2" RGBA_UP
+        " ! mix.");
+}
+
 /* The first width has no padding, so it takes the other kind of copy. */
 static void
 copies_between_two_gpus (void)
@@ -253,4 +270,4 @@ copies_between_two_gpus (void)
 }
 
 TEST_MAIN (TEST (copies_between_two_gpus), TEST (transfers_from_a_source_with_its_own_memory),
-    TEST (a_kernel_between_the_transfers))
+    TEST (a_kernel_between_the_transfers), TEST (a_mix_of_two_sources))

@@ -13,6 +13,7 @@
  *   pause-us=N       sleeps before it reads a frame
  *   max-mask=N       see assert_numbered_masked
  *   join=true        may join a stream in the middle
+ *   by-time=true     takes a frame's number from its timestamp, for a mixer, which sets no offset
  *   stall=true       takes no frame until this is unset, or a flush */
 #pragma once
 

@@ -12,13 +12,14 @@ enum {
   PROP_PAUSE_US,
   PROP_MAX_MASK,
   PROP_JOIN,
+  PROP_BY_TIME,
   PROP_STALL
 };
 
 typedef struct {
   GstBaseSink parent;
   guint hold, pause_us, max_mask;
-  gboolean join;
+  gboolean join, by_time;
 
   GstCaps *caps;
   guint64 next;
@@ -57,10 +58,13 @@ wait_while_stalled (NumberedSink *self)
 }
 
 static GstFlowReturn
-render (GstBaseSink *sink, GstBuffer *buffer)
+render (GstBaseSink *sink, GstBuffer *given)
 {
   NumberedSink *self = (NumberedSink *) sink;
+  g_autoptr (GstBuffer) buffer = self->by_time ? gst_buffer_copy (given) : gst_buffer_ref (given);
 
+  if (self->by_time)
+    GST_BUFFER_OFFSET (buffer) = GST_BUFFER_PTS (buffer) / NUMBERED_DURATION;
   if (!wait_while_stalled (self))
     return GST_FLOW_FLUSHING;
   if (self->pause_us)
@@ -145,6 +149,8 @@ set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
     self->max_mask = g_value_get_uint (value);
   else if (id == PROP_JOIN)
     self->join = g_value_get_boolean (value);
+  else if (id == PROP_BY_TIME)
+    self->by_time = g_value_get_boolean (value);
   else
     set_flag (self, &self->stall, g_value_get_boolean (value));
 }
@@ -172,6 +178,8 @@ numbered_sink_class_init (NumberedSinkClass *klass)
       g_param_spec_boolean ("stall", NULL, NULL, FALSE, G_PARAM_WRITABLE));
   g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_JOIN,
       g_param_spec_boolean ("join", NULL, NULL, FALSE, G_PARAM_WRITABLE));
+  g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_BY_TIME,
+      g_param_spec_boolean ("by-time", NULL, NULL, FALSE, G_PARAM_WRITABLE));
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &pad);
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Numbered sink", "Sink", "Checks numbered frames", "Tests");

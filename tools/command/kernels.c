@@ -33,6 +33,8 @@ print_fields (const CudapipeKernel *kernel)
       printf ("  result %s[%u]\n", field->name, field->result_count);
     else if (field->kind == CUDAPIPE_FIELD_RESULT)
       printf ("  result %s\n", field->name);
+    else if (field->kind == CUDAPIPE_FIELD_INPUT)
+      printf ("  input %s\n", field->name);
     else if (field->kind == CUDAPIPE_FIELD_BUFFER && !kernel->built_in)
       printf ("  buffer %s%s\n", field->name, field->buffer.keep ? ", kept" : "");
   }

@@ -1,2 +1,12 @@
 library_sources += files(
+  'children.c',
+  'drawing.c',
+  'frame.c',
+  'metas.c',
+  'mix.c',
+  'negotiation.c',
+  'pad.c',
+  'parts.c',
+  'placing.c',
+  'setup.c',
 )

@@ -1,2 +1,6 @@
 library_sources += files(
+  'blender.c',
+  'layer-kernel.c',
+  'layer-pass.c',
+  'mixer.c',
 )

@@ -1,0 +1,289 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* cudamix's pixels, against the reference and the stock compositor. Each set of formats costs a
+ * compile, so the cases share a few. */
+#include "support/desk.h"
+
+#include <math.h>
+
+#define HD "colorimetry=bt709 chroma-site=mpeg2"
+#define INTERLACED "interlace-mode=interleaved"
+#define PICK(random, array) (array)[g_rand_int_range (random, 0, G_N_ELEMENTS (array))]
+
+static int
+random_size (GRand *random, int own)
+{
+  switch (g_rand_int_range (random, 0, 5)) {
+    case 0:
+      return g_rand_int_range (random, 1, 6);
+    case 1:
+      return g_rand_int_range (random, 1, 3 * own);
+    default:
+      return g_rand_int_range (random, 1, own + 1);
+  }
+}
+
+/* Half of the layers are neither scaled nor turned, and half of those lie on whole blocks. */
+static char *
+place_at_random (GRand *random, const DeskInput *input, guint depth)
+{
+  static const char *const methods[] = { "nearest", "bilinear", "area", "bicubic", "lanczos" };
+  static const char *const flips[] = { "identity", "180", "horiz", "vert" };
+  static const char *const turns[] = { "identity", "90r", "90l", "ul-lr", "ur-ll" };
+  static const char *const operators[] = { "over", "over", "over", "source", "add" };
+  static const double alphas[] = { 1, 1, 1, 0.75, 0.1, 0 };
+  const RefFrame *frame = input->frame;
+  gboolean moves = g_rand_boolean (random);
+  int unit = !moves && g_rand_boolean (random) ? 4 : 1,
+      crop = g_rand_boolean (random) ? 9 / unit : 1;
+  /* Where a filter's negative lobes bring alpha near 0, the colour is only rounding noise. */
+  const char *method =
+      frame->channels[3].values ? methods[g_rand_int_range (random, 0, 3)] : PICK (random, methods);
+  GString *text = g_string_new (NULL);
+
+  g_string_append_printf (
+      text, "zorder=%u method=%s operator=%s", depth, method, PICK (random, operators));
+  g_string_append_printf (text, " alpha=%g", PICK (random, alphas));
+  g_string_append_printf (text, " xpos=%d", g_rand_int_range (random, -30, 90) / unit * unit);
+  g_string_append_printf (text, " ypos=%d", g_rand_int_range (random, -20, 40) / unit * unit);
+  g_string_append_printf (text, " width=%d", moves ? random_size (random, frame->width) : -1);
+  g_string_append_printf (text, " height=%d", moves ? random_size (random, frame->height) : -1);
+  g_string_append_printf (text, " video-direction=%s",
+      !moves                                             ? "identity"
+          : frame->interlaced || g_rand_boolean (random) ? PICK (random, flips)
+                                                         : PICK (random, turns));
+  for (int side = 0; side < 4; side++)
+    g_string_append_printf (text, " crop-%s=%d",
+        (const char *[]){ "left", "right", "top", "bottom" }[side],
+        g_rand_int_range (random, 0, crop) * unit);
+  return g_string_free (text, FALSE);
+}
+
+/* `inputs` has caps, with commas between them. */
+static void
+check_random_scenes (const char *inputs, const char *out, guint n_scenes)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (test_seed ());
+  g_autoptr (Desk) desk = desk_new (out, "");
+  g_auto (GStrv) caps = g_strsplit (inputs, ", ", 0);
+
+  for (char **one = caps; *one; one++)
+    desk_add (desk, *one, "");
+  for (guint scene = 0; scene < n_scenes; scene++) {
+    g_autoptr (GString) what = g_string_new (out);
+
+    for (guint i = 0; caps[i]; i++) {
+      const DeskInput *input = desk->inputs->pdata[i];
+      g_autofree char *properties =
+          place_at_random (random, input, (i + scene) % desk->inputs->len);
+
+      desk_set (input->pad, "%s", properties);
+      g_string_append_printf (what, "\n%s | %s", caps[i], properties);
+    }
+    desk_check (desk, what->str);
+  }
+}
+
+static void
+layers_go_anywhere (void)
+{
+  check_random_scenes ("NV12 200x100 " HD
+                       ", RGBA 61x47, NV21 75x33 colorimetry=bt601 chroma-site=jpeg, BGRA 140x90",
+      "NV12 150x75 " HD, test_length (40, 1000));
+}
+
+static void
+fields_stay_apart_under_progressive_graphics (void)
+{
+  check_random_scenes ("NV12 160x100 " HD " " INTERLACED ", RGBA 61x47, NV12 70x34 " HD
+                       ", RGBA 50x90 " INTERLACED,
+      "NV12 150x76 " HD " " INTERLACED, test_length (40, 1000));
+}
+
+static void
+ten_bits_stay_ten_bits (void)
+{
+  check_random_scenes (
+      "v210 200x80 " HD ", v210 100x50 " HD, "v210 204x70 " HD, test_length (12, 300));
+}
+
+static void
+every_format_is_read_and_written (void)
+{
+  guint n_formats = 0;
+  const RefFormat *formats = ref_formats (&n_formats);
+
+  if (!test_length (FALSE, TRUE))
+    skip_test ("needs CUDAPIPE_TEST_LONG=1");
+  for (guint i = 0; i < n_formats; i++) {
+    const char *name = formats[i].name, *site = i % 2 ? "dv" : "jpeg";
+    g_autofree char *inputs =
+        g_strdup_printf ("%s 160x90 chroma-site=%s, %s 53x37", name, site, name);
+    g_autofree char *out = g_strdup_printf ("%s 131x71 chroma-site=%s", name, site);
+
+    check_random_scenes (inputs, out, 20);
+  }
+}
+
+static void
+a_lone_picture_comes_out_as_it_went_in (void)
+{
+  static const char *const pictures[] = { "NV12 192x70 " HD, "NV12 67x33 " HD,
+    "NV12 128x72 " HD " " INTERLACED, "v210 200x40 " HD };
+
+  for (guint i = 0; i < G_N_ELEMENTS (pictures); i++) {
+    g_autoptr (Desk) desk = desk_new (NULL, "");
+    const DeskInput *input = desk_add (desk, pictures[i], "");
+
+    /* It makes the kernel that of the other cases. */
+    if (g_str_has_prefix (pictures[i], "NV12"))
+      desk_add (desk, "RGBA 8x8", "alpha=0");
+    g_autoptr (RefFrame) got = desk_run (desk);
+    assert_same_samples (got, input->frame, pictures[i]);
+    assert_equals_int (got->interlaced, input->frame->interlaced);
+    assert_equals_uint64 (stat_of_child (desk->playback, "mix", "launches"), 1);
+  }
+}
+
+static void
+subsampled_color_is_weighted_by_alpha (void)
+{
+  check_random_scenes ("A420 90x60 " HD, "A420 100x50 " HD, test_length (8, 200));
+}
+
+static void
+light_is_brought_to_the_outputs_space (void)
+{
+  static const char *const spaces[] = { "bt2100-pq", "bt709", "bt2100-hlg", "bt2020-10" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (spaces); i++) {
+    g_autofree char *out = g_strdup_printf ("RGB10A2_LE 96x24 colorimetry=%s", spaces[i]);
+    g_autoptr (Desk) desk = desk_new (out, "");
+
+    for (guint j = 0; j < G_N_ELEMENTS (spaces); j++) {
+      g_autofree char *in = g_strdup_printf ("Y444_10LE 30x20 colorimetry=%s", spaces[j]);
+      DeskInput *input = desk_add (desk, in, "alpha=0.9 width=28");
+
+      ref_frame_fill (input->frame, REF_MUTED, j);
+      desk_set (input->pad, "xpos=%u ypos=%u", 22 * j, j);
+    }
+    desk_check (desk, out);
+  }
+}
+
+/* Gives the frame of the stock compositor too. Inputs are "CAPS | PROPERTIES". */
+static RefFrame *
+mix_both_ways (const char *out, const char *properties, const char *const *inputs, RefFrame **stock)
+{
+  g_autoptr (Desk) theirs = desk_new_stock (out, properties);
+  g_autoptr (Desk) ours = desk_new (out, properties);
+
+  desk_set (ours->mix, "background-color=0");
+  for (guint i = 0; inputs[i]; i++) {
+    g_auto (GStrv) parts = g_strsplit (inputs[i], " | ", 2);
+    DeskInput *one = desk_add (ours, parts[0], parts[1]),
+              *other = desk_add (theirs, parts[0], parts[1]);
+
+    if (g_str_has_prefix (parts[1], "width"))
+      ref_frame_fill_flat (one->frame, 255, 40 * i, 0, 255);
+    other->next = ref_frame_to_buffer (one->frame);
+  }
+  *stock = desk_run (theirs);
+  return desk_run (ours);
+}
+
+/* The stock compositor rounds down after each of its 8-bit steps. Colours are compared as far as
+ * their alpha lets them show. */
+static void
+assert_agrees_with_compositor (
+    const char *out, const char *properties, const char *const *inputs, double tolerance)
+{
+  g_autoptr (RefFrame) stock = NULL;
+  g_autoptr (RefFrame) got = mix_both_ways (out, properties, inputs, &stock);
+
+  fail_unless (got->width == stock->width && got->height == stock->height, "%s: %dx%d, not %dx%d",
+      inputs[0], got->width, got->height, stock->width, stock->height);
+  for (int i = 0; i < 4 * got->width * got->height; i++) {
+    int c = i % 4, at = i / 4;
+    double ours = got->channels[c].values[at], theirs = stock->channels[c].values[at];
+    double shown = c < 3 ? got->channels[3].values[at] / 255 : 1;
+
+    if (fabs (ours - theirs) * shown > tolerance)
+      ck_abort_msg ("%s %s: channel %d at %d,%d is %g, not %g", properties, inputs[0], c,
+          at % got->width, at / got->width, ours, theirs);
+  }
+}
+
+static void
+it_blends_as_compositor_does (void)
+{
+  static const char *const backgrounds[] = { "", "background=black", "background=white",
+    "background=transparent" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (backgrounds); i++) {
+    assert_agrees_with_compositor ("RGBA", backgrounds[i],
+        (const char *[]){
+            "RGBA 70x40 | xpos=-5 ypos=9 zorder=5", "RGBA 50x30 | xpos=31 alpha=0.6", NULL },
+        4);
+    assert_agrees_with_compositor ("RGBA", backgrounds[i],
+        (const char *[]){ "RGBA 70x40 | xpos=3", "RGBA 20x20 | operator=source alpha=0.8", NULL },
+        2);
+  }
+}
+
+static void
+it_places_as_compositor_does (void)
+{
+  static const char *const layers[] = { "RGBA 40x30 | width=64 height=20 xpos=7",
+    "RGBA 40x30 | width=0 height=50", "RGBA 40x30 pixel-aspect-ratio=16/11 | width=-1",
+    "RGBA 40x30 pixel-aspect-ratio=1/2 | width=33 height=47 ypos=2",
+    "RGBA 40x30 | width=90 height=31 xpos=3 sizing-policy=keep-aspect-ratio",
+    "RGBA 40x30 pixel-aspect-ratio=3/2 | width=41 height=70 sizing-policy=keep-aspect-ratio" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (layers); i++) {
+    const char *inputs[] = { layers[i], "RGBA 8x8 | width=-1 xpos=2", NULL };
+
+    assert_agrees_with_compositor ("RGBA", "", inputs, 0);
+    assert_agrees_with_compositor (
+        "RGBA 80x60 pixel-aspect-ratio=4/3", "zero-size-is-unscaled=false", inputs, 0);
+  }
+}
+
+/* Field case 32. */
+static void
+a_scaled_edge_has_no_dark_rim (void)
+{
+  g_autoptr (Desk) desk = desk_new ("RGBA 13x13", "background-color=0xffffffff");
+  RefFrame *disc = desk_add (desk, "RGBA 32x32", "width=13 height=13")->frame;
+
+  for (int i = 0; i < 4 * 32 * 32; i++)
+    disc->channels[i % 4].values[i / 4] = hypot (i / 4 % 32 - 15.5, (i >> 7) - 15.5) < 12 ? 255 : 0;
+  g_autoptr (RefFrame) got = desk_run (desk);
+  for (int i = 0; i < 4 * 13 * 13; i++)
+    assert_equals_float (got->channels[i % 4].values[i / 4], 255);
+}
+
+static void
+extreme_places_are_safe (void)
+{
+  static const char *const places[] = { "xpos=2147483647", "xpos=-2147483648 ypos=-2147483648",
+    "xpos=-524000 ypos=-524000 width=1048576 height=1048576",
+    "crop-left=2147483647 crop-right=2147483647" };
+  g_autoptr (Desk) desk = desk_new ("RGBA 70x40", "");
+  DeskInput *input = desk_add (desk, "RGBA 30x20", "");
+
+  ref_frame_fill_flat (input->frame, 200, 200, 200, 255);
+  for (guint i = 0; i < G_N_ELEMENTS (places); i++) {
+    desk_set (input->pad, "%s", places[i]);
+    g_autoptr (RefFrame) got = desk_run (desk);
+
+    for (int at = 0; at < 70 * 40; at++)
+      assert_equals_float (got->channels[0].values[at], i == 2 ? 200 : 0x20);
+  }
+}
+
+TEST_MAIN (TEST (layers_go_anywhere), TEST (fields_stay_apart_under_progressive_graphics),
+    TEST (ten_bits_stay_ten_bits), TEST (every_format_is_read_and_written),
+    TEST (a_lone_picture_comes_out_as_it_went_in), TEST (subsampled_color_is_weighted_by_alpha),
+    TEST (light_is_brought_to_the_outputs_space), TEST (it_blends_as_compositor_does),
+    TEST (it_places_as_compositor_does), TEST (a_scaled_edge_has_no_dark_rim),
+    TEST (extreme_places_are_safe))

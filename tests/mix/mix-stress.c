@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Seeks, stops and inputs that come and go, while another thread moves the layers. The top layer
+ * covers the others, so the sink can check every frame. */
+#include "support/playback.h"
+
+#define MAX_GUESTS 3
+#define UPLOAD "video/x-raw,format=RGBA ! cudapipeupload"
+
+typedef struct {
+  Playback *playback;
+  GstElement *mix;
+  GstElement *guests[MAX_GUESTS];
+  int is_finished;
+} Stress;
+
+static gboolean
+move_layer (GstElement *mix, GstPad *pad, gpointer random)
+{
+  if (g_str_equal (GST_PAD_NAME (pad), "sink_0"))
+    return TRUE;
+  g_object_set (pad, "xpos", g_rand_int_range (random, -70, 70), "height",
+      g_rand_int_range (random, 0, 200), "alpha", g_rand_double (random), "crop-left",
+      g_rand_int_range (random, 0, 70), "video-direction", g_rand_int_range (random, 0, 9), NULL);
+  return TRUE;
+}
+
+/* Not from the other thread: GstVideoAggregator sorts its pads for this, and a seek that is going
+ * through them at that moment can miss one. */
+static gboolean
+restack_layer (GstElement *mix, GstPad *pad, gpointer random)
+{
+  if (!g_str_equal (GST_PAD_NAME (pad), "sink_0"))
+    g_object_set (pad, "zorder", g_rand_int_range (random, 0, 50), NULL);
+  return TRUE;
+}
+
+static gpointer
+keep_moving (gpointer data)
+{
+  Stress *stress = data;
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+
+  while (!g_atomic_int_get (&stress->is_finished)) {
+    gst_element_foreach_sink_pad (stress->mix, move_layer, random);
+    stat_of_child (stress->playback, "mix", "frames");
+    g_usleep (500);
+  }
+  return NULL;
+}
+
+static void
+add_or_remove_guest (Stress *stress, GRand *random)
+{
+  GstElement **guest = &stress->guests[g_rand_int_range (random, 0, MAX_GUESTS)];
+
+  if (*guest) {
+    g_autoptr (GstPad) pad = gst_pad_get_peer ((*guest)->srcpads->data);
+
+    /* The flush wakes its source, which then stops with no error. */
+    gst_element_set_locked_state (*guest, TRUE);
+    gst_pad_send_event (pad, gst_event_new_flush_start ());
+    gst_element_set_state (*guest, GST_STATE_NULL);
+    gst_element_release_request_pad (stress->mix, pad);
+    gst_bin_remove (GST_BIN (stress->playback), g_steal_pointer (guest));
+    return;
+  }
+  *guest = gst_parse_bin_from_description ("numberedsrc ! " UPLOAD, TRUE, NULL);
+  g_autoptr (GstPad) pad = gst_element_request_pad_simple (stress->mix, "sink_%u");
+  g_object_set (pad, "zorder", 0, NULL);
+  gst_bin_add (GST_BIN (stress->playback), *guest);
+  assert_equals_int (gst_pad_link ((*guest)->srcpads->data, pad), GST_PAD_LINK_OK);
+  fail_unless (gst_element_sync_state_with_parent (*guest));
+}
+
+static void
+random_actions_lose_no_frame (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (test_seed ());
+  g_autoptr (Playback) playback = playback_new (
+      "numberedsrc ! " UPLOAD " ! cudamix name=mix sink_0::operator=source sink_0::zorder=99 ! "
+      "video/x-raw(memory:CUDAMemory),width=64,height=48 ! cudapipedownload ! numberedsink "
+      "name=sink by-time=true");
+  Stress stress = { playback, child_named (playback, "mix") };
+  GThread *mover = g_thread_new ("mover", keep_moving, &stress);
+
+  for (guint i = 0; i < test_length (60, 3000); i++) {
+    playback_set_state (playback, GST_STATE_PLAYING);
+    wait_for_frames (playback, "sink", g_rand_int_range (random, 1, 6));
+    gst_element_foreach_sink_pad (stress.mix, restack_layer, random);
+    switch (g_rand_int_range (random, 0, 6)) {
+      case 0:
+        playback_seek (playback, g_rand_int_range (random, 0, 50));
+        break;
+      case 1:
+        playback_set_state (playback, g_rand_int_range (random, GST_STATE_NULL, GST_STATE_PLAYING));
+        break;
+      default:
+        add_or_remove_guest (&stress, random);
+    }
+    playback_assert_no_error (playback);
+  }
+  g_atomic_int_set (&stress.is_finished, TRUE);
+  g_thread_join (mover);
+}
+
+static void
+wait_until_mixed (Playback *playback, guint64 n_frames)
+{
+  while (stat_of_child (playback, "mix", "frames") < n_frames)
+    g_usleep (1000);
+}
+
+/* One input frame lasts for many of the output, so it is the mix that waits, and not the upload. */
+static void
+a_flush_wakes_a_mix_that_waits_for_the_gpu (void)
+{
+  require_emulator ();
+  g_autoptr (Playback) playback = playback_new (
+      "videotestsrc num-buffers=1 ! video/x-raw,format=RGBA,width=32,height=16,framerate=1/100000 "
+      "! "
+      "cudapipeupload ! cudamix name=mix ! video/x-raw(memory:CUDAMemory),framerate=100/1 ! "
+      "fakesink sync=false async=false");
+
+  gst_element_set_state (playback, GST_STATE_PLAYING);
+  wait_until_mixed (playback, 10);
+  CUDAPIPE_EMULATOR (pause) ();
+  guint64 before = stat_of_child (playback, "mix", "frames");
+  g_usleep (50000);
+  fail_unless (stat_of_child (playback, "mix", "frames") <= before + 5, "it had no limit");
+  fail_unless (
+      gst_pad_send_event (pad_of_child (playback, "mix", "sink_0"), gst_event_new_flush_start ()));
+  CUDAPIPE_EMULATOR (resume) ();
+}
+
+TEST_MAIN (TEST (random_actions_lose_no_frame), TEST (a_flush_wakes_a_mix_that_waits_for_the_gpu))
