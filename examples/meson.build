@@ -3,6 +3,7 @@ example_deps = [cudapipe_dep, gst_app_dep, cuda_headers_dep]
 foreach name : ['free-anywhere', 'gpu-stages', 'sleeping-waiter']
   example_programs += executable(name, name + '.c', dependencies: example_deps)
 endforeach
+example_programs += executable('studio', 'studio.c', dependencies: [example_deps, gst_controller_dep])
 
 # The other two need parts of the CUDA Toolkit that nothing else does.
 toolkit_libraries = [cuda_root / 'lib64', cuda_root / 'lib']
