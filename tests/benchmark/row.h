@@ -28,7 +28,7 @@ extern Options options;
 
 /* Each ends with an empty row. */
 extern const Row startup_rows[], stall_rows[], machine_rows[], transfer_rows[], stream_rows[],
-    gl_rows[], kernel_rows[], sweep_rows[];
+    gl_rows[], mix_rows[], kernel_rows[], sweep_rows[];
 
 /* `text` is "INPUT ! PROPERTIES ! OUTPUT". */
 void run_custom_conversion (gconstpointer text);

@@ -4,6 +4,7 @@
 
 #include "report.h"
 
+#include <gst/video/gstvideoaggregator.h>
 #include <math.h>
 
 #define POLL_MICROSECONDS 1000
@@ -56,6 +57,29 @@ handle_message (GstBus *bus, GstMessage *message, gpointer data)
   return GST_BUS_DROP;
 }
 
+/* A mixer's output has no offsets, so it is given those of its first input's frame. */
+static GstPadProbeReturn
+copy_offsets (GstPad *pad, GstPadProbeInfo *info, gpointer first)
+{
+  GstBuffer *in = gst_video_aggregator_pad_get_current_buffer (first);
+
+  if (in) {
+    GST_BUFFER_OFFSET (info->data) = GST_BUFFER_OFFSET (in);
+    GST_BUFFER_OFFSET_END (info->data) = GST_BUFFER_OFFSET_END (in);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+static void
+watch_mixer (Stream *stream)
+{
+  g_autoptr (GstElement) mixer = gst_bin_get_by_name (GST_BIN (stream->pipeline), "mix");
+
+  if (mixer)
+    gst_pad_add_probe (mixer->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, copy_offsets,
+        gst_element_get_static_pad (mixer, "sink_0"), gst_object_unref);
+}
+
 Stream *
 stream_new (const Recipe *recipe)
 {
@@ -69,6 +93,7 @@ stream_new (const Recipe *recipe)
   if (!stream->pipeline)
     fail_row ("%s: %s", description, error->message);
   check_plugins (stream);
+  watch_mixer (stream);
 
   g_autoptr (GstBus) bus = gst_element_get_bus (stream->pipeline);
   gst_bus_set_sync_handler (bus, handle_message, stream, NULL);

@@ -91,6 +91,15 @@ kernel_rows_run (void)
   assert_contains (output, "RGBA to v210");
 }
 
+static void
+mix_rows_run (void)
+{
+  g_autofree char *output = run_benchmark ("mix/*", 0);
+
+  assert_contains (output, "[met] launches a frame: 1 ");
+  assert_contains (output, "99th-percentile latency");
+}
+
 /* The first job of a kind with a target is always the one that the target names. */
 static void
 sweep_rows_run (void)
@@ -142,5 +151,5 @@ wrong_pixels_are_noticed_and_a_failed_row_spares_the_next (void)
 
 TEST_MAIN (TEST (transfer_rows_run_and_can_be_drawn), TEST (stream_and_startup_rows_run),
     TEST (rows_with_cold_caches_run), TEST (gl_rows_run), TEST (kernel_rows_run),
-    TEST (sweep_rows_run), TEST (the_seed_alone_chooses_a_job),
+    TEST (mix_rows_run), TEST (sweep_rows_run), TEST (the_seed_alone_chooses_a_job),
     TEST (wrong_pixels_are_noticed_and_a_failed_row_spares_the_next))
