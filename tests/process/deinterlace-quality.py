@@ -38,7 +38,9 @@ def compare(source: list[str]) -> tuple[float, float]:
         output = ["-f", "rawvideo", "-pix_fmt", "yuv420p"]
         # Whole rows of chroma in both fields, and rows with no padding.
         frames = "trim=end_frame=60,crop=floor(iw/8)*8:floor(ih/4)*4"
-        log = ffmpeg(folder, *source, "-vf", frames, "-fps_mode", "passthrough", *output, "original")
+        log = ffmpeg(
+            folder, *source, "-vf", frames, "-fps_mode", "passthrough", *output, "original"
+        )
         width, height = map(int, re.findall(r"rawvideo .*?, (\d+)x(\d+)", log)[-1])
         raw = [*output, "-s", f"{width}x{height}", "-i"]
         weave = "tinterlace=interleave_top,setpts=N/25/TB"

@@ -186,6 +186,27 @@ the_field_order_is_followed (void)
   check_stream (picture, " interlace-mode=mixed", "deinterlace=always", 0, 2, FALSE);
 }
 
+/* Each is copied to the GPU once, though it is in several windows. */
+static void
+frames_that_kernels_cannot_read_are_copied (void)
+{
+  const char *picture = "GRAY8 64x64";
+  GstCaps *caps = caps_from_shorthand ("GRAY8 64x64" TOP_FIRST);
+
+  require_emulator ();
+  use_generic_kernels ();
+  g_autoptr (Converter) converter =
+      converter_new_around ("cudaprocess name=process ! cudapipedownload");
+  gst_caps_set_features (caps, 0, gst_caps_features_from_string ("memory:CUDAMemory"));
+  gst_harness_set_sink_caps (converter->harness, caps_from_shorthand ("GRAY8 " DOUBLE));
+  gst_harness_set_src_caps (converter->harness, caps);
+  for (int n = 0; n < N_FRAMES; n++)
+    push_noise (converter, picture, n, 0);
+  expect_stream (converter, picture, 1, FALSE);
+  assert_equals_int (
+      CUDAPIPE_EMULATOR (get_count) (CUDAPIPE_EMULATOR_BYTES_TO_DEVICE, 0) / 64 / 64, N_FRAMES);
+}
+
 static void
 a_still_picture_is_untouched (void)
 {
@@ -246,6 +267,21 @@ alternate_fields_give_the_same_frames (void)
       converter_push (
           converter, one_field ("I420 10x16", "I420 10x8", field, field % 2 != bottom_first));
     expect_stream (converter, "I420 10x16", step, bottom_first);
+  }
+}
+
+static void
+fields_may_have_the_times_of_their_frame (void)
+{
+  for (int step = 1; step <= 2; step++) {
+    g_autoptr (Converter) converter =
+        alternate_deinterlacer ("RGB 4x8", step == 1 ? "RGB " DOUBLE : "RGB " SINGLE);
+
+    for (int field = 0; field < 2 * N_FRAMES; field++)
+      converter_push (converter,
+          timed (one_field ("RGB 4x8", "RGB 4x4", field, field % 2), field / 2 * FRAME_TIME,
+              FRAME_TIME, 0));
+    expect_stream (converter, "RGB 4x8", step, FALSE);
   }
 }
 
@@ -477,8 +513,9 @@ a_failed_call_is_one_error (void)
 }
 
 TEST_MAIN (TEST (every_format_matches_the_reference), TEST (any_size_works),
-    TEST (the_field_order_is_followed), TEST (a_still_picture_is_untouched),
-    TEST (alternate_fields_give_the_same_frames), TEST (a_lost_field_costs_no_frame),
+    TEST (frames_that_kernels_cannot_read_are_copied), TEST (the_field_order_is_followed),
+    TEST (a_still_picture_is_untouched), TEST (alternate_fields_give_the_same_frames),
+    TEST (fields_may_have_the_times_of_their_frame), TEST (a_lost_field_costs_no_frame),
     TEST (progressive_frames_are_repeated), TEST (captions_and_discont_come_once),
     TEST (a_turned_clip_becomes_upright_tensors),
     TEST (no_frame_is_lost_at_new_caps_or_a_new_segment), TEST (fields_run_backwards_in_reverse),

@@ -15,6 +15,7 @@ at (const Site *site, int time, int down)
   const RefFrame *frame = site->fields[2 + time] ? site->fields[2 + time] : site->fields[2 - time];
   int y = site->y + down;
 
+  g_assert (frame);
   while (y < 0)
     y += 2;
   while (y >= site->height)

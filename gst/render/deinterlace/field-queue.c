@@ -54,7 +54,7 @@ cudapipe_field_queue_is_empty (const CudapipeFieldQueue *queue)
 }
 
 /* NULL outside the queue. */
-static const CudapipeTimedField *
+static CudapipeTimedField *
 field_at (const CudapipeFieldQueue *queue, gint64 index)
 {
   return index >= 0 && index < queue->fields->len
@@ -98,13 +98,26 @@ find_duration (GstBuffer *buffer, const GstVideoInfo *info, guint n_fields)
   return gst_util_uint64_scale_int (n_fields * GST_SECOND / 2, info->fps_d, info->fps_n);
 }
 
+/* The element `interlace` gives both fields the times of their frame. */
+static void
+share_times (CudapipeTimedField *first, CudapipeTimedField *second)
+{
+  if (!GST_CLOCK_TIME_IS_VALID (first->pts) || !GST_CLOCK_TIME_IS_VALID (first->duration) ||
+      first->pts != second->pts)
+    return;
+  first->frame_duration = first->duration;
+  first->duration /= 2;
+  second->pts += first->duration;
+  second->duration = first->frame_duration - first->duration;
+}
+
 /* Alternate fields pair up as the caps' field order says, or else as they come. A field whose
  * partner is lost is a frame by itself. */
 static void
 pair_up (const CudapipeFieldQueue *queue, CudapipeTimedField *field, const GstVideoInfo *info,
     gboolean backwards)
 {
-  const CudapipeTimedField *last = field_at (queue, (gint64) queue->fields->len - 1);
+  CudapipeTimedField *last = field_at (queue, (gint64) queue->fields->len - 1);
   GstVideoFieldOrder order = GST_VIDEO_INFO_FIELD_ORDER (info);
   gboolean is_top = field->parity == CUDAPIPE_PARITY_TOP;
   gboolean comes_second = (is_top != (order == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST)) != backwards;
@@ -116,6 +129,8 @@ pair_up (const CudapipeFieldQueue *queue, CudapipeTimedField *field, const GstVi
     field->starts_frame = is_known && !comes_second;
   if (GST_CLOCK_TIME_IS_VALID (field->duration) && !(is_known && comes_second))
     field->frame_duration = 2 * field->duration;
+  if (last && !field->starts_frame)
+    share_times (last, field);
 }
 
 void
