@@ -19,11 +19,24 @@ math_dep = cc.find_library('m', required: false)
 dl_dep = cc.find_library('dl', required: false)
 threads_dep = dependency('threads')
 
+is_wheel = get_option('wheel')
+libdir = get_option('libdir')
+bindir = get_option('bindir')
+if is_wheel
+  python = import('python').find_installation(pure: false)
+  libdir = python.get_install_dir() / 'cudapipe_bundle' / 'lib'
+  bindir = python.get_install_dir() / 'cudapipe_bundle' / 'bin'
+  subdir('python')
+endif
+
 # Only CUDA's headers are needed to link: the driver and NVRTC are loaded at run time.
 cuda_root = ''
 cuda_candidates = ['/usr/local/cuda', '/opt/cuda', '/usr']
 if get_option('toolkit') != ''
   cuda_candidates = [get_option('toolkit')]
+elif is_wheel
+  cuda_candidates = [meson.current_build_dir() / 'toolkit']
+  run_command(python, files('tools/link_toolkit.py'), cuda_candidates[0], check: true)
 endif
 foreach candidate : cuda_candidates
   if cuda_root == '' and fs.exists(candidate / 'include/cuda.h') and fs.exists(candidate / 'include/nvrtc.h')

@@ -34,8 +34,10 @@ cudapipe_internal_dep = declare_dependency(link_with: internals,
 libcudapipe = shared_library('cudapipe-1.0',
   link_whole: internals,
   dependencies: library_deps,
-  version: '0.1.0',
-  install: true)
+  soversion: 0,
+  kwargs: is_wheel ? {} : {'version': '0.1.0'}, # a wheel cannot hold links
+  install: true,
+  install_dir: libdir)
 cudapipe_headers_dep = declare_dependency(include_directories: 'include',
   dependencies: [gst_dep, gst_video_dep])
 cudapipe_dep = declare_dependency(link_with: libcudapipe, dependencies: cudapipe_headers_dep)

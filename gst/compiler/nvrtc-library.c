@@ -214,17 +214,25 @@ try_dynamic_loader (Search *search)
 }
 
 static void
+try_folders_in (Search *search, const char *variable)
+{
+  const char *path = g_getenv (variable);
+  g_auto (GStrv) folders = g_strsplit (path ? path : "", ":", -1);
+
+  for (guint i = 0; folders[i]; i++)
+    try_folder (search, folders[i]);
+}
+
+static void
 try_everywhere (Search *search)
 {
   const char *toolkits[] = { g_getenv ("CUDA_HOME"), g_getenv ("CUDA_PATH"), CUDAPIPE_TOOLKIT,
     "/usr/local/cuda", "/opt/cuda", "/usr" };
-  const char *library_path = g_getenv ("LD_LIBRARY_PATH");
-  g_auto (GStrv) folders = g_strsplit (library_path ? library_path : "", ":", -1);
 
-  for (guint i = 0; folders[i]; i++)
-    try_folder (search, folders[i]);
+  try_folders_in (search, "LD_LIBRARY_PATH");
   for (guint i = 0; i < G_N_ELEMENTS (toolkits); i++)
     try_toolkit (search, toolkits[i]);
+  try_folders_in (search, "CUDAPIPE_NVRTC_PATH");
   try_dynamic_loader (search);
 }
 
@@ -236,8 +244,8 @@ finish_search (Search *search, const char *otherwise, GError **error)
   if (!search->saw_any)
     g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_UNAVAILABLE,
         "Compiling a kernel needs NVRTC, but %s. Install it (the package cuda-nvrtc-13-0, "
-        "cuda-nvrtc-12-9 or libnvrtc12, or the whole CUDA Toolkit), or set " LIBNAME_VARIABLE
-        " to the path of its libnvrtc.so.",
+        "cuda-nvrtc-12-9 or libnvrtc12, the whole CUDA Toolkit, or pip's cudapipe[nvrtc]), or "
+        "set " LIBNAME_VARIABLE " to the path of its libnvrtc.so.",
         problem ? problem->message : otherwise);
   return search->found;
 }
@@ -275,7 +283,7 @@ cudapipe_nvrtc_describe_search (void)
     return g_strdup_printf ("only as %s, since " LIBNAME_VARIABLE " is set", chosen);
   return g_strdup (
       "in LD_LIBRARY_PATH, CUDA_HOME, CUDA_PATH, the build's toolkit (" CUDAPIPE_TOOLKIT
-      "), /usr/local/cuda, /opt/cuda and the system's libraries");
+      "), /usr/local/cuda, /opt/cuda, CUDAPIPE_NVRTC_PATH and the system's libraries");
 }
 
 const CudapipeNvrtc *

@@ -32,5 +32,6 @@ if introspection.allowed()
     export_packages: 'cudapipe-1.0',
     extra_args: ['--quiet', '--add-include-path=' + gst_gir_dir],
     fatal_warnings: get_option('werror'),
-    install: true)
+    install: true,
+    install_dir_typelib: libdir / 'girepository-1.0')
 endif

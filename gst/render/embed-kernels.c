@@ -19,7 +19,7 @@ choose_form (const CudapipeNvrtcAbilities *abilities, const char *form)
 static gboolean
 embed (const char *input, const char *form_name, const char *output, GError **error)
 {
-  const CudapipeNvrtc *nvrtc = cudapipe_nvrtc_of_toolkit (CUDAPIPE_TOOLKIT, error);
+  const CudapipeNvrtc *nvrtc = cudapipe_nvrtc_of_toolkit (BUILD_TOOLKIT, error);
   g_autofree char *source = NULL;
 
   if (!nvrtc || !g_file_get_contents (input, &source, NULL, error))

@@ -53,7 +53,7 @@ if not (toolkit_has_nvrtc and meson.can_run_host_binaries())
 endif
 
 embed_kernels = executable('embed-kernels', 'embed-kernels.c', '../cuda/error.c', compiler_sources,
-  c_args: library_args,
+  c_args: [library_args, '-DBUILD_TOOLKIT="@0@"'.format(cuda_root)],
   include_directories: internal_include,
   dependencies: library_deps)
 forms = get_option('architectures')

@@ -3,6 +3,9 @@
 
 import ctypes
 import weakref
+from importlib import import_module
+
+from cudapipe_bundle import LIBRARIES, offer_nvrtc
 
 from .waiting import interruptibly
 
@@ -21,18 +24,43 @@ except (ImportError, ValueError) as error:
 
 from gi.repository import GLib, GObject, Gst, GstApp, GstVideo
 
+_LIBRARY_NAME = "libcudapipe-1.0.so.0"
+
+
+def _open_library() -> ctypes.PyDLL:
+    """A copy that is loaded or installed comes before pip's, so a process never has two."""
+    try:
+        return ctypes.PyDLL(_LIBRARY_NAME)
+    except OSError:
+        return ctypes.PyDLL(str(LIBRARIES / _LIBRARY_NAME))
+
+
+def _require_typelib() -> None:
+    try:
+        gi.require_version("Cudapipe", "1.0")
+    except ValueError:
+        repository = gi.Repository.get_default()
+        # PyGObject has this method from 3.52.
+        if not hasattr(repository, "prepend_search_path"):
+            gi.require_version("GIRepository", "2.0")
+            repository = import_module("gi.repository.GIRepository").Repository
+        repository.prepend_search_path(str(LIBRARIES / "girepository-1.0"))
+        gi.require_version("Cudapipe", "1.0")
+
+
+offer_nvrtc()
 Gst.init([])
 # The plugin knows the way to the library, wherever the two were installed.
 _plugin = Gst.Plugin.load_by_name("cudapipe")
 
 try:
-    gi.require_version("Cudapipe", "1.0")
-    _library = ctypes.PyDLL("libcudapipe-1.0.so.0")
+    _library = _open_library()
+    _require_typelib()
 except (OSError, ValueError) as error:
     raise ImportError(
-        f"The gst-cudapipe library is not installed ({error}); pip installs only its Python"
-        " package. Build it with -Dintrospection=enabled and install it. Outside /usr, set"
-        " GI_TYPELIB_PATH to LIBDIR/girepository-1.0 and GST_PLUGIN_PATH to LIBDIR/gstreamer-1.0."
+        f"The gst-cudapipe library is not installed ({error}). Install it with pip, or build it"
+        " with -Dintrospection=enabled. Then, outside /usr, set GI_TYPELIB_PATH to"
+        " LIBDIR/girepository-1.0 and GST_PLUGIN_PATH to LIBDIR/gstreamer-1.0."
     ) from None
 
 from gi.repository import Cudapipe

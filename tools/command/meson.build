@@ -1,4 +1,5 @@
 cudapipe_command = executable('cudapipe', 'info.c', 'kernels.c', 'launch-check.c', 'main.c',
   c_args: library_args,
   dependencies: cudapipe_internal_dep,
-  install: true)
+  install: true,
+  install_dir: bindir)

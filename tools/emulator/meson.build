@@ -1,5 +1,5 @@
 # The libraries have the names of NVIDIA's, so they stay out of the linker's usual folders.
-emulator_dir = get_option('libdir') / 'cudapipe-1.0' / 'emulator'
+emulator_dir = libdir / 'cudapipe-1.0' / 'emulator'
 emulator_include = include_directories('.')
 emulator_deps = [glib_dep, cuda_headers_dep, threads_dep, dl_dep]
 
@@ -77,14 +77,18 @@ foreach name : ['libnvrtc.so', 'libnvrtc.so.12', 'libnvrtc.so.13']
     command: ['ln', '-sf', 'libnvrtc-emulated.so', '@OUTPUT@'],
     depends: emulated_nvrtc,
     build_by_default: true)
-  install_symlink(name, pointing_to: 'libnvrtc-emulated.so', install_dir: emulator_dir)
+  if not is_wheel
+    install_symlink(name, pointing_to: 'libnvrtc-emulated.so', install_dir: emulator_dir)
+  endif
 endforeach
 
 # A path from the script to the libraries, so that an installed tree can be moved.
 emulator_from_bindir = get_option('prefix') / emulator_dir
-if not fs.is_absolute(get_option('bindir'))
+if is_wheel
+  emulator_from_bindir = '../lib/cudapipe-1.0/emulator'
+elif not fs.is_absolute(bindir)
   emulator_from_bindir = emulator_dir
-  foreach level : get_option('bindir').split('/')
+  foreach level : bindir.split('/')
     emulator_from_bindir = '..' / emulator_from_bindir
   endforeach
 endif
@@ -93,6 +97,7 @@ emulate_program = find_program(configure_file(
   input: 'cudapipe-emulate.in',
   output: 'cudapipe-emulate',
   configuration: {'LIBRARIES': emulator_from_bindir},
-  install_dir: get_option('bindir')))
+  install_dir: bindir,
+  install_tag: 'runtime'))
 
 install_headers('cudapipe-emulator.h', subdir: 'cudapipe-1.0/cudapipe')
