@@ -72,6 +72,8 @@ intrinsics (int *out, float half, float huge)
   out[5] = fmaxf (sqrtf (-half), 3) * rsqrtf (half * half) + __powf (4, half) + max (-1, abs (-2));
   out[6] = alignof (float4) * 100 + alignof (uchar4) * 10 + alignof (uchar3);
   out[7] = __funnelshift_r (0x33221100, 0x77665544, 8) ^ __brev (1);
+  out[8] = __vaddus4 (0xf0100180, 0x20100180) ^ __vsubss2 (0x80000005, 0x00010007);
+  out[9] = __vsadu4 (0x0a00ff03, 0x00050003) + __dp4a (-1, 0x01020304, 0);
 }
 
 extern "C" __global__ void

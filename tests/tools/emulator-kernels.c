@@ -115,7 +115,8 @@ static void
 intrinsics_round_and_saturate (void)
 {
   CUfunction kernel = load_kernel ("intrinsics");
-  const guint32 expected[] = { 2, G_MAXINT, 0, 0x11557700, 0x3f800000, 10, 1641, 0xc4332211 };
+  const guint32 expected[] = { 2, G_MAXINT, 0, 0x11557700, 0x3f800000, 10, 1641, 0xc4332211,
+    0x7f20fd01, 260 };
   guint32 results[G_N_ELEMENTS (expected)];
   CUdeviceptr out = allocate_on_device (sizeof results);
   float half = 0.5f, huge = 1e20f;

@@ -5,6 +5,7 @@
     <file>intrinsics.cuh</file>
     <file>math.cuh</file>
     <file>prelude.cuh</file>
+    <file>simd.cuh</file>
     <file>threads.cuh</file>
     <file>vectors.cuh</file>
   </gresource>

@@ -35,6 +35,7 @@ void *memset (void *to, int value, size_t size);
 #include "vectors.cuh"
 #include "math.cuh"
 #include "intrinsics.cuh"
+#include "simd.cuh"
 #include "threads.cuh"
 
 namespace __emulator
