@@ -457,8 +457,11 @@ cudapipe_kernel_parse_source (CudapipeKernel *kernel, const char *text, const ch
     if (kernel->fields[i].buffer.has_function)
       kernel->fields[i].buffer.n_reads = count_reads (&parser, kernel->fields[i].name);
   }
-  kernel->includes = parser.hoists_any ? g_strconcat (parser.hoisted->str, parser.undefs->str, NULL)
-                                       : g_strdup ("");
+  /* The toolkit's headers spell some standard macros in other ways than ours, which is no fault. */
+  kernel->includes = parser.hoists_any
+      ? g_strconcat ("#pragma nv_diag_suppress 47\n", parser.hoisted->str,
+            "#pragma nv_diag_default 47\n", parser.undefs->str, NULL)
+      : g_strdup ("");
   /* A missing brace shows up in whatever follows, so that is put down to the last line. */
   file.text.place.line = MAX (file.text.place.line - 1, 1);
   cudapipe_place_mark (&file.text.place, parser.undefs);
