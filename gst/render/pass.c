@@ -78,7 +78,7 @@ work_out_chroma (CudapipePass *pass, const CudapipePassJob *job)
 
   for (int i = 0; i < 2; i++) {
     CudapipeAxis *axis = &pass->weights.axes[i][1];
-    gboolean keeps = !job->has_filter && !geometry->borders && !geometry->transposed &&
+    gboolean keeps = !job->resamples_chroma && !geometry->borders && !geometry->transposed &&
         axis->sub == subs[i] && cudapipe_axis_keeps_chroma (axis, modes[i]);
 
     if (keeps)

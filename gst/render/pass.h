@@ -14,9 +14,10 @@ typedef struct {
   CudapipeParity field; /* or they are this one */
   gboolean is_placed;   /* an earlier pass has cropped, turned and scaled the picture */
   gboolean has_filter;
-  gboolean wants_window; /* that filter reads few pixels, which are likely to be near its own */
-  gboolean exactly_once; /* its effects must not see a pixel twice */
-  gboolean is_last;      /* light, dither and legal codes belong to the last pass */
+  gboolean resamples_chroma; /* its effects must see each pixel as an Image gives it */
+  gboolean wants_window;     /* that filter reads few pixels, which are likely to be near its own */
+  gboolean exactly_once;     /* its effects must not see a pixel twice */
+  gboolean is_last;          /* light, dither and legal codes belong to the last pass */
 } CudapipePassJob;
 
 /* Fills in a pass whose images and links are set. Its tables of taps go at `tables_size`, which

@@ -83,6 +83,21 @@ must_see_pixels_once (const CudapipePlanner *planner)
   return FALSE;
 }
 
+/* A pixel effect that keeps a buffer is likely to compare its colours with those in it. */
+static gboolean
+keeps_a_buffer (const CudapipePlanner *planner)
+{
+  for (guint link = planner->first_link; link < planner->first_link + planner->n_links; link++) {
+    const CudapipeKernel *kernel = planner->chain->links[link].kernel;
+
+    for (guint i = 0; i < kernel->n_fields; i++) {
+      if (kernel->fields[i].buffer.keep)
+        return TRUE;
+    }
+  }
+  return FALSE;
+}
+
 void
 cudapipe_planner_move_on (CudapipePlanner *planner, guint image)
 {
@@ -112,6 +127,7 @@ cudapipe_planner_add_launch (CudapipePlanner *planner, guint target, CudapipePar
     .is_last = target == CUDAPIPE_OUTPUT_IMAGE,
   };
 
+  job.resamples_chroma = job.has_filter || keeps_a_buffer (planner);
   job.placement = placement_between (planner, &job.in, &job.out);
   if (job.is_last)
     job.placement.target = planner->request->placement.target;

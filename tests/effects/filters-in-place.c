@@ -147,6 +147,18 @@ pixelate_keeps_the_bytes_outside_its_rectangle (void)
   }
 }
 
-TEST_MAIN (TEST (pixelate_keeps_the_bytes_outside_its_rectangle),
+static void
+background_sees_no_motion_in_sharp_colours (void)
+{
+  const char *caps = "NV12 20x12 chroma-site=jpeg";
+  guint64 unused;
+  g_autoptr (RefFrame) got = run ("specialized", caps, caps, "effects=background", &unused);
+
+  for (int i = 0; i < 20 * 12; i++)
+    assert_equals_float (got->channels[0].values[i], 16);
+}
+
+TEST_MAIN (TEST (background_sees_no_motion_in_sharp_colours),
+    TEST (pixelate_keeps_the_bytes_outside_its_rectangle),
     TEST (a_filter_sees_the_decoded_picture_in_one_launch),
     TEST (subsampled_output_is_the_same_as_from_a_float_image), TEST (histogram_keeps_every_byte))
