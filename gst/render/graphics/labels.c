@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/graphics/labels.h"
 
+#include <glib-object.h>
+
 #if HAVE_PANGO
 #include <pango/pangocairo.h>
 #endif
