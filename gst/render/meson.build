@@ -69,6 +69,7 @@ foreach path, its_forms : {
     'pass/generic': ['ptx'],
     'pass/weights': forms,
     'rows/annotate': forms,
+    'rows/common-rows': forms,
     'tensors/unpack': forms,
   }
   kernel = fs.name(path)

@@ -95,6 +95,8 @@ convert_and_store (const Pass &pass, Block &block)
       [&] (auto out) ALWAYS_INLINE { store_samples<decltype (out)> (pass, block); });
 }
 
+// rows/common-rows.cu has an entry point of its own.
+#ifndef CUDAPIPE_COMMON_ROWS
 extern "C" __global__ void __launch_bounds__ (128, 8)
     cudapipe_common_direct (CUDAPIPE_ARGUMENT Pass pass)
 {
@@ -117,4 +119,5 @@ __launch_bounds__ (CUDAPIPE_TILE_THREADS, 4) cudapipe_common_tiled (CUDAPIPE_ARG
 
   sample_tiled (pass, fill, [&] (Block &block) ALWAYS_INLINE { convert_and_store (pass, block); });
 }
+#endif
 } // namespace cudapipe

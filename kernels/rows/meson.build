@@ -2,6 +2,7 @@ engine_headers = [
   'abi.h',
   'annotate.cu',
   'batch.cuh',
+  'common-rows.cu',
   'crop.cuh',
   'numbers.cuh',
 ]

@@ -21,10 +21,12 @@ assert_row_matches (
 }
 
 static void
-any_sizes_and_matrices_share_one_launch (void)
+any_sizes_matrices_and_common_formats_share_one_launch (void)
 {
-  const char *const sources[] = { "NV12 64x48 colorimetry=bt709", "NV12 18x70 colorimetry=bt601",
-    "NV21 401x37 colorimetry=1:4:7:1 chroma-site=mpeg2", "NV12 36x30", "NV12 2x2" };
+  const char *const sources[] = { "NV12 64x48 colorimetry=bt709", "YUY2 18x70 colorimetry=bt601",
+    "NV21 401x37 colorimetry=1:4:7:1 chroma-site=mpeg2", "BGRA 36x30", "P010_10LE 2x2" };
+  /* The build may have no machine code for this GPU. */
+  g_setenv ("CUDAPIPE_PREBUILT_KERNELS", "0", TRUE);
   g_autoptr (Playback) playback = batch_new ("float16", "36:30:3:7", OPTIONS);
   Feed *feeds[G_N_ELEMENTS (sources)];
 
@@ -43,9 +45,9 @@ any_sizes_and_matrices_share_one_launch (void)
   }
   assert_equals_int (stat_of_child (playback, "batch", "launches"), 1);
 
-  /* A new size loads nothing. */
+  /* A new size or common format loads nothing. */
   guint64 compiles = stat_of_child (playback, "batch", "compiles");
-  feed_set_caps (feeds[0], "NV12 99x131");
+  feed_set_caps (feeds[0], "I420 99x131");
   for (guint i = 0; i < G_N_ELEMENTS (sources); i++)
     feed_push (feeds[i], 1);
   g_autoptr (GstSample) next = pull_batch (playback);
@@ -55,7 +57,7 @@ any_sizes_and_matrices_share_one_launch (void)
     feed_free (feeds[i]);
 }
 
-/* The first batch runs the specialised kernel, and the second the general ones. */
+/* The first batch runs the specialised kernel, and the second the common and a general one. */
 static void
 a_row_is_what_cudaprocess_makes_whatever_its_neighbours (void)
 {
@@ -64,7 +66,7 @@ a_row_is_what_cudaprocess_makes_whatever_its_neighbours (void)
 
   feed_push (first, 0);
   g_autoptr (GstSample) alone = pull_batch (playback);
-  g_autoptr (Feed) second = feed_new (playback, "BGRA 50x20");
+  g_autoptr (Feed) second = feed_new (playback, "Y444 50x20");
   g_autoptr (Feed) third = feed_new (playback, "NV12 20x20");
   Feed *feeds[] = { first, second, third };
   for (guint i = 0; i < 3; i++)
@@ -169,7 +171,7 @@ wrong_tensors_and_settings_are_named (void)
   }
 }
 
-TEST_MAIN (TEST (any_sizes_and_matrices_share_one_launch),
+TEST_MAIN (TEST (any_sizes_matrices_and_common_formats_share_one_launch),
     TEST (a_row_is_what_cudaprocess_makes_whatever_its_neighbours),
     TEST (the_meta_gives_each_rows_time_and_letterbox), TEST (other_formats_and_tensors),
     TEST (wrong_tensors_and_settings_are_named))

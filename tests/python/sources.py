@@ -100,6 +100,16 @@ def test_a_rotation_tag_is_applied():
         assert [(f.width, f.height) for batch in sources for f in batch.frames] == [(32, 64)] * 2
 
 
+def test_an_interlaced_file_gives_a_progressive_frame_for_each_frame():
+    path = Path(folder.name) / "fields.y4m"
+    red = bytes([81]) * 1024 + bytes([90]) * 256 + bytes([240]) * 256
+    path.write_bytes(b"YUV4MPEG2 W32 H32 F25:1 It A1:1 C420\n" + (b"FRAME\n" + red) * 4)
+    with cudapipe.Sources(path, errors="raise", **TENSOR) as sources:
+        batches = list(sources)
+    assert [colors_of(batch) for batch in batches] == [["red"]] * 4
+    assert "progressive" in batches[0].frames[0].caps.to_string()
+
+
 def test_the_gpus_decoder_goes_first_and_software_stands_in():
     """The emulator has no decoder, so one of a lower rank is passed off as the GPU's."""
     if not Gst.ElementFactory.find("avdec_mjpeg"):

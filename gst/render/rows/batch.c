@@ -2,6 +2,8 @@
 #include "render/rows/batch.h"
 
 #include "render/pass.h"
+#include "render/prebuilt.h"
+#include "render/program.h"
 #include "render/rows/kernels.h"
 #include "render/workspace.h"
 
@@ -76,12 +78,32 @@ make_source (const CudapipePass *pass)
   return cudapipe_row_source ("batch", &recipe, pass->sampler);
 }
 
-static gboolean
-load (CudapipeRowKernels *kernels, const CudapipePass *pass, GError **error)
+static CUfunction
+load_own (CudapipeRowKernels *kernels, const CudapipePass *pass, GError **error)
 {
   g_autofree char *source = make_source (pass);
 
-  return cudapipe_row_kernels_load (kernels, source, error) != NULL;
+  return cudapipe_row_kernels_load (kernels, source, error);
+}
+
+static gboolean
+has_compiler (const CudapipeContext *context)
+{
+  CudapipeTarget target = cudapipe_target_of_context (context);
+
+  return cudapipe_compiler_is_available (&target, NULL);
+}
+
+/* The common kernel serves all the common formats, and is told here which these are. */
+static CUfunction
+load_general (CudapipeRowKernels *kernels, CudapipePass *pass, GError **error)
+{
+  CudapipeTarget target = cudapipe_target_of_context (kernels->context);
+
+  if (cudapipe_common_kernel_serves (&pass->argument) &&
+      (!has_compiler (kernels->context) || cudapipe_common_kernel_is_at_hand (&target)))
+    return cudapipe_row_kernels_load_common (kernels, error);
+  return load_own (kernels, pass, error);
 }
 
 gboolean
@@ -96,11 +118,11 @@ cudapipe_batcher_preload (CudapipeContext *context, const CudapipeRequest *reque
   cudapipe_row_work_out (&exact, request, 0);
   /* With curves the two may round differently, and a row must not depend on its neighbours. */
   specialise = specialise && exact.argument.recipe.light == CUDAPIPE_LIGHT_UNCHANGED &&
-      g_strcmp0 (g_getenv ("CUDAPIPE_KERNELS"), "general") != 0;
+      g_strcmp0 (g_getenv ("CUDAPIPE_KERNELS"), "general") != 0 && has_compiler (context);
 
-  gboolean ok = load (kernels, &general, error) &&
+  gboolean ok = load_general (kernels, &general, error) &&
       cudapipe_row_kernels_load_weights (kernels, error) &&
-      (!specialise || load (kernels, &exact, error));
+      (!specialise || load_own (kernels, &exact, error));
   *n_compiles += kernels->n_compiles;
   return ok;
 }
@@ -160,7 +182,7 @@ find_geometry (CudapipeBatcher *batcher, const CudapipeRequest *request, Cudapip
 
   if (!(flags & CUDAPIPE_PLAN_GENERAL))
     geometry->function = cudapipe_row_kernels_adopt (batcher->kernels, source);
-  else if (!(geometry->function = cudapipe_row_kernels_load (batcher->kernels, source, error)))
+  else if (!(geometry->function = load_general (batcher->kernels, &geometry->pass, error)))
     return NULL;
   if (geometry->function && !fill_tables (batcher, geometry, tables_size, error)) {
     cudapipe_workspace_release (&batcher->workspace, &geometry->tables);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Converts many frames into the rows of one tensor. Sizes, crops and matrices are data, so frames
- * that have their samples in the same places share a launch. Only one thread uses a batcher. */
+/* Converts many frames into the rows of one tensor. Sizes, crops and matrices are data, and so are
+ * the common formats. Each other format takes a launch of its own. Only one thread uses a batcher.
+ */
 #pragma once
 
 #include "render/rows/row.h"

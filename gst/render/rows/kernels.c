@@ -15,7 +15,8 @@ typedef struct {
 
 typedef struct {
   CudapipeRowKernels *kernels;
-  const char *source; /* NULL for the kernel that fills tables of taps */
+  const char *source;
+  const char *folder, *name; /* of a prebuilt kernel, which has no source */
 } Build;
 
 static void
@@ -68,7 +69,7 @@ build_image (gpointer data, GError **error)
   CUDAPIPE_OUT_OF_TRAFFIC;
   build->kernels->n_compiles++;
   return build->source ? cudapipe_compile (build->source, &target, error)
-                       : cudapipe_prebuilt_image (CUDAPIPE_CODE_WEIGHTS, &target, error);
+                       : cudapipe_prebuilt_image_in (build->folder, build->name, &target, error);
 }
 
 /* With no `build`, it takes only a module that is loaded. */
@@ -102,8 +103,17 @@ cudapipe_row_kernels_load (CudapipeRowKernels *kernels, const char *source, GErr
 CUfunction
 cudapipe_row_kernels_load_weights (CudapipeRowKernels *kernels, GError **error)
 {
-  return find (kernels, cudapipe_prebuilt_name (CUDAPIPE_CODE_WEIGHTS), "cudapipe_weights",
-      &(Build){ kernels }, error);
+  Build build = { kernels, NULL, "pass", cudapipe_prebuilt_name (CUDAPIPE_CODE_WEIGHTS) };
+
+  return find (kernels, build.name, "cudapipe_weights", &build, error);
+}
+
+CUfunction
+cudapipe_row_kernels_load_common (CudapipeRowKernels *kernels, GError **error)
+{
+  Build build = { kernels, NULL, "rows", "common-rows" };
+
+  return find (kernels, build.name, ENTRY_POINT, &build, error);
 }
 
 CUfunction

@@ -20,10 +20,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudapipeRowKernels, cudapipe_row_kernels_free)
 char *cudapipe_row_source (
     const char *name, const CudapipeRecipe *recipe, const CudapipeSampler *sampler);
 
-/* Both give NULL on failure. They wait for the compiler if no cache has the kernel. */
+/* All give NULL on failure. They wait for the compiler if no cache has the kernel. */
 CUfunction cudapipe_row_kernels_load (
     CudapipeRowKernels *kernels, const char *source, GError **error);
 CUfunction cudapipe_row_kernels_load_weights (CudapipeRowKernels *kernels, GError **error);
+CUfunction cudapipe_row_kernels_load_common (CudapipeRowKernels *kernels, GError **error);
 
 /* NULL unless the context has loaded it already. Never waits. */
 CUfunction cudapipe_row_kernels_adopt (CudapipeRowKernels *kernels, const char *source);
