@@ -146,7 +146,7 @@ def _options(keywords: Mapping[str, Any]) -> Gst.Structure:
 
 
 def _describe_video(
-    given: Gst.Caps, size: Size, format: str | None, colorimetry: str | None
+    given: Gst.Caps, size: Size, pixel_shape: Size, format: str | None, colorimetry: str | None
 ) -> str:
     structure = given.get_structure(0)
     own = structure.get_string("format") if structure.has_name("video/x-raw") else "RGB"
@@ -159,11 +159,12 @@ def _describe_video(
     named = (f",{name}=(string){check_word(name, text)}" for name, text in fields.items() if text)
     return (
         f"video/x-raw(memory:CUDAMemory),width={width},height={height},framerate=0/1"
-        f",pixel-aspect-ratio=1/1{''.join(named)}"
+        f",pixel-aspect-ratio={pixel_shape[0]}/{pixel_shape[1]}{''.join(named)}"
     )
 
 
-def _natural_size(frame: Gst.Sample, properties: Mapping[str, Any]) -> Size:
+def _natural_shape(frame: Gst.Sample, properties: Mapping[str, Any]) -> tuple[Size, Size]:
+    """The size and the pixel aspect ratio that need no scaling."""
     structure = frame.get_caps().get_structure(0)
     left, right, top, bottom = (
         operator.index(properties.get(f"crop_{edge}", 0))
@@ -173,7 +174,9 @@ def _natural_size(frame: Gst.Sample, properties: Mapping[str, Any]) -> Size:
     width = max(structure.get_int("width")[1] - left - right, 1)
     height = max(structure.get_int("height")[1] - top - bottom, 1)
     turned = properties.get("video_direction") in ("90r", "90l", "ul-lr", "ur-ll")
-    return (height, width) if turned else (width, height)
+    stated, across, down = structure.get_fraction("pixel-aspect-ratio")
+    across, down = (across, down) if stated and across else (1, 1)
+    return ((height, width), (down, across)) if turned else ((width, height), (across, down))
 
 
 def convert(
@@ -196,9 +199,11 @@ def convert(
     if dtype is not None and format is not None:
         raise ValueError("Give a format for video or a dtype for a tensor, but not both.")
     call = _Call([frame], stream)
-    size = _natural_size(call.frames[0], properties) if size is None else size
+    size, pixel_shape = (
+        _natural_shape(call.frames[0], properties) if size is None else (size, (1, 1))
+    )
     if dtype is None:
-        text = _describe_video(call.frames[0].get_caps(), size, format, colorimetry)
+        text = _describe_video(call.frames[0].get_caps(), size, pixel_shape, format, colorimetry)
     else:
         text = describe_tensor(size, dtype, layout, 1)
         if colorimetry is not None:

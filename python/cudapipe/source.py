@@ -20,6 +20,8 @@ _STEADY_SECONDS = 10.0
 # A file's sound may outlast its video a little.
 _SHORTFALL, _SHORTFALL_SHARE = Gst.SECOND, 0.1
 _MOST_WARNINGS = 10
+# The first frame may wait this long for its kernels, on top of the timeout.
+_COMPILE_SECONDS = 120
 
 
 class SourceStats(NamedTuple):
@@ -192,8 +194,11 @@ class Source:
             is_held_up = self.pad.get_property("stats").get_uint("queued")[1] > 0
             if count > first:
                 self._state = "playing"
-            if count > before or is_compiling or (is_held_up and not self._is_live()):
+            if count > before or (is_held_up and not self._is_live()):
                 last_life = time.monotonic()
-            elif time.monotonic() - last_life > self._policy.timeout:
+            elif (
+                time.monotonic() - last_life
+                > self._policy.timeout + is_compiling * _COMPILE_SECONDS
+            ):
                 raise TimeoutError(f"No frame has come for {self._policy.timeout:g} s.")
         return None

@@ -37,6 +37,13 @@ def test_convert_takes_an_array_that_is_still_being_written():
     assert Consumed(result, new_stream()).tobytes() == part(2, 5, 6, 12)
 
 
+def test_convert_with_no_size_leaves_wide_pixels_alone():
+    frame = one_frame(PIXELS, video("RGB", WIDTH, HEIGHT) + ",pixel-aspect-ratio=2/1")
+    result = cudapipe.convert(frame)
+    assert Consumed(result).tobytes() == PIXELS
+    assert result.caps.get_structure(0).get_fraction("pixel-aspect-ratio")[1:] == (2, 1)
+
+
 def test_convert_fills_part_of_a_wall_and_nothing_else():
     pitch = 3 * 40
     tile = Produced(bytes(pitch * HEIGHT), (HEIGHT, WIDTH, 3), (pitch, 3, 1))
