@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Sources, on files that the tests write and on cameras that they start on loopback."""
 
+import base64
 import contextlib
 import os
 import signal
@@ -217,7 +218,8 @@ import sys, cudapipe
 with cudapipe.Sources(sys.argv[1:], retries=0, timeout=100, **{}) as sources:
     for batch in sources:
         if sources.stats[1].state == "failed":
-            print("rows of", set(next(sources).sources), sources.stats)
+            # In one write, which the log cannot split.
+            sys.stdout.write("rows of %s %s" % (set(next(sources).sources), sources.stats))
             break
 """
 
@@ -234,6 +236,7 @@ def test_credentials_are_used_and_never_shown():
             del os.environ["GST_DEBUG"]
     assert "rows of {0}" in output and f"Source 1 ({guarded.uri}): " in output
     assert "Unauthorized" in output and "secret" not in output
+    assert base64.b64encode(b"ann:top/secret")[:16].decode() not in output
 
 
 def test_an_address_shows_no_secret():
