@@ -15,14 +15,7 @@ struct Mixed {
   Block block;
   // A bit for each pixel that shows only layers whose chroma samples are the output's. Filtering
   // those again would blur them.
-  unsigned kept = 0;
-
-  __device__ __forceinline__ Mixed (const Pass &pass)
-      : block (pass,
-            blockIdx.x * TILE_WIDTH + threadIdx.x % CUDAPIPE_LAYER_TILE_BLOCKS * recipe.block_width,
-            blockIdx.y * CUDAPIPE_LAYER_TILE_BLOCKS + threadIdx.x / CUDAPIPE_LAYER_TILE_BLOCKS)
-  {
-  }
+  unsigned kept;
 
   // The margin has none.
   CUDAPIPE_INLINE constexpr unsigned bit (int column, int row)
@@ -58,11 +51,9 @@ blend (float4 below, float4 above, bool adds)
 }
 
 CUDAPIPE_INLINE void
-draw_layer (const Pass &canvas, const Layer &layer, bool is_alone, Mixed &mixed)
+draw_block (const Layer &layer, Block &above, bool is_alone, Mixed &mixed)
 {
-  Block above = Mixed (canvas).block;
-
-  read_layer (canvas, layer, above);
+  decode_layer (layer.pass, above);
   if (is_alone) {
     mixed.block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
       color = above.at (column, row);
@@ -129,7 +120,10 @@ draw_layers (const Canvas &canvas, Mixed &mixed)
 #pragma unroll 1
     for (; found; found &= found - 1) {
       int number = first + __ffs (found) - 1;
-      draw_layer (pass, canvas.layers[number], number == base, mixed);
+      const Layer &layer = canvas.layers[number];
+
+      sample_layer (pass, layer,
+          [&] (Block &above) ALWAYS_INLINE { draw_block (layer, above, number == base, mixed); });
     }
   }
 }

@@ -23,7 +23,7 @@ __launch_bounds__ (CUDAPIPE_TILE_THREADS, 2)
     cudapipe_layers (CUDAPIPE_ARGUMENT Canvas canvas CUDAPIPE_EFFECTS (CUDAPIPE_PARAMETER))
 {
   const Pass &pass = canvas.pass;
-  Mixed mixed (pass);
+  Mixed mixed = { block_of_tile (pass), 0 };
   Block &block = mixed.block;
 
   draw_layers (canvas, mixed);

@@ -19,6 +19,19 @@ constexpr int N_LAYER_FORMATS = sizeof layer_formats / sizeof (Format);
 constexpr int TILE_WIDTH = CUDAPIPE_LAYER_TILE_BLOCKS * recipe.block_width;
 constexpr int TILE_HEIGHT = CUDAPIPE_LAYER_TILE_BLOCKS * recipe.block_height;
 constexpr int EVERY_TERM = 0777;
+// The host sets a layer's is_direct only if this holds.
+constexpr bool CAN_READ_DIRECTLY =
+    recipe.block_width == 4 && recipe.margin_x <= 1 && recipe.margin_y == 0;
+
+CUDAPIPE_INLINE constexpr bool
+any_format_has_alpha ()
+{
+  for (int i = 0; i < N_LAYER_FORMATS; i++) {
+    if (layer_formats[i].components[3].depth)
+      return true;
+  }
+  return false;
+}
 
 template <int NUMBER> struct LayerFormat {
   CUDAPIPE_INLINE constexpr const Format &format () { return layer_formats[NUMBER]; }
@@ -56,40 +69,6 @@ covers_tile (const Pass &canvas, const Layer &layer, int before, int above)
       layer.bottom >= min (top + TILE_HEIGHT, canvas.out_height);
 }
 
-// The host sets is_direct only for what this allows.
-CUDAPIPE_INLINE constexpr bool
-can_read_directly (const Format &format)
-{
-  return recipe.block_width == 4 && recipe.margin_x <= 1 && recipe.margin_y == 0 &&
-      format.packing != CUDAPIPE_PACKING_V210 && format.sub_x <= 1;
-}
-
-// All the threads of a tile call this together. `block` is the thread's own, and gets the codes.
-CUDAPIPE_INLINE void
-read_codes (const Pass &canvas, const Layer &layer, Block &block)
-{
-  const Pass &pass = layer.pass;
-
-  if (layer.is_direct && covers_tile (canvas, layer, 0, 0)) {
-    if (block.is_outside (canvas))
-      return;
-    block.x -= pass.left, block.y -= pass.top;
-    with_format_of (layer, [&] (auto in) ALWAYS_INLINE {
-      if constexpr (can_read_directly (decltype (in)::format ()))
-        read_common_direct<decltype (in)> (pass, block);
-    });
-    block.x += pass.left, block.y += pass.top;
-    return;
-  }
-
-  auto fill = [&] (const Tile &tile) ALWAYS_INLINE {
-    with_format_of (layer, [&] (auto in) ALWAYS_INLINE { fill_tile<decltype (in)> (pass, tile); });
-  };
-  sample_tiled (pass, fill, [&] (Block &sampled) ALWAYS_INLINE { block = sampled; });
-  // The next layer fills the same shared memory.
-  __syncthreads ();
-}
-
 // Out of line, so that a thread's pixels share its code.
 static __device__ __noinline__ float4
 convert_light_of (const Pass &pass, float4 color)
@@ -97,15 +76,14 @@ convert_light_of (const Pass &pass, float4 color)
   return convert_light (pass.recipe, pass.light, color);
 }
 
-// The same, as R'G'B'A in the canvas's space, not premultiplied.
+// From codes to R'G'B'A in the canvas's space, not premultiplied.
 CUDAPIPE_INLINE void
-read_layer (const Pass &canvas, const Layer &layer, Block &block)
+decode_layer (const Pass &pass, Block &block)
 {
-  const Pass &pass = layer.pass;
-  bool has_alpha = pass.recipe.in.components[3].depth;
-
-  read_codes (canvas, layer, block);
   const CudapipeAffineArg decoder = pass.decode;
+  constexpr bool MAY_HAVE_ALPHA = any_format_has_alpha ();
+  bool has_alpha = MAY_HAVE_ALPHA && pass.recipe.in.components[3].depth;
+
   block.for_each ([&] (float4 &color, int, int) ALWAYS_INLINE {
     color = apply (decoder, EVERY_TERM, color);
     color.w = has_alpha ? __saturatef (color.w * decoder.alpha_scale) : 1.0f;
@@ -113,5 +91,46 @@ read_layer (const Pass &canvas, const Layer &layer, Block &block)
   if (CUDAPIPE_LAYER_LIGHT && pass.recipe.light != CUDAPIPE_LIGHT_UNCHANGED)
     block.for_each (
         [&] (float4 &color, int, int) ALWAYS_INLINE { color = convert_light_of (pass, color); });
+}
+
+CUDAPIPE_INLINE Block
+block_of_tile (const Pass &canvas)
+{
+  return Block (canvas,
+      blockIdx.x * TILE_WIDTH + threadIdx.x % CUDAPIPE_LAYER_TILE_BLOCKS * recipe.block_width,
+      blockIdx.y * CUDAPIPE_LAYER_TILE_BLOCKS + threadIdx.x / CUDAPIPE_LAYER_TILE_BLOCKS);
+}
+
+// All the threads of a tile call this together. Each whose block is on the canvas is called back
+// with the layer's codes for it.
+template <typename Finish>
+CUDAPIPE_INLINE void
+sample_layer (const Pass &canvas, const Layer &layer, const Finish &finish)
+{
+  const Pass &pass = layer.pass;
+
+  if (CAN_READ_DIRECTLY && layer.is_direct && covers_tile (canvas, layer, 0, 0)) {
+    Block block = block_of_tile (canvas);
+
+    if (block.is_outside (canvas))
+      return;
+    block.x -= pass.left, block.y -= pass.top;
+    with_format_of (layer, [&] (auto in) ALWAYS_INLINE {
+      constexpr Format format = decltype (in)::format ();
+
+      if constexpr (CAN_READ_DIRECTLY && format.packing != CUDAPIPE_PACKING_V210 &&
+          format.sub_x <= 1)
+        read_common_direct<decltype (in)> (pass, block);
+    });
+    block.x += pass.left, block.y += pass.top;
+    return finish (block);
+  }
+
+  auto fill = [&] (const Tile &tile) ALWAYS_INLINE {
+    with_format_of (layer, [&] (auto in) ALWAYS_INLINE { fill_tile<decltype (in)> (pass, tile); });
+  };
+  sample_tiled (pass, fill, finish);
+  // The next layer fills the same shared memory.
+  __syncthreads ();
 }
 } // namespace cudapipe
