@@ -3,6 +3,7 @@
 #include "elements/mix/mix.h"
 
 #include "cuda/debug.h"
+#include "cuda/fail.h"
 #include "elements/elements.h"
 #include "elements/mix/metas.h"
 #include "stage/element.h"
@@ -113,6 +114,18 @@ update_src_caps (GstAggregator *aggregator, GstCaps *allowed, GstCaps **chosen)
   return GST_FLOW_OK;
 }
 
+/* The base class would divide by it. */
+static gboolean
+check_frame_rate (const GstCaps *caps, GError **error)
+{
+  int fps_n = 0, fps_d = 1;
+
+  gst_structure_get_fraction (gst_caps_get_structure (caps, 0), "framerate", &fps_n, &fps_d);
+  return fps_n > 0 ||
+      CUDAPIPE_FAIL (
+          error, FRAME, "A mix needs a frame rate, but downstream takes only framerate=0/1.");
+}
+
 static gboolean
 negotiated_src_caps (GstAggregator *aggregator, GstCaps *caps)
 {
@@ -120,7 +133,7 @@ negotiated_src_caps (GstAggregator *aggregator, GstCaps *caps)
   CudapipePadFormat format;
   g_autoptr (GError) error = NULL;
 
-  if (!cudapipe_pad_format_init (&format, caps, &error)) {
+  if (!check_frame_rate (caps, &error) || !cudapipe_pad_format_init (&format, caps, &error)) {
     cudapipe_stage_fail (&self->stage, error);
     return FALSE;
   }
