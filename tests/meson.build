@@ -66,7 +66,7 @@ endforeach
 slow_tests = ['convert-formats', 'convert-random', 'convert-specialized', 'effects', 'gl', 'real-nvrtc']
 
 # These spend their time compiling kernels, which does not depend on GStreamer's release.
-compiler_tests = ['compiler-exit', 'rows-nvrtc', 'kernel-language',
+compiler_tests = ['compiler-exit', 'mix-kernels', 'rows-nvrtc', 'kernel-language',
   'convert-random', 'convert-specialized', 'real-nvrtc']
 
 # These have cases that make kernels fault, which skip on a GPU unless a variable allows them. That

@@ -9,7 +9,8 @@
 
 #include <math.h>
 
-#define UHD_NV12 "NV12:3840x2160"
+/* The siting that this size has anyway, so that --shrink does not change it. */
+#define UHD_NV12 "NV12:3840x2160,chroma-site=mpeg2"
 #define WALL_SIDE 4
 
 /* Draws this part of the source, `shrink` times smaller. The source is `whole`. */

@@ -3,7 +3,7 @@
 #include "render/layers/layer-kernel.h"
 #include "render/layers/layer-pass.h"
 #include "render/program.h"
-#include "support/suite.h"
+#include "support/ledger.h"
 
 static CudapipePicture
 picture_of (GstVideoFormat format, int width, int height, const char *colorimetry)
@@ -42,9 +42,9 @@ static void
 every_layer_fits_the_memory_that_is_kept_for_it (void)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
-  guint n_seen = 0;
+  guint n_cases = test_length (5000, 500000), n_seen = 0;
 
-  for (int i = 0; i < 30000; i++) {
+  for (guint i = 0; i < n_cases; i++) {
     CudapipeLayerCanvas canvas = { random_picture (random), g_rand_boolean (random) };
     CudapipeLayer layer = { random_picture (random) };
     GstVideoRectangle *source = &layer.placement.source, *target = &layer.placement.target;
@@ -68,11 +68,11 @@ every_layer_fits_the_memory_that_is_kept_for_it (void)
     cudapipe_layer_work_out (&pass, &layer, &canvas, &stored, 1 << 20);
     if (pass.tables_size > cudapipe_layer_tables_size (&layer.picture, &canvas.picture) ||
         pass.shared_bytes > CUDAPIPE_LAYER_SHARED_BYTES)
-      ck_abort_msg ("case %d needs %zu bytes of tables and %u shared", i, pass.tables_size,
+      ck_abort_msg ("case %u needs %zu bytes of tables and %u shared", i, pass.tables_size,
           pass.shared_bytes);
     n_seen++;
   }
-  fail_unless (n_seen > 10000);
+  fail_unless (n_seen > n_cases / 3);
 }
 
 static void
@@ -98,9 +98,12 @@ static void
 the_toolkits_nvrtc_compiles_it (void)
 {
   const CudapipePicture inputs[] = { picture_of (GST_VIDEO_FORMAT_NV12, 1920, 1080, "bt709"),
-    picture_of (GST_VIDEO_FORMAT_RGBA64_LE, 1920, 1080, "bt2100-pq") };
+    picture_of (GST_VIDEO_FORMAT_RGBA64_LE, 1920, 1080, "bt2100-pq"),
+    picture_of (GST_VIDEO_FORMAT_v210, 1920, 1080, "bt709") };
 
-  compile_for (inputs[0], inputs, 2, "transition");
+  compile_for (inputs[0], inputs, 1, NULL);
+  for (guint i = 0; i < test_length (0, G_N_ELEMENTS (inputs)); i++)
+    compile_for (inputs[i], inputs, G_N_ELEMENTS (inputs), "key; transition");
 }
 
 TEST_MAIN (

@@ -2,6 +2,10 @@
 /* What travels beside the pixels through cudamix, and the graphics that it draws from that. */
 #include "support/desk.h"
 
+#if HAVE_ANALYTICS
+#include <gst/analytics/analytics.h>
+#endif
+
 static GstBuffer *
 next_buffer (DeskInput *input)
 {
@@ -47,6 +51,36 @@ regions_follow_their_picture (void)
   gst_buffer_add_video_region_of_interest_meta (next_buffer (hidden), "hidden", 1, 4, 6, 7);
   g_autofree char *regions = describe_regions (run_for_buffer (desk));
   assert_equals_string (regions, "cut 14x8 at 0,11; mirrored 6x7 at 83,2; ");
+}
+
+static void
+the_objects_of_all_inputs_share_one_meta (void)
+{
+#if HAVE_ANALYTICS
+  g_autoptr (Desk) desk = desk_new ("RGBA 100x60", "");
+  g_autoptr (GString) text = g_string_new (NULL);
+  static const char *const places[] = { "xpos=10", "xpos=50 ypos=20 width=20 height=15" };
+  GstAnalyticsODMtd object;
+  gpointer state = NULL;
+
+  for (guint i = 0; i < G_N_ELEMENTS (places); i++)
+    gst_analytics_relation_meta_add_od_mtd (gst_buffer_add_analytics_relation_meta (next_buffer (
+                                                desk_add (desk, "RGBA 40x30", places[i]))),
+        g_quark_from_static_string ("face"), 2, 4, 10, 6, 0.5F, &object);
+  GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta (run_for_buffer (desk));
+
+  while (gst_analytics_relation_meta_iterate (
+      meta, &state, gst_analytics_od_mtd_get_mtd_type (), &object)) {
+    int x, y, w, h;
+    float confidence;
+
+    gst_analytics_od_mtd_get_location (&object, &x, &y, &w, &h, &confidence);
+    g_string_append_printf (text, "%dx%d at %d,%d; ", w, h, x, y);
+  }
+  assert_equals_string (text->str, "10x6 at 12,4; 5x3 at 51,22; ");
+#else
+  skip_test ("needs gstreamer-analytics-1.0");
+#endif
 }
 
 static void
@@ -120,8 +154,9 @@ assert_red_only_in (const RefFrame *got, GstVideoRectangle box, double red)
     int x = i % got->width - box.x, y = i / got->width - box.y;
     double expected = x >= 0 && x < box.w && y >= 0 && y < box.h ? red : 0;
 
-    fail_unless (got->channels[0].values[i] == expected, "red at %d,%d is %g", i % got->width,
-        i / got->width, got->channels[0].values[i]);
+    if (got->channels[0].values[i] != expected)
+      ck_abort_msg (
+          "red at %d,%d is %g", i % got->width, i / got->width, got->channels[0].values[i]);
   }
 }
 
@@ -227,7 +262,7 @@ a_pad_can_follow_its_orientation_tag (void)
   assert_matches_canvas (got, &expected, "turned");
 }
 
-TEST_MAIN (TEST (regions_follow_their_picture),
+TEST_MAIN (TEST (regions_follow_their_picture), TEST (the_objects_of_all_inputs_share_one_meta),
     TEST (timecode_and_captions_come_from_the_first_pad), TEST (a_crop_meta_is_applied),
     TEST (overlays_follow_their_picture),
     TEST (an_effects_input_has_its_overlays_and_boxes_are_drawn), TEST (textoverlay_links_in_front),

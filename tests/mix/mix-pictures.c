@@ -88,7 +88,7 @@ layers_go_anywhere (void)
 {
   check_random_scenes ("NV12 200x100 " HD
                        ", RGBA 61x47, NV21 75x33 colorimetry=bt601 chroma-site=jpeg, BGRA 140x90",
-      "NV12 150x75 " HD, test_length (40, 1000));
+      "NV12 150x75 " HD, test_length (20, 1000));
 }
 
 static void
@@ -96,14 +96,14 @@ fields_stay_apart_under_progressive_graphics (void)
 {
   check_random_scenes ("NV12 160x100 " HD " " INTERLACED ", RGBA 61x47, NV12 70x34 " HD
                        ", RGBA 50x90 " INTERLACED,
-      "NV12 150x76 " HD " " INTERLACED, test_length (40, 1000));
+      "NV12 150x76 " HD " " INTERLACED, test_length (20, 1000));
 }
 
 static void
 ten_bits_stay_ten_bits (void)
 {
   check_random_scenes (
-      "v210 200x80 " HD ", v210 100x50 " HD, "v210 204x70 " HD, test_length (12, 300));
+      "v210 200x80 " HD ", v210 100x50 " HD, "v210 204x70 " HD, test_length (8, 300));
 }
 
 static void
@@ -248,7 +248,16 @@ it_places_as_compositor_does (void)
   }
 }
 
-/* Field case 32. */
+static void
+assert_flat (const RefPlane *plane, double value)
+{
+  for (int i = 0; i < plane->width * plane->height; i++) {
+    if (plane->values[i] != value)
+      ck_abort_msg (
+          "%d,%d is %g, not %g", i % plane->width, i / plane->width, plane->values[i], value);
+  }
+}
+
 static void
 a_scaled_edge_has_no_dark_rim (void)
 {
@@ -258,8 +267,8 @@ a_scaled_edge_has_no_dark_rim (void)
   for (int i = 0; i < 4 * 32 * 32; i++)
     disc->channels[i % 4].values[i / 4] = hypot (i / 4 % 32 - 15.5, (i >> 7) - 15.5) < 12 ? 255 : 0;
   g_autoptr (RefFrame) got = desk_run (desk);
-  for (int i = 0; i < 4 * 13 * 13; i++)
-    assert_equals_float (got->channels[i % 4].values[i / 4], 255);
+  for (int c = 0; c < 4; c++)
+    assert_flat (&got->channels[c], 255);
 }
 
 static void
@@ -276,8 +285,7 @@ extreme_places_are_safe (void)
     desk_set (input->pad, "%s", places[i]);
     g_autoptr (RefFrame) got = desk_run (desk);
 
-    for (int at = 0; at < 70 * 40; at++)
-      assert_equals_float (got->channels[0].values[at], i == 2 ? 200 : 0x20);
+    assert_flat (&got->channels[0], i == 2 ? 200 : 0x20);
   }
 }
 

@@ -95,6 +95,28 @@ pads_come_go_and_change_while_playing (void)
   assert_equals_uint64 (compiles_of (desk), compiles);
 }
 
+/* The first input sends nothing meanwhile, so it cannot be the mixing thread that compiles. */
+static void
+a_new_format_is_compiled_on_its_own_thread (void)
+{
+  g_autoptr (Desk) desk = desk_new ("NV12 150x76 " HD, "");
+  DeskInput *first = desk_add (desk, "NV12 100x60 " HD, "");
+
+  desk_check (desk, "one");
+  guint64 compiles = compiles_of (desk);
+  DeskInput *second = desk_add (desk, "RGBA 50x40", "xpos=70");
+  first->is_silent = TRUE;
+  desk_push (desk);
+  while (compiles_of (desk) == compiles)
+    g_usleep (1000);
+
+  first->is_silent = FALSE;
+  second->is_silent = TRUE;
+  desk->n_frames--;
+  desk_check (desk, "two");
+  assert_equals_uint64 (compiles_of (desk), compiles + 1);
+}
+
 static void
 a_slower_input_keeps_its_old_caps_until_its_next_frame (void)
 {
@@ -194,6 +216,21 @@ an_input_on_another_gpu_is_moved_in (void)
   assert_counted (moved >= 2 * 32 * 30 * 4 && COUNT (BYTES_PEER) + COUNT (BYTES_BOUNCED) == moved);
 }
 
+/* Caps can say CUDA memory of a frame that is in system memory, with any stride. */
+static void
+an_input_that_is_not_on_the_gpu_is_uploaded (void)
+{
+  g_autoptr (Desk) desk = desk_new ("RGBA 60x40", "");
+  DeskInput *input = desk_add_through (desk, "identity", "RGBA 33x30", "xpos=5");
+  g_autoptr (GstElement) source = gst_bin_get_by_name (GST_BIN (input->source), "source");
+  g_autoptr (GstCaps) caps = caps_from_shorthand ("RGBA 33x30");
+
+  gst_caps_set_features_simple (caps, gst_caps_features_from_string ("memory:CUDAMemory"));
+  g_object_set (source, "caps", caps, NULL);
+  desk_check (desk, "system memory");
+  assert_equals_uint64 (stat_of_child (desk->playback, "mix", "slow-frames"), 1);
+}
+
 static void
 the_largest_input_gives_the_format_and_the_fastest_the_rate (void)
 {
@@ -275,6 +312,11 @@ an_output_past_the_limits_is_refused (void)
   desk_add (desk, "RGBA 8x8", "width=32768 height=32768");
   g_autofree char *text = desk_refusal (desk);
   assert_contains (text, "32768x32768");
+
+  g_autoptr (Playback) still = playback_new (
+      "videotestsrc ! cudapipeupload ! cudamix ! video/x-raw(ANY),framerate=0/1 ! fakesink");
+  g_autofree char *rate = playback_fail (still);
+  assert_contains (rate, "A mix needs a frame rate");
 }
 
 static void
@@ -292,11 +334,11 @@ its_children_are_its_pads_and_effects (void)
 }
 
 TEST_MAIN (TEST (animation_compiles_and_allocates_nothing),
-    TEST (pads_come_go_and_change_while_playing),
+    TEST (pads_come_go_and_change_while_playing), TEST (a_new_format_is_compiled_on_its_own_thread),
     TEST (a_slower_input_keeps_its_old_caps_until_its_next_frame),
     TEST (an_input_that_ends_or_has_a_gap_is_left_out),
     TEST (a_live_input_that_stalls_does_not_hold_the_others),
-    TEST (an_input_on_another_gpu_is_moved_in),
+    TEST (an_input_on_another_gpu_is_moved_in), TEST (an_input_that_is_not_on_the_gpu_is_uploaded),
     TEST (the_largest_input_gives_the_format_and_the_fastest_the_rate),
     TEST (a_mixed_stream_is_flagged_frame_by_frame), TEST (fields_that_cannot_be_kept_are_refused),
     TEST (it_takes_64_pads_and_no_more), TEST (an_output_past_the_limits_is_refused),
