@@ -42,8 +42,7 @@ cudapipe_context_get_for_element (GstElement *element, GError **error)
   CudapipeContext *context = stage ? cudapipe_stage_get_context (stage) : NULL;
   if (!context)
     g_set_error (error, CUDAPIPE_ERROR, CUDAPIPE_ERROR_MISUSE, "%s %s.", GST_OBJECT_NAME (element),
-        stage ? "has no context until it is READY"
-              : "is not cudapipeupload, cudaprocess or cudapipedownload");
+        stage ? "has no context until it is READY" : "is not an element of gst-cudapipe");
   return context;
 }
 
