@@ -43,8 +43,8 @@ typedef struct {
   unsigned row_size; /* in bytes */
 } CudapipeCropArg;
 
-/* A hidden box shows a picture of itself that is this many pixels wide and high. */
-#define CUDAPIPE_THUMBNAIL_SIDE 8
+/* A hidden box shows a picture of itself that is at most this many cells wide and high. */
+#define CUDAPIPE_THUMBNAIL_SIDE 4
 #define CUDAPIPE_GRAPHICS_PER_BOX 3
 #define CUDAPIPE_N_CLASS_COLORS 11
 

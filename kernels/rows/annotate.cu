@@ -30,15 +30,34 @@ set_color (Graphic &graphic, float red, float green, float blue)
   graphic.color[0] = red, graphic.color[1] = green, graphic.color[2] = blue, graphic.color[3] = 1;
 }
 
+// Along one axis of a hidden box. A small box has fewer cells, or they would keep its detail.
+CUDAPIPE_INLINE int
+count_cells (int length)
+{
+  constexpr int SMALLEST_CELL = 16;
+
+  return min (max (length / SMALLEST_CELL, 1), CUDAPIPE_THUMBNAIL_SIDE);
+}
+
+// The length to make a thumbnail of, so that its first cells are those of the box.
+CUDAPIPE_INLINE float
+find_span (int length)
+{
+  return (float) length * CUDAPIPE_THUMBNAIL_SIDE / count_cells (length);
+}
+
+// The box's edges show the centres of its outer cells, so the cells beyond those never show.
 CUDAPIPE_INLINE void
 cover_with (Graphic &box, const unsigned *thumbnail)
 {
+  int width = box.right - box.left, height = box.bottom - box.top;
+
   set_color (box, 1, 1, 1);
   box.pixels = thumbnail;
   box.width = box.height = CUDAPIPE_THUMBNAIL_SIDE;
-  box.step[0] = (float) box.width / (box.right - box.left);
-  box.step[1] = (float) box.height / (box.bottom - box.top);
-  box.start[0] = box.step[0] / 2 - 0.5f, box.start[1] = box.step[1] / 2 - 0.5f;
+  box.step[0] = (count_cells (width) - 1.0f) / width;
+  box.step[1] = (count_cells (height) - 1.0f) / height;
+  box.start[0] = box.step[0] / 2, box.start[1] = box.step[1] / 2;
 }
 
 // On a plate of the outline's colour, which stands on the box, or inside it if there is no room.
@@ -96,7 +115,8 @@ cudapipe_annotate (CUDAPIPE_ARGUMENT CudapipeAnnotateArg job)
     float *to = job.to_hide + row * CUDAPIPE_BOX_COLUMNS;
 
     to[0] = box.pixels ? frame : -1;
-    to[1] = box.left, to[2] = box.top, to[3] = box.right, to[4] = box.bottom;
+    to[1] = box.left, to[3] = box.left + find_span (box.right - box.left);
+    to[2] = box.top, to[4] = box.top + find_span (box.bottom - box.top);
   }
 }
 } // namespace cudapipe

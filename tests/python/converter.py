@@ -112,6 +112,21 @@ def test_draw_hides_by_name_on_a_copy_or_in_place():
     Cudapipe.wait_for_cleanup()
 
 
+def test_hiding_leaves_no_detail_in_a_box_of_any_size():
+    width, height = 96, 80
+    places = [(x, y) for y in range(height) for x in range(width)]
+    checks = b"".join(bytes([200 if (x // 3 + y // 3) % 2 else 40] * 3) for x, y in places)
+    frame = one_frame(checks, video("RGB", width, height))
+    # The last two end at the frame's edge, and what lies beyond it must not darken them.
+    boxes = [(0, 0, 6, 6), (9, 1, 29, 25), (0, 30, 40, 48), (48, 2, 96, 66), (84, 68, 96, 80)]
+    (shown,) = cudapipe.draw(frame, [(0, *box) for box in boxes], hide=[0])
+    for (x, y), before, after in zip(
+        places, checks[::3], Consumed(shown).tobytes()[::3], strict=True
+    ):
+        is_hidden = any(x1 <= x < x2 and y1 <= y < y2 for x1, y1, x2, y2 in boxes)
+        assert abs(after - 120) <= 8 if is_hidden else after == before, (x, y, after)
+
+
 def test_mistakes_are_named():
     frame = one_frame(PIXELS, video("RGB", WIDTH, HEIGHT))
     box, tile = [(0, 0, 0, 4, 4)], picture()
