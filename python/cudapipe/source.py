@@ -125,6 +125,11 @@ class Source:
     def _is_live(self) -> bool:
         return self._address.is_live or self.pad.get_property("stats").get_boolean("live")[1]
 
+    def _is_held_up(self) -> bool:
+        """The pad decides, since a live protocol's element, such as RTMP's, may not be live."""
+        counts = self.pad.get_property("stats")
+        return counts.get_uint("queued")[1] > 0 and not counts.get_boolean("live")[1]
+
     def _play(self) -> str:
         """Gives the state that it ends in."""
         failures = in_a_row = 0
@@ -191,10 +196,9 @@ class Source:
 
             before, count = count, self._count_frames()
             is_compiling = connection.progress.has_frame and count == first
-            is_held_up = self.pad.get_property("stats").get_uint("queued")[1] > 0
             if count > first:
                 self._state = "playing"
-            if count > before or (is_held_up and not self._is_live()):
+            if count > before or self._is_held_up():
                 last_life = time.monotonic()
             elif (
                 time.monotonic() - last_life

@@ -156,6 +156,21 @@ def test_sources_come_and_go_from_another_thread():
         sources.add(other)
 
 
+def test_a_slow_reader_does_not_time_out_a_source_that_waits_for_it():
+    """As with RTMP, the protocol is live, but its element is not."""
+    address = Address(clip("held.mkv", "red", 12))
+    address.is_live = True
+    with cudapipe.Sources(retries=0, errors="raise", **TENSOR) as sources:
+        source = sources._active[sources._add(address)]
+        while source.thread.is_alive() and source._count_frames() < 4:
+            threading.Event().wait(0.01)
+        # Four frames fill the sink, the element and the queue, so from here on it is held up.
+        patient, source._policy = source._policy, source._policy._replace(timeout=0.01)
+        threading.Event().wait(0.35)
+        source._policy = patient
+        assert sum(map(len, sources)) == 12
+
+
 def test_a_program_may_exit_in_mid_stream():
     path = clip("long.mkv", "red", 50)
     script = f"import cudapipe; s = cudapipe.Sources([{str(path)!r}] * 2, **{TENSOR}); b = next(s)"
