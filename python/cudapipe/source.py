@@ -2,6 +2,7 @@
 """The thread that looks after one source: it connects, watches, reports and connects again."""
 
 import random
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -20,6 +21,8 @@ _STEADY_SECONDS = 10.0
 # A file's sound may outlast its video a little.
 _SHORTFALL, _SHORTFALL_SHARE = Gst.SECOND, 0.1
 _MOST_WARNINGS = 10
+# In characters. An element may quote caps with kilobytes of headers.
+_LONGEST_CAUSE = 600
 # The first frame may wait this long for its kernels, on top of the timeout.
 _COMPILE_SECONDS = 120
 
@@ -47,6 +50,10 @@ def _describe(message: Gst.Message) -> str:
     error, debug = message.parse_error() if is_error else message.parse_warning()
     # GStreamer's own message is often "Internal data stream error", with the cause below.
     cause = (debug or "").partition("\n")[2]
+    # decodebin blames a missing plugin for the streams that it was told to leave alone.
+    lacks_plugin = error.matches(Gst.CoreError.quark(), Gst.CoreError.MISSING_PLUGIN)
+    if lacks_plugin and set(re.findall(r"\((\w+)/[\w.+-]+[,)]", cause)) == {"audio"}:
+        return "It has sound, but no video."
     return " ".join(f"{error.message} {cause}".split())
 
 
@@ -107,7 +114,7 @@ class Source:
 
     def _report(self, cause: str) -> None:
         if not self.stopping.is_set():
-            self._error = self._address.redact(cause)
+            self._error = self._address.redact(cause)[:_LONGEST_CAUSE]
             self._policy.report(SourceError(self._id, self._address.shown, self._error))
 
     def _warn_once(self, cause: str, told: set[str]) -> None:

@@ -10,14 +10,14 @@ import time
 import warnings
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Literal
 
 from .address import Address
 from .batch import Batch
 from .errors import Error, SourceError
 from .keywords import Size, describe_tensor, spell_properties
-from .library import Cudapipe
+from .library import Cudapipe, Gst
 from .pipeline import Pipeline
 from .source import Policy, Source, SourceStats
 from .waiting import WAKE_SECONDS
@@ -44,6 +44,16 @@ def _close(process: int, pipeline: Pipeline, running: list[Source]) -> None:
     for source in running:
         if source.thread is not threading.current_thread():
             source.thread.join(max(deadline - time.monotonic(), 0))
+
+
+def _check_ranges(properties: Mapping[str, Any]) -> None:
+    """GObject would only warn of a number that is out of range, and keep the default."""
+    element = Gst.ElementFactory.make("cudabatch")
+    for name, value in properties.items():
+        spec = element and element.find_property(name.replace("_", "-"))
+        is_number = isinstance(value, int | float) and hasattr(spec, "minimum")
+        if is_number and not spec.minimum <= value <= spec.maximum:
+            raise ValueError(f"{name} must be from {spec.minimum} to {spec.maximum}, not {value}.")
 
 
 class Sources:
@@ -87,6 +97,7 @@ class Sources:
             raise ValueError(f"{device} is not the number of a GPU.")
 
         settings = spell_properties({**properties, "name": "batch", "cuda_device_id": device})
+        _check_ranges(properties)
         self._pipeline = Pipeline(
             "cudabatch "
             + " ".join(f'{name}="{text}"' for name, text in settings.items())

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import threading
 import warnings
+import wave
 from pathlib import Path
 
 from arrays import Consumed, enter_primary_context
@@ -88,6 +89,16 @@ def test_bad_files_are_reported_and_the_others_go_on():
             for batch in sources:
                 frames += len(batch)
         assert frames + sum(map(len, sources)) == 5
+
+
+def test_a_file_of_sound_alone_is_named_as_such():
+    path = Path(folder.name) / "sound.wav"
+    with wave.open(str(path), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(16000))
+    sources = cudapipe.Sources(path, errors="raise", **TENSOR)
+    with sources, raises(cudapipe.SourceError, "but no video"):
+        next(sources)
 
 
 def test_a_rotation_tag_is_applied():
@@ -276,6 +287,7 @@ def test_wrong_arguments_are_named():
         (ValueError, "batch_size must be", {"batch_size": 5000}),
         (ValueError, "errors must be", {"errors": "ignore"}),
         (ValueError, "method cannot be", {"method": "area ! fakesink"}),
+        (ValueError, "max_age must be from 0", {"max_age": -1}),
         (cudapipe.Error, "methd", {"methd": "area"}),
         (cudapipe.Error, "best", {"method": "best"}),
     ]:
