@@ -273,6 +273,11 @@ def draw(
     """
     call = _Call(frames, stream)
     names = [names] if isinstance(names, str) else list(names)
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError("names must be a list with a string for each class.")
+    hidden = _find_hidden(hide, names)
+    if hidden and classes is None and 0 not in hidden:
+        raise ValueError("With no classes every box has class 0, so nothing would be hidden.")
     targets = [] if out is None else _list_frames(out)
     if out is not None and len(targets) != len(call.frames):
         raise ValueError(f"There are {len(call.frames)} frames, but {len(targets)} outputs.")
@@ -281,6 +286,6 @@ def draw(
     if classes is not None and (given is None) != (kinds is None):
         raise ValueError("There must be one class for each box.")
     outputs = [call.output(to, of.get_caps()) for to, of in zip(targets, call.frames, strict=False)]
-    arguments = call.frames, given, kinds, names, _find_hidden(hide, names), outputs
+    arguments = call.frames, given, kinds, names, hidden, outputs
     results = _checked(call.converter.draw, *arguments, _options(properties), call.stream)
     return [Frame(sample) for sample in results]

@@ -143,6 +143,8 @@ def test_mistakes_are_named():
         (cudapipe.Error, "5 or 7 numbers", lambda: cut(frame, [(0, 0, 4, 4)])),
         (ValueError, "as many numbers", lambda: cut(frame, [*box, (0, 1)])),
         (ValueError, "not one of the names", lambda: cudapipe.draw(frame, box, hide=["face"])),
+        (ValueError, "nothing would be hidden", lambda: cudapipe.draw(frame, box, hide=[1])),
+        (TypeError, "a string for each", lambda: cudapipe.draw(frame, box, names=[None, "car"])),
         (ValueError, "one class for each", lambda: cudapipe.draw(frame, box, classes=[])),
         (cudapipe.Error, "one class for each", lambda: cudapipe.draw(frame, box, classes=[0, 1])),
     ]:
