@@ -6,6 +6,9 @@ endforeach
 example_programs += executable('studio', 'studio.c', dependencies: [example_deps, gst_controller_dep])
 
 # The other two need parts of the CUDA Toolkit that nothing else does.
+if meson.is_cross_build()
+  subdir_done()
+endif
 toolkit_libraries = [cuda_root / 'lib64', cuda_root / 'lib']
 cublas_dep = cc.find_library('cublas', dirs: toolkit_libraries, required: false)
 if cublas_dep.found() and fs.exists(cuda_root / 'include/cublas_v2.h')

@@ -53,5 +53,5 @@ def run_emulated() -> NoReturn:
 
 def run_with_elements() -> NoReturn:
     if len(sys.argv) < 2 or sys.argv[1].startswith("-"):
-        sys.exit("Usage: cudapipe-run COMMAND [ARGUMENT...]\n\nRuns COMMAND with cudapipe's elements.")
+        sys.exit("Usage: cudapipe-run COMMAND [ARGUMENT...]\nRuns COMMAND with our elements.")
     _become(*sys.argv[1:])
