@@ -240,11 +240,12 @@ __launch_bounds__ (THREADS) cudapipe_paint (CUDAPIPE_ARGUMENT Paint paint)
       if (format.components[3].depth) {
         // A pixel in the margin is another thread's to change, so the nearest of ours stands in.
         Sample alpha (paint, 3, max (x, left), max (y, top));
-        float total = color.w + alpha.get () / alpha.largest * (1 - color.w);
+        float opaque = format.packing == CUDAPIPE_PACKING_FLOAT ? 1.0f : (float) alpha.largest;
+        float total = color.w + alpha.get () / opaque * (1 - color.w);
 
         color = make_float4 (color.x / total, color.y / total, color.z / total, color.w / total);
         if (is_mine)
-          alpha.set (total * alpha.largest);
+          alpha.set (total * opaque);
       }
 #pragma unroll
       for (int c = 0; c < 3; c++) {
