@@ -252,6 +252,32 @@ a_shared_frame_is_left_alone (void)
   gst_harness_teardown (uploader);
 }
 
+static GstPadProbeReturn
+read_on_cpu (GstPad *pad, GstPadProbeInfo *info, gpointer first_byte)
+{
+  assert_equals_int (gst_buffer_extract (info->data, 0, first_byte, 1), 1);
+  return GST_PAD_PROBE_OK;
+}
+
+static void
+a_map_sees_what_was_drawn_in_place (void)
+{
+  g_autoptr (RefFrame) in = flat ("RGBA 8x8", 1, 2, 3, 255);
+  g_autoptr (RefFrame) image = flat ("RGBA 8x8", 9, 9, 9, 255);
+  guint8 before = 0, after = 0;
+
+  use_generic_kernels ();
+  g_autoptr (Converter) converter = converter_new ("RGBA 8x8", "RGBA", "");
+  g_autoptr (GstPad) sink = gst_element_get_static_pad (converter->process, "sink");
+  g_autoptr (GstPad) source = gst_element_get_static_pad (converter->process, "src");
+
+  gst_pad_add_probe (sink, GST_PAD_PROBE_TYPE_BUFFER, read_on_cpu, &before, NULL);
+  gst_pad_add_probe (source, GST_PAD_PROBE_TYPE_BUFFER, read_on_cpu, &after, NULL);
+  ref_frame_free (run (converter, with_image (ref_frame_to_buffer (in), image, 0, 0)));
+  assert_equals_int (before, 1);
+  assert_equals_int (after, 9);
+}
+
 static void
 pixels_are_uploaded_only_when_they_change (void)
 {
@@ -493,7 +519,8 @@ thousands_of_boxes_are_drawn (void)
 TEST_MAIN (TEST (overlays_are_blended_in_every_format), TEST (alpha_is_honoured),
     TEST (rectangles_are_scaled_to_their_render_size), TEST (overlays_follow_the_picture),
     TEST (overlays_are_sdr_graphics), TEST (a_field_gets_its_own_lines),
-    TEST (a_shared_frame_is_left_alone), TEST (pixels_are_uploaded_only_when_they_change),
-    TEST (odd_rectangles_do_no_harm), TEST (text_after_the_upload_matches_text_before_it),
+    TEST (a_shared_frame_is_left_alone), TEST (a_map_sees_what_was_drawn_in_place),
+    TEST (pixels_are_uploaded_only_when_they_change), TEST (odd_rectangles_do_no_harm),
+    TEST (text_after_the_upload_matches_text_before_it),
     TEST (overlaycomposition_is_drawn_after_the_effects), TEST (overlay_takes_an_image_from_memory),
     TEST (boxes_are_outlined), TEST (boxes_have_labels), TEST (thousands_of_boxes_are_drawn))

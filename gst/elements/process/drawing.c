@@ -66,8 +66,11 @@ cudapipe_job_draw_in_place (CudapipeJob *job, GstBuffer **out, GError **error)
 
   if (flow != GST_FLOW_OK)
     return flow;
-  job->to = g_steal_pointer (&job->from);
-  job->to->mode |= GST_MAP_WRITE;
+  /* Opening it for writing outdates any copy that a CPU map has made. */
+  g_clear_pointer (&job->from, cudapipe_access_close);
+  job->to = cudapipe_access_open (job->in, &job->layout, GST_MAP_READWRITE, error);
+  if (!job->to)
+    return GST_FLOW_ERROR;
   g_auto (CudapipeSubmission) submission = { &job->to, 1, queue_work, job };
   gboolean submitted = cudapipe_stage_submit (stage, &submission, error);
 
