@@ -178,6 +178,10 @@ only_interlaced_input_may_have_half_the_rate (void)
   fail_unless (may_come_from (RAW ",framerate={50/1,[59/1,61/1]}", INTERLACED));
   fail_if (may_come_from (RAW ",framerate=60/1", SD ",format=NV12"));
   fail_if (may_come_from (RAW ",framerate=60/1", SD ",interlace-mode=progressive"));
+  /* A videoscale after the videorate leaves the size open. */
+  fail_if (may_come_from (
+      RAW ",framerate=60/1", RAW ",framerate=30/1;" RAW ",framerate=[1/1,59/1],width=[1,99]"));
+  fail_unless (may_come_from (RAW ",framerate=60/1", RAW ",framerate=[1/1,59/1],width=[1,99]"));
 }
 
 static void

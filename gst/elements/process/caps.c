@@ -151,13 +151,27 @@ add_outputs (Choices *choices, const GstStructure *input, const GstCapsFeatures 
     add_deinterlaced_outputs (choices, input);
 }
 
+/* A videorate offers its stream's own rate first, and then any other. */
+static gboolean
+converts_rate (const GstCaps *filter)
+{
+  return gst_structure_has_field_typed (
+             gst_caps_get_structure (filter, 0), "framerate", GST_TYPE_FRACTION) &&
+      gst_structure_has_field_typed (
+          gst_caps_get_structure (filter, gst_caps_get_size (filter) - 1), "framerate",
+          GST_TYPE_FRACTION_RANGE);
+}
+
 /* Upstream would take an interlace mode that its own caps leave out from ours, and so relabel a
  * progressive stream. */
 static gboolean
 offers_interlaced (const GstCaps *filter)
 {
   for (guint i = 0; filter && i < gst_caps_get_size (filter); i++) {
-    if (cudapipe_may_be_interlaced (gst_caps_get_structure (filter, i)))
+    const GstStructure *structure = gst_caps_get_structure (filter, i);
+
+    if (cudapipe_may_be_interlaced (structure) &&
+        (gst_structure_has_field (structure, "interlace-mode") || !converts_rate (filter)))
       return TRUE;
   }
   return !filter || gst_caps_is_any (filter);
