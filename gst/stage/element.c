@@ -136,9 +136,10 @@ receive_event (GstPad *pad, GstObject *parent, GstEvent *event)
   return GST_FLOW_FLUSHING;
 }
 
-static gboolean
-is_flushing (GstPad *pad)
+gboolean
+cudapipe_element_is_flushing (CudapipeElement *self)
 {
+  GstPad *pad = GST_BASE_TRANSFORM_SINK_PAD (self);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (pad));
   return GST_PAD_IS_FLUSHING (pad);
 }
@@ -150,7 +151,7 @@ handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *
     return cudapipe_stage_answer_context_query (stage_of (transform), direction, query);
   /* Unlike events, these reach an element that has stopped. */
   if (GST_QUERY_IS_SERIALIZED (query) && direction == GST_PAD_SINK &&
-      is_flushing (transform->sinkpad))
+      cudapipe_element_is_flushing (CUDAPIPE_ELEMENT (transform)))
     return FALSE;
   /* Upstream's pull mode deals in byte ranges, which are not frames. */
   if (GST_QUERY_TYPE (query) == GST_QUERY_SCHEDULING) {

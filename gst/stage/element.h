@@ -32,3 +32,7 @@ void cudapipe_element_class_add_pads (GstElementClass *klass, GstCaps *sink, Gst
 /* Opens an input buffer for reading, gives its layout, and has the stage follow it. */
 CudapipeAccess *cudapipe_element_open_input (
     CudapipeElement *self, GstBuffer *buffer, CudapipeLayout *layout, GError **error);
+
+/* Whether the sink pad is flushing or closed. If not, the element cannot stop while the caller
+ * holds that pad's stream lock. */
+gboolean cudapipe_element_is_flushing (CudapipeElement *self);

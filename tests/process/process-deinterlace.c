@@ -395,6 +395,26 @@ no_frame_is_lost_at_new_caps_or_a_new_segment (void)
 }
 
 static void
+a_drain_leaves_a_closed_pad_alone (void)
+{
+  g_autoptr (Converter) converter = deinterlacer ("GRAY8 4x6", TOP_FIRST, SINGLE, "");
+  g_autoptr (GstPad) sink = gst_element_get_static_pad (converter->process, "sink");
+  g_autoptr (GstQuery) drain = gst_query_new_drain ();
+
+  push_noise (converter, "GRAY8 4x6", 0, 0);
+  gst_pad_query (sink, drain);
+  assert_equals_int (converter_statistic (converter, "launches"), 1);
+
+  /* This is how another thread begins to stop the element. */
+  push_noise (converter, "GRAY8 4x6", 1, 0);
+  GST_OBJECT_LOCK (sink);
+  GST_PAD_SET_FLUSHING (sink);
+  GST_OBJECT_UNLOCK (sink);
+  gst_pad_query (sink, drain);
+  assert_equals_int (converter_statistic (converter, "launches"), 1);
+}
+
+static void
 fields_run_backwards_in_reverse (void)
 {
   g_autoptr (Converter) converter = deinterlacer ("GRAY8 4x8", TOP_FIRST, DOUBLE, "");
@@ -518,6 +538,7 @@ TEST_MAIN (TEST (every_format_matches_the_reference), TEST (any_size_works),
     TEST (fields_may_have_the_times_of_their_frame), TEST (a_lost_field_costs_no_frame),
     TEST (progressive_frames_are_repeated), TEST (captions_and_discont_come_once),
     TEST (a_turned_clip_becomes_upright_tensors),
-    TEST (no_frame_is_lost_at_new_caps_or_a_new_segment), TEST (fields_run_backwards_in_reverse),
-    TEST (the_mode_changes_while_playing), TEST (a_mode_that_downstream_refuses_is_not_taken),
+    TEST (no_frame_is_lost_at_new_caps_or_a_new_segment), TEST (a_drain_leaves_a_closed_pad_alone),
+    TEST (fields_run_backwards_in_reverse), TEST (the_mode_changes_while_playing),
+    TEST (a_mode_that_downstream_refuses_is_not_taken),
     TEST (controlled_values_meet_their_own_field), TEST (a_failed_call_is_one_error))
