@@ -201,6 +201,20 @@ an_effects_input_has_its_overlays_and_boxes_are_drawn (void)
 }
 
 static void
+an_inputs_overlays_fade_with_it (void)
+{
+  g_autoptr (Desk) desk = desk_new ("RGBA 20x16", "effects=transition,progress=0.2;boxes");
+  DeskInput *picture = desk_add (desk, "RGBA 20x16", "");
+  DeskInput *next = desk_add (desk, "RGBA 20x16", "input=to");
+
+  ref_frame_fill_flat (picture->frame, 0, 0, 90, 255);
+  ref_frame_fill_flat (next->frame, 0, 90, 0, 255);
+  add_overlay (next);
+  g_autoptr (RefFrame) got = desk_run (desk);
+  assert_red_only_in (got, (GstVideoRectangle){ 2, 6, 4, 4 }, 51);
+}
+
+static void
 textoverlay_links_in_front (void)
 {
   require_element ("textoverlay");
@@ -265,5 +279,6 @@ a_pad_can_follow_its_orientation_tag (void)
 TEST_MAIN (TEST (regions_follow_their_picture), TEST (the_objects_of_all_inputs_share_one_meta),
     TEST (timecode_and_captions_come_from_the_first_pad), TEST (a_crop_meta_is_applied),
     TEST (overlays_follow_their_picture),
-    TEST (an_effects_input_has_its_overlays_and_boxes_are_drawn), TEST (textoverlay_links_in_front),
+    TEST (an_effects_input_has_its_overlays_and_boxes_are_drawn),
+    TEST (an_inputs_overlays_fade_with_it), TEST (textoverlay_links_in_front),
     TEST (a_click_reaches_the_pictures_under_it), TEST (a_pad_can_follow_its_orientation_tag))
