@@ -43,13 +43,14 @@ class Worker:
             means = torch.from_dlpack(batch).mean(axis=(1, 2, 3)).tolist()
             for source, mean in zip(batch.sources, means, strict=False):
                 levels[source].append(mean)
-        for source in ids:
+        results: dict[str, float | str] = {}
+        for source, clip in ids.items():
             self.sources.remove(source)
-        return {
-            clip: self.failures.pop(source, None)
-            or (sum(levels[source]) / len(levels[source]) if levels[source] else "it has no frames")
-            for source, clip in ids.items()
-        }
+            if source in self.failures or not levels[source]:
+                results[clip] = self.failures.pop(source, "it has no frames")
+            else:
+                results[clip] = sum(levels[source]) / len(levels[source])
+        return results
 
 
 def main() -> int:

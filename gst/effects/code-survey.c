@@ -322,7 +322,7 @@ count_turns (Token loop)
 
   if (!is_one_of (loop, "for"))
     return CUDAPIPE_COUNTLESS_READS;
-  for (Token token = counter, end = skip_brackets (loop + 1); token < end; token++) {
+  for (Token token = counter, end = skip_brackets (loop + 1); token < end && *token; token++) {
     if (is_name (token) && !g_str_equal (*token, *counter))
       return CUDAPIPE_COUNTLESS_READS;
     if (g_ascii_isdigit (**token))

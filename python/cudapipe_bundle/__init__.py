@@ -32,9 +32,20 @@ def offer_nvrtc() -> None:
     _append_to("CUDAPIPE_NVRTC_PATH", (each for each in folders if any(each.glob("libnvrtc.so*"))))
 
 
+def _use_own_registry() -> None:
+    """In the usual one, our `cudaupload` would displace the stock one for other programs too."""
+    cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    usual = os.environ.get("GST_REGISTRY", f"{cache}/gstreamer-1.0/registry")
+    usual = os.environ.pop("GST_REGISTRY_1_0", usual)
+    os.environ["GST_REGISTRY"] = (
+        usual if ".cudapipe" in Path(usual).suffixes else f"{usual}.cudapipe"
+    )
+
+
 def _become(*command: str) -> NoReturn:
     offer_nvrtc()
     _append_to("GST_PLUGIN_PATH", [LIBRARIES / "gstreamer-1.0"])
+    _use_own_registry()
     # Python ignores this signal, and the program would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
