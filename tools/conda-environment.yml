@@ -2,11 +2,10 @@
 name: cudapipe
 channels: [conda-forge]
 dependencies:
-  - gstreamer=1.28
+  - gstreamer>=1.28.3,<1.29
   - gst-plugins-base
   - gst-plugins-good
   - gst-plugins-bad
-  - gst-libav
   - pango
   # The build, and what GStreamer's pkg-config files ask for.
   - meson

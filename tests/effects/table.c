@@ -209,6 +209,8 @@ running_out_of_memory_is_an_error (void)
   fail_unless (g_file_get_contents ("/proc/self/statm", &usage, NULL, NULL));
   getrlimit (RLIMIT_AS, &before);
   rlim_t used = g_ascii_strtoull (usage, NULL, 10) * sysconf (_SC_PAGESIZE);
+  if (g_getenv ("MESON_EXE_WRAPPER"))
+    skip_test ("qemu-user ignores an address limit");
   for (rlim_t spare = 4 << 20;; spare += 3 << 20, n_refused++) {
     g_autoptr (GError) error = NULL;
 

@@ -47,6 +47,12 @@ a_lost_meta_is_reported_once_for_each_kind (void)
 
 #if HAVE_ANALYTICS
 
+static gboolean
+copies_lose_objects (void)
+{
+  return GST_CHECK_VERSION (1, 28, 0) && !GST_CHECK_VERSION (1, 28, 3);
+}
+
 static guint
 add_object (GstBuffer *buffer, const char *label, int x, int y, int w, int h)
 {
@@ -73,6 +79,10 @@ detected_objects_are_hidden (void)
 
   add_object (buffer, "face", 18, 4, 4, 4);
   g_autoptr (GstBuffer) out = converter_run (converter, buffer);
+  if (copies_lose_objects ()) {
+    assert_warning (converter, "until 1.28.3");
+    skip_test ("this release of GStreamer loses detected objects");
+  }
   g_autoptr (GstCaps) caps = converter_output_caps (converter);
   g_autoptr (RefFrame) got = read_frame (caps, out);
   const RefPlane *red = &got->channels[0];
@@ -90,6 +100,8 @@ detected_objects_are_hidden (void)
 static void
 detected_objects_follow_the_picture (void)
 {
+  if (copies_lose_objects ())
+    skip_test ("this release of GStreamer loses detected objects");
   use_generic_kernels ();
   g_autoptr (Converter) converter = converter_new (TURNED_AND_BOXED);
   GstBuffer *buffer = new_frame ();
@@ -149,6 +161,8 @@ with_mask_and_tilted_object (GstBuffer *mask)
 static void
 masks_and_tilted_objects_follow_where_they_can (void)
 {
+  if (copies_lose_objects ())
+    skip_test ("this release of GStreamer loses detected objects");
   use_generic_kernels ();
   g_autoptr (Converter) converter = converter_new ("RGB 50x20", "RGB", "crop-left=10");
   g_autoptr (GstBuffer) given = gst_buffer_new_allocate (NULL, 16, NULL);

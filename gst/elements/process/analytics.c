@@ -19,10 +19,21 @@ cudapipe_analytics_can_read (GType meta_api)
   return meta_api == GST_ANALYTICS_RELATION_META_API_TYPE;
 }
 
-gboolean
-cudapipe_analytics_are_unreadable (GstBuffer *buffer)
+const char *
+cudapipe_analytics_why_unreadable (GstBuffer *buffer)
 {
-  return FALSE;
+  GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta (buffer);
+  guint major, minor, micro, nano;
+
+  gst_version (&major, &minor, &micro, &nano);
+  if (!meta || minor != 28 || micro >= 3)
+    return NULL;
+  /* Such an object leaves an entry with no type. */
+  for (guint id = 0; id < gst_analytics_relation_get_length (meta); id++) {
+    if (!gst_analytics_mtd_get_mtd_type (&(GstAnalyticsMtd){ .id = id, .meta = meta }))
+      return "GStreamer 1.28 loses them whenever a buffer is copied, until 1.28.3. Upgrade it.";
+  }
+  return NULL;
 }
 
 static gboolean
@@ -240,12 +251,14 @@ cudapipe_analytics_can_read (GType meta_api)
   return FALSE;
 }
 
-gboolean
-cudapipe_analytics_are_unreadable (GstBuffer *buffer)
+const char *
+cudapipe_analytics_why_unreadable (GstBuffer *buffer)
 {
   GType api = g_type_from_name ("GstAnalyticsRelationMetaAPI");
 
-  return api && gst_buffer_get_meta (buffer, api);
+  return api && gst_buffer_get_meta (buffer, api)
+      ? "Build gst-cudapipe again where gstreamer-analytics-1.0 is installed."
+      : NULL;
 }
 
 void

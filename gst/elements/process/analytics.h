@@ -6,8 +6,8 @@
 #include "elements/process/metas.h"
 
 gboolean cudapipe_analytics_can_read (GType meta_api);
-/* Whether the buffer has such a meta, and this build lacks the library. */
-gboolean cudapipe_analytics_are_unreadable (GstBuffer *buffer);
+/* NULL, unless the buffer has objects that cannot be seen. Then it says why, and what to do. */
+const char *cudapipe_analytics_why_unreadable (GstBuffer *buffer);
 
 /* Appends a CudapipeRegion for each detected object. */
 void cudapipe_analytics_read_regions (GstBuffer *buffer, GArray *regions);

@@ -207,11 +207,12 @@ wants_regions (const CudapipeChain *chain)
 static GArray *
 find_boxes (CudapipeProcess *self, const CudapipeJob *job)
 {
-  if (cudapipe_analytics_are_unreadable (job->in))
+  const char *why = cudapipe_analytics_why_unreadable (job->in);
+  if (why)
     cudapipe_process_warn_once (self,
-        g_strdup (
-            "The effects do not see, and cannot hide, the objects in a GstAnalyticsRelationMeta. "
-            "Build gst-cudapipe again where gstreamer-analytics-1.0 is installed."));
+        g_strconcat (
+            "The effects do not see, and cannot hide, the objects in a GstAnalyticsRelationMeta. ",
+            why, NULL));
 
   g_autoptr (GArray) regions = cudapipe_process_read_regions (job->in);
   return cudapipe_process_place_regions (regions, &job->placement);
