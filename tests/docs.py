@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Runs the pipelines and kernels that README.md and docs/ show.
+"""Runs the pipelines and kernels that README.md and docs/ show, and checks their links.
 
 Usage: docs.py BUILD_FOLDER [PAGE...]
 
@@ -15,6 +15,7 @@ look.cube, ripples.pfm and examples/.
 - A pipeline with no num-buffers and no file to read is interrupted once it plays.
 - A pipeline is skipped if it lacks an element that OPTIONAL_ELEMENTS matches, or a working OpenGL.
 - Each chain in a table cell, written <code>CHAIN</code>, is run on a few frames.
+- Each link within the repository must lead to a file, and to a heading if it names one.
 
 A comment on the line before a block changes that:
 
@@ -52,6 +53,8 @@ ITEM = re.compile(
     r"|<code>(?P<chain>[^\n]*?)</code>",
     re.M | re.S,
 )
+FENCED = re.compile(r"^```.*?^```$", re.M | re.S)
+LINK = re.compile(r"\]\((?!\w+:)(?P<file>[^)#\s]*)(?:#(?P<anchor>[^)\s]+))?\)")
 FIXTURES = """
 gst-launch-1.0 videotestsrc num-buffers=5 ! video/x-raw,format=I420,width=320,height=180 \
   ! jpegenc ! qtmux ! filesink location=clip.mp4
@@ -207,8 +210,31 @@ def list_checks(item: re.Match[str], folder: Path) -> Iterator[Callable[[], None
             yield partial(run_on_raw_clip, text, "GRAY8", "matroskamux", folder)
 
 
+def read_prose(page: Path) -> str:
+    return FENCED.sub("", page.read_text(encoding="utf-8"))
+
+
+def list_anchors(page: Path) -> set[str]:
+    headings = re.findall(r"^#+ (.*)$", read_prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def check_links(page: Path) -> str:
+    """Gives a TAP line."""
+    broken = []
+    for link in LINK.finditer(read_prose(page)):
+        target = page.parent / link["file"] if link["file"] else page
+        if not target.exists() or (link["anchor"] and link["anchor"] not in list_anchors(target)):
+            broken.append(link[0][2:-1])
+    place = page.relative_to(SOURCE)
+    if broken:
+        print(f"{place}: these links lead nowhere: {' '.join(broken)}", file=sys.stderr)
+    return f"{'not ok' if broken else 'ok'} - the links of {place}"
+
+
 def run_page(page: Path, folder: Path) -> Iterator[str]:
     """Yields a TAP line for each check."""
+    yield check_links(page)
     text = page.read_text(encoding="utf-8")
     for item in ITEM.finditer(text):
         line = text.count("\n", 0, item.start()) + 1
