@@ -36,9 +36,10 @@ typedef struct {
   CudapipeDeclarations *declarations;
   CudapipeStamps *stamps;
 
-  GString *body;   /* with no comments, and with the user's includes expanded */
-  GString *plain;  /* the body less its directives and the insides of its strings */
-  GString *undefs; /* of every macro that it defines */
+  GString *body;        /* with no comments, and with the user's includes expanded */
+  GString *plain;       /* the body less its directives and the insides of its strings */
+  GString *undefs;      /* directives that remove every macro that the body defines */
+  GHashTable *included; /* the texts of the built-in headers whose macros are in `undefs` */
   /* The toolkit's includes, among the conditions and macros that govern them. */
   GString *hoisted;
   gboolean hoists_any;
@@ -191,11 +192,12 @@ static void
 include_in_place (Parser *parser, const char *directive, const char *text)
 {
   g_string_append (parser->body, directive);
+  if (!g_hash_table_add (parser->included, (gpointer) text))
+    return;
   while ((text = strstr (text, "\n#define "))) {
     text += strlen ("\n#define ");
-    g_autofree char *undef = g_strdup_printf ("#undef %.*s\n", (int) strspn (text, WORD), text);
-    if (!g_str_has_prefix (text, LASTING_GUARD) && !strstr (parser->undefs->str, undef))
-      g_string_append (parser->undefs, undef);
+    if (!g_str_has_prefix (text, LASTING_GUARD))
+      g_string_append_printf (parser->undefs, "#undef %.*s\n", (int) strspn (text, WORD), text);
   }
 }
 
@@ -230,8 +232,9 @@ handle_include (Parser *parser, const CudapipePlace *place, const char *rest, GE
   g_autofree char *name = g_strndup (rest + 1, end - rest - 1);
   g_autofree char *path = cudapipe_place_resolve (place, g_strdelimit (name, "\\", '/'));
   cudapipe_stamps_add (parser->stamps, path);
-  /* With angle brackets too: the cache's key must cover every file of the user's. */
-  if (g_file_test (path, G_FILE_TEST_IS_REGULAR))
+  /* With angle brackets too: the cache's key must cover every file of the user's. A pipe or a
+   * device is refused there, since the compiler would wait on it for ever. */
+  if (g_file_test (path, G_FILE_TEST_EXISTS) && !g_file_test (path, G_FILE_TEST_IS_DIR))
     return expand_file (parser, path, error);
   include_system_header (parser, place, g_strdelimit (name, ">\n", '?'));
   return TRUE;
@@ -247,11 +250,21 @@ macro_body (const char *definition)
   return *definition == '(' && strchr (definition, ')') ? strchr (definition, ')') + 1 : definition;
 }
 
+/* A macro is removed after the kernel only if the compiler did read its definition, which a second
+ * macro records. A header that is shared with host code may define __device__ in a branch that is
+ * skipped, and the compiler's own macro of that name must survive. */
 static void
 note_macro (Parser *parser, const File *file, const CudapipeSourceLine *line, const char *name)
 {
-  g_string_append_printf (parser->undefs, "#undef %s\n", name);
-  g_hash_table_insert (parser->definers, g_strdup (name), file->header);
+  g_autofree char *record = g_strdup_printf ("#define CUDAPIPE_DEFINED_%s\n", name);
+
+  g_string_append (parser->hoisted, record);
+  g_string_append (parser->body, record);
+  cudapipe_place_mark (&line->place, parser->body);
+  if (g_hash_table_insert (parser->definers, g_strdup (name), file->header))
+    g_string_append_printf (parser->undefs,
+        "#ifdef CUDAPIPE_DEFINED_%s\n#undef CUDAPIPE_DEFINED_%s\n#undef %s\n#endif\n", name, name,
+        name);
   cudapipe_code_survey_macro (&parser->survey, macro_body (line->plain->str));
 }
 
@@ -411,6 +424,7 @@ clear_parser (Parser *parser)
   g_string_free (parser->hoisted, TRUE);
   g_ptr_array_unref (parser->survey.cuda_names);
   g_free (parser->entries.place);
+  g_hash_table_unref (parser->included);
   g_hash_table_unref (parser->headers);
   g_hash_table_unref (parser->definers);
   g_array_unref (parser->branches);
@@ -431,6 +445,7 @@ cudapipe_kernel_parse_source (CudapipeKernel *kernel, const char *text, const ch
     .body = g_string_new (NULL),
     .plain = g_string_new (NULL),
     .undefs = g_string_new (NULL),
+    .included = g_hash_table_new (NULL, NULL),
     .hoisted = g_string_new (NULL),
     .survey.cuda_names = g_ptr_array_new_with_free_func (g_free),
     .headers = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_header),
@@ -462,6 +477,8 @@ cudapipe_kernel_parse_source (CudapipeKernel *kernel, const char *text, const ch
       ? g_strconcat ("#pragma nv_diag_suppress 47\n", parser.hoisted->str,
             "#pragma nv_diag_default 47\n", parser.undefs->str, NULL)
       : g_strdup ("");
+  /* A kernel's #pragma pack would otherwise change the layout of the engine's arguments. */
+  g_string_append (parser.undefs, "#pragma pack ()\n");
   /* A missing brace shows up in whatever follows, so that is put down to the last line. */
   file.text.place.line = MAX (file.text.place.line - 1, 1);
   cudapipe_place_mark (&file.text.place, parser.undefs);

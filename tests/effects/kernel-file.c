@@ -201,6 +201,7 @@ limits_are_enforced (void)
 
   mkfifo (scratch_path ("pipe.cu"), 0600);
   assert_refused (scratch_path ("pipe.cu"), "not a regular file");
+  assert_refused (scratch_write ("k.cu", "#include \"pipe.cu\"\n" PIXEL), "not a regular file");
   assert_refused (scratch_path ("none.cu"), "No such file");
   assert_refused (scratch_write_data ("k.cu", "a\0b", 3), "not a text file");
 }
@@ -269,6 +270,7 @@ errors_give_the_users_file_and_line (void)
       scratch_write (
           "k.cu", "//!param int a = 1\n#if 0\n#include \"good.h\"\n#endif\nint x = typo;\n" PIXEL),
       "k.cu", 5);
+  assert_blames (scratch_write ("k.cu", "#define A \\\n 1\nint x = typo;\n" PIXEL), "k.cu", 3);
   assert_blames (scratch_write ("k.cu", PIXEL "#include \"absent.h\"\n"), "k.cu", 2);
   assert_blames (scratch_write ("k.cu", PIXEL "\n//!param int class = 1\n"), "k.cu", 3);
   assert_complaint (scratch_write ("k.cu",

@@ -100,6 +100,18 @@ one_kernels_headers_do_not_reach_another (void)
 }
 
 static void
+a_kernel_leaves_the_compilers_macros_and_packing_as_they_were (void)
+{
+  const char *shared_with_host = scratch_write ("k.cu",
+      "#ifndef __CUDACC__\n#define __device__\n#define __global__\n#endif\n"
+      "#include <stdint.h>\n#pragma pack (1)\n" PIXEL);
+  const char *next = scratch_write ("next.cu", "struct Padded { char a; int b; };\n" PIXEL);
+
+  hide_emulated_nvrtc ();
+  assert_holds ((const char *[]){ shared_with_host, next, NULL }, "sizeof (k1::Padded) == 8");
+}
+
+static void
 ordinary_cuda_needs_no_toolkit (void)
 {
   g_autoptr (CudapipeKernel) kernel = load (KERNELS "ordinary.cu");
@@ -149,5 +161,6 @@ the_emulator_names_a_header_that_it_cannot_take (void)
 }
 
 TEST_MAIN (TEST (overloads_join_cudas_functions_in_each_fused_kernel),
+    TEST (a_kernel_leaves_the_compilers_macros_and_packing_as_they_were),
     TEST (one_kernels_headers_do_not_reach_another), TEST (ordinary_cuda_needs_no_toolkit),
     TEST (toolkit_headers_can_be_included), TEST (the_emulator_names_a_header_that_it_cannot_take))
