@@ -3,9 +3,7 @@
  * expanded, so each answer errs on the side that is safe for its caller. */
 #include "effects/code-survey.h"
 
-#include <string.h>
-
-#define WORD G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+#include "effects/source-lines.h"
 
 #define MAX_CUDA_NAMES 512
 
@@ -32,8 +30,8 @@ split (const char *code)
   char *text = (char *) (tokens + most);
   Token next = tokens;
 
-  while (*(code += strspn (code, " \t\v\f\n"))) {
-    gsize length = MAX (strspn (code, WORD), 1);
+  while (*(code += strspn (code, CUDAPIPE_WHITE_SPACE))) {
+    gsize length = MAX (strspn (code, CUDAPIPE_WORD_CHARACTERS), 1);
 
     *next++ = memcpy (text, code, length);
     text[length] = '\0';
@@ -176,6 +174,17 @@ enter_scope (Token start)
   return NULL;
 }
 
+/* The token after a macro's call that has no semicolon, as in `OPERATORS (float2) int n;`, or NULL
+ * if this is not one. What follows it is a declaration of its own. */
+static Token
+skip_macro_call (Token start)
+{
+  if (!is_name (start) || !is_one_of (start + 1, "(") || is_one_of (start, "decltype if for while"))
+    return NULL;
+  Token after = skip_brackets (start + 1);
+  return is_name (after) ? after : NULL;
+}
+
 static gboolean
 has_variables (GStrv tokens)
 {
@@ -198,7 +207,9 @@ has_variables (GStrv tokens)
     return TRUE;
 
   for (Token token = tokens; *token;) {
-    Token inside = is_one_of (token, "} ;") ? token + 1 : enter_scope (token);
+    Token inside = is_one_of (token, "} ;") ? token + 1 : skip_macro_call (token);
+
+    inside = inside ? inside : enter_scope (token);
     /* A macro's body may be a block, or a loop around one. */
     gboolean is_function = !inside && (is_one_of (token, "{ do") || declares_function (token));
 

@@ -5,9 +5,6 @@
 
 #include "cuda/fail.h"
 
-#define SPACE " \t\v\f\n"
-#define WORD G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
-
 static const struct {
   const char *name, *first_type, *signature;
 } entries[] = {
@@ -19,25 +16,73 @@ static const struct {
       "extern \"C\" __global__ void frame (Frame in, Frame out, Params p)" },
 };
 
-/* Whether the code has `name (TYPE`, which tells an entry point from a helper of the same name.
- * With no type, any will do. */
+/* Finds the next `name (` in the code, from `*next` on, and moves that past the bracket. Gives the
+ * place of the name, or NULL. */
+static const char *
+find_function (const char *code, const char **next, const char *name)
+{
+  for (const char *found; (found = strstr (*next, name));) {
+    *next = found + strlen (name);
+    *next += strspn (*next, CUDAPIPE_WHITE_SPACE);
+    if (**next == '(' && (found == code || !strchr (CUDAPIPE_WORD_CHARACTERS, found[-1]))) {
+      ++*next;
+      return found;
+    }
+  }
+  return NULL;
+}
+
+static gboolean
+starts_with_type (const char *parameters, const char *type)
+{
+  static const char *const qualifiers[] = { "const", "__grid_constant__", "maybe_unused", NULL };
+
+  for (;;) {
+    parameters += strspn (parameters, CUDAPIPE_WHITE_SPACE "[]");
+    g_autofree char *word = cudapipe_source_take_word (&parameters);
+    if (!g_strv_contains (qualifiers, word))
+      return g_str_equal (word, type);
+  }
+}
+
+/* Whether the code has `name (TYPE`, which tells an entry point from a helper of the same name. */
 static gboolean
 has_function (const char *code, const char *name, const char *first_type)
 {
-  for (const char *found = code; (found = strstr (found, name));) {
-    gboolean starts_word = found == code || !strchr (WORD, found[-1]);
+  for (const char *next = code; find_function (code, &next, name);) {
+    if (starts_with_type (next, first_type))
+      return TRUE;
+  }
+  return FALSE;
+}
 
-    found += strlen (name);
-    const char *next = found + strspn (found, SPACE);
-    if (!starts_word || *next++ != '(')
-      continue;
-    for (;;) {
-      g_autofree char *word = cudapipe_source_take_word (&next);
-      if (!first_type || g_str_equal (word, first_type))
-        return TRUE;
-      if (!g_str_equal (word, "const") && !g_str_equal (word, "__grid_constant__"))
-        break;
-    }
+/* Whether a word other than `return` or `else` comes before this place, as a function's type does
+ * before its name. */
+static gboolean
+follows_type (const char *code, const char *name)
+{
+  const char *start = name;
+
+  while (start > code && g_ascii_isspace (start[-1]))
+    start--;
+  const char *end = start;
+  while (start > code && strchr (CUDAPIPE_WORD_CHARACTERS, start[-1]))
+    start--;
+  g_autofree char *word = g_strndup (start, end - start);
+  return *word && !g_str_equal (word, "return") && !g_str_equal (word, "else");
+}
+
+/* Whether the code declares a function with the name of this buffer. One with the wrong parameters
+ * counts, so that the compiler reports it. A mere call, such as of max or of in.sample, does not.
+ */
+static gboolean
+has_buffer_function (const char *code, const char *name)
+{
+  const char *next = code;
+
+  for (const char *found; (found = find_function (code, &next, name));) {
+    if (follows_type (code, found) || starts_with_type (next, "Image"))
+      return TRUE;
   }
   return FALSE;
 }
@@ -46,7 +91,9 @@ void
 cudapipe_entry_search_line (CudapipeEntrySearch *search, const CudapipeSourceLine *line)
 {
   for (guint e = 0; e < G_N_ELEMENTS (entries) && !search->place; e++) {
-    if (has_function (line->plain->str, entries[e].name, NULL))
+    const char *next = line->plain->str;
+
+    if (find_function (line->plain->str, &next, entries[e].name))
       *search =
           (CudapipeEntrySearch){ g_strdup_printf ("%s:%u", line->place.origin, line->place.line),
             e };
@@ -67,7 +114,8 @@ cudapipe_entry_search_finish (
   }
   if (n_found == 0 && search->place)
     return CUDAPIPE_FAIL (error, EFFECT,
-        "%s: %s has the wrong parameters, so there is no entry point. It must be:\n  %s",
+        "%s: %s has the wrong parameters, so there is no entry point. It must be as follows, with "
+        "no typedef or macro for the first type:\n  %s",
         search->place, entries[search->entry].name, entries[search->entry].signature);
   if (n_found != 1)
     return CUDAPIPE_FAIL (error, EFFECT,
@@ -79,7 +127,7 @@ cudapipe_entry_search_finish (
   for (guint i = 0; i < kernel->n_fields; i++) {
     CudapipeField *field = &kernel->fields[i];
     field->buffer.has_function =
-        field->kind == CUDAPIPE_FIELD_BUFFER && has_function (code, field->name, NULL);
+        field->kind == CUDAPIPE_FIELD_BUFFER && has_buffer_function (code, field->name);
   }
   return TRUE;
 }

@@ -12,8 +12,6 @@
 #include "effects/code-survey.h"
 #include "effects/entry-point.h"
 
-#define SPACE " \t\v\f\n"
-#define WORD G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 #define MAX_INCLUDES 256
 #define MATH_HEADER "cudapipe/math.cuh"
 /* How the standard headers' guards start. They outlast a kernel, as what they guard does. */
@@ -197,7 +195,8 @@ include_in_place (Parser *parser, const char *directive, const char *text)
   while ((text = strstr (text, "\n#define "))) {
     text += strlen ("\n#define ");
     if (!g_str_has_prefix (text, LASTING_GUARD))
-      g_string_append_printf (parser->undefs, "#undef %.*s\n", (int) strspn (text, WORD), text);
+      g_string_append_printf (
+          parser->undefs, "#undef %.*s\n", (int) strspn (text, CUDAPIPE_WORD_CHARACTERS), text);
   }
 }
 
@@ -220,7 +219,7 @@ include_system_header (Parser *parser, const CudapipePlace *place, const char *n
 static gboolean
 handle_include (Parser *parser, const CudapipePlace *place, const char *rest, GError **error)
 {
-  rest += strspn (rest, SPACE "\\");
+  rest += strspn (rest, CUDAPIPE_WHITE_SPACE "\\");
   gboolean quoted = *rest == '"';
   const char *end = quoted || *rest == '<' ? strchr (rest + 1, quoted ? '"' : '>') : NULL;
 
@@ -244,8 +243,8 @@ static const char *
 macro_body (const char *definition)
 {
   for (int word = 0; word < 2; word++) {
-    definition += strspn (definition, SPACE "#");
-    definition += strspn (definition, WORD);
+    definition += strspn (definition, CUDAPIPE_WHITE_SPACE "#");
+    definition += strspn (definition, CUDAPIPE_WORD_CHARACTERS);
   }
   return *definition == '(' && strchr (definition, ')') ? strchr (definition, ')') + 1 : definition;
 }

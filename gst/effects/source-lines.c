@@ -5,9 +5,6 @@
 
 #include "cuda/fail.h"
 
-#define SPACE " \t\v\f\n"
-#define WORD G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
-
 void
 cudapipe_source_line_clear (CudapipeSourceLine *line)
 {
@@ -62,12 +59,40 @@ copy_literal (CudapipeSourceFile *file, CudapipeSourceLine *line)
   g_string_append (line->plain, g_str_has_prefix (start, "\"C\"") ? "\"C\"" : "\"\"");
 }
 
+/* Whether the code ends within a number, where an apostrophe only groups digits. */
 static gboolean
-starts_literal (const char *next, const CudapipeSourceLine *line)
+ends_in_number (const GString *code)
 {
-  /* An apostrophe after a digit only groups digits. */
-  gboolean in_number = line->code->len && g_ascii_isxdigit (line->code->str[line->code->len - 1]);
-  return *next == '"' || (*next == '\'' && !in_number);
+  const char *end = code->str + code->len, *start = end;
+
+  while (start > code->str && strchr (CUDAPIPE_WORD_CHARACTERS, start[-1]))
+    start--;
+  return start < end && (g_ascii_isdigit (*start) || (start > code->str && start[-1] == '\''));
+}
+
+/* Copies R"NAME(...)NAME", in which inline PTX may have line ends, quotes and comments. */
+static gboolean
+copy_raw_string (CudapipeSourceFile *file, CudapipeSourceLine *line, GError **error)
+{
+  const char *start = file->next, *name = start + strlen ("R\"");
+  g_autofree char *closing = g_strdup_printf (")%.*s\"", (int) strcspn (name, "(\n"), name);
+  const char *end = strstr (name, closing);
+
+  if (!end)
+    return CUDAPIPE_FAIL (error, EFFECT, "%s:%u: this raw string is never closed",
+        file->place.origin, file->place.line);
+  for (end += strlen (closing); file->next < end; file->next++)
+    file->place.line += *file->next == '\n';
+  g_string_append_len (line->code, start, end - start);
+  g_string_append (line->plain, "\"\"");
+  return TRUE;
+}
+
+static gboolean
+starts_raw_string (const char *next, const GString *code)
+{
+  return g_str_has_prefix (next, "R\"") && next[2 + strcspn (next + 2, "( \"\n")] == '(' &&
+      !(code->len && strchr (CUDAPIPE_WORD_CHARACTERS, code->str[code->len - 1]));
 }
 
 gboolean
@@ -88,7 +113,10 @@ cudapipe_source_read_line (CudapipeSourceFile *file, CudapipeSourceLine *line, G
     }
     line->is_directive |= *next == '#' && !line->has_code;
     line->has_code |= !g_ascii_isspace (*next);
-    if (starts_literal (next, line)) {
+    if (starts_raw_string (next, line->code)) {
+      if (!copy_raw_string (file, line, error))
+        return FALSE;
+    } else if (*next == '"' || (*next == '\'' && !ends_in_number (line->code))) {
       copy_literal (file, line);
     } else if (next[0] == '\\' && next[1] == '\n') {
       g_string_append (line->code, "\\\n");
@@ -110,9 +138,9 @@ cudapipe_source_read_line (CudapipeSourceFile *file, CudapipeSourceLine *line, G
 char *
 cudapipe_source_take_word (const char **text)
 {
-  const char *start = *text + strspn (*text, SPACE "\\");
+  const char *start = *text + strspn (*text, CUDAPIPE_WHITE_SPACE "\\");
 
-  *text = start + strspn (start, WORD);
+  *text = start + strspn (start, CUDAPIPE_WORD_CHARACTERS);
   return g_strndup (start, *text - start);
 }
 

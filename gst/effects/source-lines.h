@@ -4,6 +4,9 @@
 
 #include "effects/declarations.h"
 
+#define CUDAPIPE_WHITE_SPACE " \t\v\f\n"
+#define CUDAPIPE_WORD_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+
 typedef struct {
   CudapipePlace place; /* of `next` */
   const char *next;

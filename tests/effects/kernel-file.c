@@ -143,6 +143,7 @@ bad_declarations_say_what_is_valid (void)
     { "/* " PIXEL " */", "no entry point" },
     { PIXEL FRAME, "more than one entry point" },
     { "__global__ void frame (Frame in, Frame out, Params p) {}", "extern \"C\"" },
+    { PIXEL "auto s = R\"x(a)\";", "k.cu:2: this raw string is never closed" },
     { PIXEL "/* open", "k.cu:2: this comment is never closed" },
   };
 
@@ -376,6 +377,25 @@ unmatched_braces_are_put_down_to_their_line (void)
 }
 
 static void
+what_only_looks_like_a_brace_or_a_function_is_not_one (void)
+{
+  static const char *const texts[] = {
+    PIXEL "int f (int c) { switch (c) { case'{': return 1'000'000 + 0xff'ff'ff; } return u8'}'; }",
+    PIXEL "void f () { asm (R\"ptx({ // \"\n})ptx\"); }",
+    "//!buffer sample keep\n//!buffer max keep\n__device__ float4 filter ([[maybe_unused]] Image "
+    "in, "
+    "Position at, Params p) { return in.sample (max (at.x, 1), 0); }",
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (texts); i++) {
+    g_autoptr (CudapipeKernel) kernel = load (scratch_write ("k.cu", texts[i]));
+
+    for (guint j = 0; j < kernel->n_fields; j++)
+      fail_if (kernel->fields[j].buffer.has_function, "%s", kernel->fields[j].name);
+  }
+}
+
+static void
 a_missing_return_is_an_error (void)
 {
   const char *path = scratch_write (
@@ -398,17 +418,20 @@ has_variables (const char *code)
 static void
 variables_are_told_from_constants (void)
 {
-  static const char *const variables[] = { "__device__ int n;", "int n = 0;",
-    "__managed__ float history[4];", "__device__ int n (0);", "static __device__ int n {};",
-    "namespace a { extern \"C\" { __device__ int n; } }", "struct S { int n; } s;",
-    "struct S { int n; }; struct S s;", "struct S { static inline int n = 0; };",
+  static const char *const variables[] = {
+    "__device__ int n;", "int n = 0;", "__managed__ float history[4];", "__device__ int n (0);",
+    "static __device__ int n {};", "namespace a { extern \"C\" { __device__ int n; } }",
+    "struct S { int n; } s;", "struct S { int n; }; struct S s;",
+    "struct S { static inline int n = 0; };",
     "__device__ int next () { static int n; return n++; }", "const char *name = \"\";",
     "__device__ int next () { static int n (0); return n++; }", "float (*chosen) (float x);",
     "struct S { mutable int n; }; const S s = {};", "template <typename T> __device__ T n;",
     "#define COUNTER(name) __device__ int name;\nCOUNTER (n)",
     "#define COUNTER(type, name) __device__ type name\nCOUNTER (int, n);",
     "#define KEPT static\nint next () { KEPT int n; return n++; }",
-    "__device__ __align__ (16) int n[4];", "void f () {}\nint n;" };
+    "__device__ __align__ (16) int n[4];", "void f () {}\nint n;",
+    "#define TWICE(T) T twice (T x) { return x + x; }\nTWICE (int) TWICE (float) __device__ int n;"
+  };
   static const char *const constants[] = { "", "constexpr int A = 1, B = 2;",
     "static const float weights[] = { 1, 2 };", "__constant__ float table[2] = { 1, 2 };",
     "const char *const name = \"static int n;\";", "__device__ float f (float x);",
@@ -417,6 +440,7 @@ variables_are_told_from_constants (void)
     "enum class E { A };\ntypedef unsigned char byte;\nusing uint = unsigned;\nstruct S;",
     "__device__ float4 operator+ (float4 a, float4 b) { static const int n = 1; return a; }",
     "namespace a { __device__ void f () { static __shared__ int n; } }\nusing namespace a;",
+    "#define LIMIT(x) if (x > 1) return 1;",
     "#define SWAP(a, b) { float t = a; a = b; b = t; }\nstatic_assert (true);" };
   g_auto (GStrv) names = cudapipe_built_in_names ();
 
@@ -496,6 +520,7 @@ TEST_MAIN (TEST (variables_are_told_from_constants),
     TEST (only_an_entry_point_that_may_write_is_kept_to_one_visit),
     TEST (a_filters_reads_are_counted_through_its_loops_and_helpers),
     TEST (any_entry_point_may_ask_for_fields), TEST (unmatched_braces_are_put_down_to_their_line),
+    TEST (what_only_looks_like_a_brace_or_a_function_is_not_one),
     TEST (a_missing_return_is_an_error), TEST (every_declaration_is_read),
     TEST (bad_declarations_say_what_is_valid), TEST (files_work_as_people_save_them),
     TEST (limits_are_enforced), TEST (guarded_headers_are_read_once),
