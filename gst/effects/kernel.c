@@ -171,32 +171,42 @@ append_buffer_checks (const CudapipeKernel *kernel, const char *check, GString *
 
 /* `check` is a macro of kernels/entry-check.cuh, less the entry point's name. */
 static char *
-write_checked_source (const CudapipeKernel *kernel, const char *check)
+write_checked_source (const CudapipeKernel *kernel, const char *check, gboolean in_namespace)
 {
   GString *text = g_string_new ("#include <cudapipe/entry-check.cuh>\n");
 
-  if (kernel->entry == CUDAPIPE_ENTRY_FRAME) {
-    g_string_append_printf (text, "%s%sCUDAPIPE_CHECK_FRAME", kernel->includes, kernel->code);
-  } else {
+  if (in_namespace) {
     cudapipe_kernel_append_source (kernel, "effect0", text);
-    g_string_append_printf (text, "namespace effect0 { %s_%s", check,
-        kernel->entry == CUDAPIPE_ENTRY_PIXEL ? "PIXEL" : "FILTER");
+    g_string_append (text, "namespace effect0 { ");
+  } else {
+    g_string_append_printf (text, "%s%s", kernel->includes, kernel->code);
   }
+  if (kernel->entry == CUDAPIPE_ENTRY_FRAME)
+    g_string_append (text, "CUDAPIPE_CHECK_FRAME");
+  else
+    g_string_append_printf (
+        text, "%s_%s", check, kernel->entry == CUDAPIPE_ENTRY_PIXEL ? "PIXEL" : "FILTER");
   append_buffer_checks (kernel, check, text);
-  g_string_append (text, kernel->entry == CUDAPIPE_ENTRY_FRAME ? "\n" : " }\n");
+  g_string_append (text, in_namespace ? " }\n" : "\n");
   return g_string_free (text, FALSE);
 }
 
 char *
 cudapipe_kernel_standalone_source (const CudapipeKernel *kernel)
 {
-  return write_checked_source (kernel, "CUDAPIPE_CHECK");
+  return write_checked_source (kernel, "CUDAPIPE_CHECK", kernel->entry != CUDAPIPE_ENTRY_FRAME);
 }
 
 char *
 cudapipe_kernel_launched_source (const CudapipeKernel *kernel)
 {
-  return write_checked_source (kernel, "CUDAPIPE_LAUNCH");
+  return write_checked_source (kernel, "CUDAPIPE_LAUNCH", kernel->entry != CUDAPIPE_ENTRY_FRAME);
+}
+
+char *
+cudapipe_kernel_buffers_source (const CudapipeKernel *kernel)
+{
+  return write_checked_source (kernel, "CUDAPIPE_LAUNCH", TRUE);
 }
 
 char *

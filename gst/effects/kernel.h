@@ -110,7 +110,9 @@ char *cudapipe_kernel_standalone_source (const CudapipeKernel *kernel);
 /* The same, with a launch of the entry point, so that a function that is never defined is missed.
  */
 char *cudapipe_kernel_launched_source (const CudapipeKernel *kernel);
-/* The same for a frame kernel, with the record that lets its binary be loaded as a kernel file. */
+/* The same in a namespace, which is where even a frame kernel lies when its buffers are filled. */
+char *cudapipe_kernel_buffers_source (const CudapipeKernel *kernel);
+/* The module of a frame kernel, with the record that lets its binary be loaded as a kernel file. */
 char *cudapipe_kernel_exported_source (const CudapipeKernel *kernel);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CudapipeKernel, cudapipe_kernel_unref)

@@ -124,6 +124,30 @@ check_default_files (const CudapipeKernel *kernel, GError **error)
   return TRUE;
 }
 
+static const CudapipeField *
+find_buffer_with_function (const CudapipeKernel *kernel)
+{
+  for (guint i = 0; i < kernel->n_fields; i++) {
+    if (kernel->fields[i].buffer.has_function)
+      return &kernel->fields[i];
+  }
+  return NULL;
+}
+
+/* A frame kernel is compiled a second time for the functions of its buffers. */
+static gboolean
+check_frame_kernel (const CudapipeKernel *kernel, GBytes *code, int architecture, GError **error)
+{
+  if (!check_launch (kernel, code, architecture, error))
+    return FALSE;
+  if (!find_buffer_with_function (kernel))
+    return TRUE;
+
+  g_autofree char *source = cudapipe_kernel_buffers_source (kernel);
+  g_autoptr (GBytes) for_buffers = compile (source, architecture, FALSE, error);
+  return for_buffers != NULL;
+}
+
 static gboolean
 check_kernel (const char *path, int architecture, GError **error)
 {
@@ -137,7 +161,8 @@ check_kernel (const char *path, int architecture, GError **error)
   g_autoptr (GBytes) code =
       source ? compile (source, architecture, FALSE, error) : g_bytes_ref (kernel->binary);
   if (!code ||
-      (kernel->entry == CUDAPIPE_ENTRY_FRAME && !check_launch (kernel, code, architecture, error)))
+      (kernel->entry == CUDAPIPE_ENTRY_FRAME &&
+          !check_frame_kernel (kernel, code, architecture, error)))
     return FALSE;
   printf ("%s: a %s%s kernel%s%s\n", path, kernel->binary ? "precompiled " : "",
       entries[kernel->entry], kernel->about ? ". " : "", kernel->about ? kernel->about : "");
@@ -207,13 +232,12 @@ command_compile (const Arguments *arguments, GError **error)
         "compiled only once the caps are known.",
         kernel->origin);
 
-  for (guint i = 0; i < kernel->n_fields; i++) {
-    if (kernel->fields[i].buffer.has_function)
-      return CUDAPIPE_FAIL (error, MISUSE,
-          "%s cannot be precompiled: the function of its buffer %s is compiled only once the caps "
-          "are known.",
-          kernel->origin, kernel->fields[i].name);
-  }
+  const CudapipeField *filled = find_buffer_with_function (kernel);
+  if (filled)
+    return CUDAPIPE_FAIL (error, MISUSE,
+        "%s cannot be precompiled: the function of its buffer %s is compiled only once the caps "
+        "are known.",
+        kernel->origin, filled->name);
 
   g_autofree char *source = cudapipe_kernel_exported_source (kernel);
   g_autoptr (GBytes) code = compile (source, arguments->architecture, ptx, error);
