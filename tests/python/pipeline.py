@@ -2,7 +2,9 @@
 """cudapipe.Pipeline, the metas of its frames, and the bindings underneath."""
 
 import contextlib
+import io
 import os
+import re
 import resource
 import struct
 import threading
@@ -28,6 +30,15 @@ def test_iterating_gives_every_frame():
     assert pipeline.gst.get_state(0)[1] == Gst.State.NULL
     with raises(cudapipe.Error, "closed"):
         list(pipeline)
+
+
+def test_the_recipe_for_two_appsinks():
+    (recipe,) = re.findall(
+        r"```python\n(.*?)```", (tap.SOURCE_DIR / "docs/recipes.md").read_text(), re.S
+    )
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        exec(recipe, {})
+    assert printed.getvalue().count(" 160 64\n") == 30
 
 
 def test_a_slow_reader_does_not_fill_the_gpu():
