@@ -183,12 +183,9 @@ check_place (const CudapipeCall *call, const CudapipePlanes *planes, int alignme
         "%p.",
         what, planes->context->device_id, (gpointer) planes->context->handle, context->device_id,
         (gpointer) context->handle);
-  for (int plane = 0; plane < GST_VIDEO_MAX_PLANES; plane++) {
-    if (((guintptr) planes->data[plane] | planes->pitch[plane]) % alignment)
-      return CUDAPIPE_FAIL (error, MISUSE,
-          "The address or the pitch of %s is not a multiple of %d bytes.", what, alignment);
-  }
-  return TRUE;
+  return cudapipe_planes_are_aligned (planes, alignment) ||
+      CUDAPIPE_FAIL (error, MISUSE, "The address or the pitch of %s is not a multiple of %d bytes.",
+          what, alignment);
 }
 
 static CudapipeAccess *

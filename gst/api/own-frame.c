@@ -1,16 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "api/own-frame.h"
 
-#include "memory/copy.h"
 #include "memory/device-memory.h"
 #include "memory/submission.h"
-
-#define KERNEL_ALIGNMENT 16
-
-typedef struct {
-  CudapipeAccess *to, *from;
-  const CudapipeLayout *layout;
-} Copy;
 
 GstBuffer *
 cudapipe_own_frame_new (CudapipeContext *context, const CudapipeLayout *layout, GError **error)
@@ -29,19 +21,8 @@ cudapipe_own_frame_new (CudapipeContext *context, const CudapipeLayout *layout, 
 gboolean
 cudapipe_planes_suit_kernels (const CudapipePlanes *planes, const CudapipeContext *context)
 {
-  for (int plane = 0; plane < GST_VIDEO_MAX_PLANES; plane++) {
-    if (((guintptr) planes->data[plane] | planes->pitch[plane]) % KERNEL_ALIGNMENT)
-      return FALSE;
-  }
-  return planes->context && planes->context->handle == context->handle;
-}
-
-static gboolean
-queue_copy (gpointer data, const CudapipeStream *stream, GError **error)
-{
-  const Copy *copy = data;
-
-  return cudapipe_copy_async (&copy->to->planes, &copy->from->planes, copy->layout, stream, error);
+  return cudapipe_planes_are_aligned (planes, CUDAPIPE_KERNEL_ALIGNMENT) && planes->context &&
+      planes->context->handle == context->handle;
 }
 
 GstBuffer *
@@ -55,13 +36,12 @@ cudapipe_own_frame_copy (CudapipeAccess *from, const CudapipeLayout *layout,
     gst_buffer_copy_into (
         buffer, from->buffer, GST_BUFFER_COPY_METADATA | GST_BUFFER_COPY_DEEP, 0, -1);
 
-  Copy copy = { buffer ? cudapipe_access_open (buffer, layout, GST_MAP_WRITE, error) : NULL, from,
-    layout };
-  if (!copy.to) {
+  CudapipeAccess *to = buffer ? cudapipe_access_open (buffer, layout, GST_MAP_WRITE, error) : NULL;
+  if (!to) {
     cudapipe_access_close (from);
     return NULL;
   }
-  g_auto (CudapipeSubmission) submission = { (CudapipeAccess *[]){ copy.to, from }, 2, queue_copy,
-    &copy, stream };
-  return cudapipe_submit (&submission, error) ? g_steal_pointer (&buffer) : NULL;
+  g_auto (CudapipeSubmission) submission = { .stream = stream };
+  return cudapipe_submit_copy (&submission, to, from, layout, error) ? g_steal_pointer (&buffer)
+                                                                     : NULL;
 }

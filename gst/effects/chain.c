@@ -250,6 +250,16 @@ cudapipe_chain_find (const CudapipeChain *chain, const char *name)
   return NULL;
 }
 
+gboolean
+cudapipe_chain_has_field (const CudapipeChain *chain, CudapipeFieldKind kind)
+{
+  for (guint i = 0; i < chain->n_links; i++) {
+    if (cudapipe_kernel_has_field (chain->links[i].kernel, kind))
+      return TRUE;
+  }
+  return FALSE;
+}
+
 CudapipeChain *
 cudapipe_chain_ref (CudapipeChain *chain)
 {

@@ -32,6 +32,8 @@ CudapipeChain *cudapipe_chain_new (const CudapipeChainSettings *settings, Cudapi
     gboolean text_is_new, CudapipeStamps *stamps, GError **error);
 /* The child of this name, or NULL. No reference is taken. */
 GstObject *cudapipe_chain_find (const CudapipeChain *chain, const char *name);
+/* Whether any of its kernels has a member of this kind in its Params. */
+gboolean cudapipe_chain_has_field (const CudapipeChain *chain, CudapipeFieldKind kind);
 
 CudapipeChain *cudapipe_chain_ref (CudapipeChain *chain);
 void cudapipe_chain_unref (CudapipeChain *chain);

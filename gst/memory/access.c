@@ -186,6 +186,16 @@ cudapipe_access_is_fenced (const CudapipeAccess *access)
 }
 
 gboolean
+cudapipe_planes_are_aligned (const CudapipePlanes *planes, gsize alignment)
+{
+  for (int plane = 0; plane < GST_VIDEO_MAX_PLANES; plane++) {
+    if (((guintptr) planes->data[plane] | planes->pitch[plane]) % alignment)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+gboolean
 cudapipe_planes_are_stacked (const CudapipePlanes *planes, const CudapipeLayout *layout)
 {
   for (guint i = 1; i < layout->n_planes; i++) {

@@ -30,6 +30,11 @@ typedef struct {
   GstVideoFrame frame; /* in place of parts, for a video meta that does its own mapping */
 } CudapipeAccess;
 
+/* Kernels read a frame in place only if its addresses and pitches are multiples of this. */
+#define CUDAPIPE_KERNEL_ALIGNMENT 16
+
+/* Whether every plane's address and pitch is a multiple of `alignment`. */
+gboolean cudapipe_planes_are_aligned (const CudapipePlanes *planes, gsize alignment);
 /* Whether the planes have one pitch, and no rows between them. */
 gboolean cudapipe_planes_are_stacked (const CudapipePlanes *planes, const CudapipeLayout *layout);
 

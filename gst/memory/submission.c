@@ -2,6 +2,13 @@
 /* Orders work after the fences of its frames, and leaves its own mark in them. */
 #include "memory/submission.h"
 
+#include "memory/copy.h"
+
+typedef struct {
+  CudapipeAccess *to, *from;
+  const CudapipeLayout *layout;
+} Copy;
+
 static gboolean
 queue_work (const CudapipeSubmission *submission, GError **error)
 {
@@ -29,6 +36,26 @@ cudapipe_submit (CudapipeSubmission *submission, GError **error)
   for (guint i = 0; i < submission->n_accesses; i++)
     cudapipe_access_close_at (submission->accesses[i], submission->end, submission->queue);
   return queued && submission->end;
+}
+
+static gboolean
+queue_copy (gpointer data, const CudapipeStream *stream, GError **error)
+{
+  const Copy *copy = data;
+
+  return cudapipe_copy_async (&copy->to->planes, &copy->from->planes, copy->layout, stream, error);
+}
+
+gboolean
+cudapipe_submit_copy (CudapipeSubmission *submission, CudapipeAccess *to, CudapipeAccess *from,
+    const CudapipeLayout *layout, GError **error)
+{
+  CudapipeSubmission copying = { (CudapipeAccess *[]){ to, from }, 2, queue_copy,
+    &(Copy){ to, from, layout }, submission->stream, submission->queue, submission->stopwatch };
+  gboolean submitted = cudapipe_submit (&copying, error);
+
+  submission->end = copying.end;
+  return submitted;
 }
 
 void

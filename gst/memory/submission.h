@@ -24,6 +24,10 @@ typedef struct {
 } CudapipeSubmission;
 
 gboolean cudapipe_submit (CudapipeSubmission *submission, GError **error);
+/* Submits a copy of one frame, and closes both accesses. `submission` gives only the stream, the
+ * queue and the stopwatch, and gets the end. */
+gboolean cudapipe_submit_copy (CudapipeSubmission *submission, CudapipeAccess *to,
+    CudapipeAccess *from, const CudapipeLayout *layout, GError **error);
 
 void cudapipe_submission_clear (CudapipeSubmission *submission);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CudapipeSubmission, cudapipe_submission_clear)

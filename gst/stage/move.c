@@ -15,18 +15,6 @@ typedef struct {
   CudapipeSlowPath slow_path;
 } Move;
 
-typedef struct {
-  CudapipeAccess *to, *from;
-  const CudapipeLayout *layout;
-} Copy;
-
-static gboolean
-queue_copy (gpointer data, const CudapipeStream *stream, GError **error)
-{
-  const Copy *copy = data;
-  return cudapipe_copy_async (&copy->to->planes, &copy->from->planes, copy->layout, stream, error);
-}
-
 /* Takes `from`. Gives the end of the copy. */
 static CudapipeMark *
 copy_on_gpu (CudapipeStage *stage, const CudapipeStream *stream, CudapipeStopwatch *watch,
@@ -39,10 +27,13 @@ copy_on_gpu (CudapipeStage *stage, const CudapipeStream *stream, CudapipeStopwat
   if (!to || (cudapipe_access_is_pageable (to) && !cudapipe_access_wait_on_host (from, error)))
     return NULL;
 
-  Copy copy = { g_steal_pointer (&to), g_steal_pointer (&from), layout };
-  g_auto (CudapipeSubmission) submission = { (CudapipeAccess *[]){ copy.to, copy.from }, 2,
-    queue_copy, &copy, stream, stage->queue, watch };
-  return cudapipe_submit (&submission, error) ? g_steal_pointer (&submission.end) : NULL;
+  g_auto (CudapipeSubmission) submission = {
+    .stream = stream, .queue = stage->queue, .stopwatch = watch
+  };
+  return cudapipe_submit_copy (
+             &submission, g_steal_pointer (&to), g_steal_pointer (&from), layout, error)
+      ? g_steal_pointer (&submission.end)
+      : NULL;
 }
 
 /* Takes `from`. */

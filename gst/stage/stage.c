@@ -22,6 +22,7 @@ cudapipe_stage_init (CudapipeStage *stage, GstElement *element)
 {
   *stage =
       (CudapipeStage){ element, cudapipe_work_queue_new ("cudapipe-stage", 1), .device_id = -1 };
+  stage->warnings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_object_set_data (G_OBJECT (element), STAGE_KEY, stage);
 }
 
@@ -30,6 +31,7 @@ cudapipe_stage_clear (CudapipeStage *stage)
 {
   cudapipe_work_queue_free (stage->queue);
   g_clear_object (&stage->context);
+  g_hash_table_unref (stage->warnings);
   g_free (stage->device_uuid);
 }
 
@@ -140,6 +142,7 @@ cudapipe_stage_start (CudapipeStage *stage)
   stage->stats = (CudapipeStats){ 0 };
   GST_OBJECT_UNLOCK (stage->element);
   stage->slow_paths_told = 0;
+  g_hash_table_remove_all (stage->warnings);
 
   if (!cudapipe_stream_open (&stream, context, &error))
     cudapipe_stage_fail (stage, error);

@@ -62,6 +62,7 @@ typedef struct {
   CudapipeStagePool pools[CUDAPIPE_N_POOLS];
   CudapipeMark *in_flight[CUDAPIPE_FRAMES_IN_FLIGHT]; /* the oldest first */
   guint slow_paths_told;
+  GHashTable *warnings; /* the texts that cudapipe_stage_warn_once has posted */
   gboolean frame_was_slow;
 } CudapipeStage;
 
@@ -123,6 +124,9 @@ void cudapipe_stage_forget_failure (CudapipeStage *stage);
 /* Around everything that the element does for one output frame. The end posts `error`, if any. */
 void cudapipe_stage_begin_frame (CudapipeStage *stage);
 void cudapipe_stage_end_frame (CudapipeStage *stage, GstFlowReturn flow, const GError *error);
+
+/* Posts a warning about the stream, unless the same text has been posted since the start. */
+void cudapipe_stage_warn_once (CudapipeStage *stage, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
 /* Whether the planes can be used on the stage's stream. */
 gboolean cudapipe_stage_can_reach (const CudapipeStage *stage, const CudapipePlanes *planes);

@@ -47,6 +47,18 @@ cudapipe_stage_end_frame (CudapipeStage *stage, GstFlowReturn flow, const GError
     cudapipe_stats_count_frame (stage);
 }
 
+void
+cudapipe_stage_warn_once (CudapipeStage *stage, const char *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  char *text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  if (g_hash_table_add (stage->warnings, text))
+    GST_ELEMENT_WARNING (stage->element, STREAM, FORMAT, ("%s", text), (NULL));
+}
+
 gboolean
 cudapipe_stage_can_reach (const CudapipeStage *stage, const CudapipePlanes *planes)
 {

@@ -253,6 +253,23 @@ cudapipe_layout_for_buffer (
   return TRUE;
 }
 
+gboolean
+cudapipe_buffer_is_interlaced (GstBuffer *buffer, const GstVideoInfo *info)
+{
+  if (info->interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
+    return buffer && GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+  return GST_VIDEO_INFO_IS_INTERLACED (info);
+}
+
+GstVideoRectangle
+cudapipe_buffer_find_visible (GstBuffer *buffer, int width, int height)
+{
+  const GstVideoCropMeta *crop = buffer ? gst_buffer_get_video_crop_meta (buffer) : NULL;
+
+  return crop ? (GstVideoRectangle){ crop->x, crop->y, crop->width, crop->height }
+              : (GstVideoRectangle){ 0, 0, width, height };
+}
+
 CudapipeLayout
 cudapipe_layout_deinterlaced (const CudapipeLayout *layout)
 {

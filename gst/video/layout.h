@@ -38,6 +38,12 @@ gboolean cudapipe_layout_from_caps (CudapipeLayout *layout, const GstCaps *caps,
 gboolean cudapipe_layout_for_buffer (
     CudapipeLayout *layout, const CudapipeLayout *of_caps, GstBuffer *buffer, GError **error);
 
+/* Whether the buffer holds fields. Under mixed caps its own flag decides, and NULL holds none. */
+gboolean cudapipe_buffer_is_interlaced (GstBuffer *buffer, const GstVideoInfo *info);
+/* The rectangle of the buffer's crop meta, or else all of a frame of this size. `buffer` may be
+ * NULL. */
+GstVideoRectangle cudapipe_buffer_find_visible (GstBuffer *buffer, int width, int height);
+
 /* The same picture as a progressive frame. Its offsets and strides are yet to be placed. */
 CudapipeLayout cudapipe_layout_deinterlaced (const CudapipeLayout *layout);
 

@@ -56,8 +56,8 @@ add_boxes (const CudapipeMixJob *job, GError **error)
 
   if (!cudapipe_boxes_paint (job->frame.painter, self->labeller, job->chain, job->frame.stream_time,
           job->regions, &whole))
-    cudapipe_mix_warn_once (
-        self, g_strdup ("Boxes have no labels, because gst-cudapipe was built without Pango."));
+    cudapipe_stage_warn_once (
+        &self->stage, "Boxes have no labels, because gst-cudapipe was built without Pango.");
   return load_kernel (self, job->frame.painter, error);
 }
 

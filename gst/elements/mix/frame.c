@@ -67,23 +67,13 @@ flag_fields (const CudapipeMixJob *job, GstBuffer *out)
     top_first = is_known ? top_first : its_own;
     is_known = TRUE;
     if (its_own != top_first)
-      cudapipe_mix_warn_once (job->element,
-          g_strdup_printf ("The fields of %s are not in the output's order, so its motion will "
-                           "judder. Deinterlace it first.",
-              GST_PAD_NAME (part->pad)));
+      cudapipe_stage_warn_once (&job->element->stage,
+          "The fields of %s are not in the output's order, so its motion will "
+          "judder. Deinterlace it first.",
+          GST_PAD_NAME (part->pad));
   }
   GST_BUFFER_FLAG_SET (
       out, GST_VIDEO_BUFFER_FLAG_INTERLACED | (top_first ? GST_VIDEO_BUFFER_FLAG_TFF : 0));
-}
-
-static gboolean
-wants_regions (const CudapipeChain *chain)
-{
-  for (guint i = 0; i < chain->n_links; i++) {
-    if (cudapipe_kernel_has_field (chain->links[i].kernel, CUDAPIPE_FIELD_REGIONS))
-      return TRUE;
-  }
-  return FALSE;
 }
 
 static void
@@ -103,7 +93,7 @@ carry_metas (CudapipeMixJob *job, GstBuffer *out)
             cudapipe_mix_part_is_seen (part) && !part->input ? &part->layer.placement : NULL,
             part->pad->serial == first, part->is_repeat });
   }
-  if (wants_regions (job->chain)) {
+  if (cudapipe_chain_has_field (job->chain, CUDAPIPE_FIELD_REGIONS)) {
     g_autoptr (GArray) regions = cudapipe_process_read_regions (out);
     job->regions = cudapipe_process_place_regions (regions, &(CudapipePlacement){ whole, whole });
   }

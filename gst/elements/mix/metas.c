@@ -49,10 +49,10 @@ cudapipe_mix_carry_metas (CudapipeMix *self, GstBuffer *out, const CudapipeMetaS
   gpointer state = NULL;
 
   for (guint i = 0; source->placement && i < lost->len; i++)
-    cudapipe_mix_warn_once (self,
-        g_strdup_printf ("Frames lose their %s here, because it cannot follow its picture into the "
-                         "mix. Attach it after this element.",
-            (const char *) lost->pdata[i]));
+    cudapipe_stage_warn_once (&self->stage,
+        "Frames lose their %s here, because it cannot follow its picture into the "
+        "mix. Attach it after this element.",
+        (const char *) lost->pdata[i]);
   for (GstMeta *meta; (meta = gst_buffer_iterate_meta (moved, &state));) {
     GType api = meta->info->api;
 

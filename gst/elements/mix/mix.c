@@ -58,13 +58,6 @@ cudapipe_mix_list_pads (CudapipeMix *self)
   return pads;
 }
 
-void
-cudapipe_mix_warn_once (CudapipeMix *self, char *text)
-{
-  if (g_hash_table_add (self->warnings, text))
-    GST_ELEMENT_WARNING (self, STREAM, FORMAT, ("%s", text), (NULL));
-}
-
 /* It gets its memory once the frame's context is known. */
 static GstFlowReturn
 create_output_buffer (GstVideoAggregator *aggregator, GstBuffer **out)
@@ -294,7 +287,6 @@ start (GstAggregator *aggregator)
   g_autoptr (GError) error = NULL;
 
   self->frame_index = 0;
-  g_hash_table_remove_all (self->warnings);
   if (!cudapipe_stage_start (&self->stage))
     return FALSE;
   if (cudapipe_chain_editor_start (self->editor, &error))
@@ -429,7 +421,6 @@ finalize (GObject *object)
   cudapipe_chain_editor_free (self->editor);
   cudapipe_stage_clear (&self->stage);
   g_clear_pointer (&self->setup.pictures, g_array_unref);
-  g_hash_table_unref (self->warnings);
   cudapipe_labeller_free (self->labeller);
   G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
 }
@@ -513,7 +504,6 @@ cudapipe_mix_init (CudapipeMix *self)
 {
   cudapipe_stage_init (&self->stage, GST_ELEMENT (self));
   self->settings.zero_size_is_unscaled = TRUE;
-  self->warnings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->labeller = cudapipe_labeller_new ();
   self->editor = cudapipe_chain_editor_new (GST_ELEMENT (self), cudapipe_mix_prepare_chain);
   gst_pad_add_probe (GST_AGGREGATOR_SRC_PAD (self),

@@ -41,18 +41,15 @@ typedef struct {
   CudapipeMixer *mixer;
   guint frame_index;
   CudapipeLabeller *labeller;
-  GHashTable *warnings; /* the texts of those that have been posted */
 } CudapipeMix;
 
 #define CUDAPIPE_MIX(object) ((CudapipeMix *) (object))
 
-/* mix.c. Any thread may call the first two. */
+/* mix.c. Any thread may call. */
 
 CudapipeMixSettings cudapipe_mix_get_settings (CudapipeMix *self);
 /* References to the sink pads, from the bottom up. */
 GPtrArray *cudapipe_mix_list_pads (CudapipeMix *self);
-/* Takes the text. */
-void cudapipe_mix_warn_once (CudapipeMix *self, char *text);
 
 /* children.c: the pads and then the effects, as GstChildProxy children. */
 

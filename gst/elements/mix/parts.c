@@ -7,16 +7,6 @@
 #include "stage/move.h"
 #include "stage/stats.h"
 
-#define KERNEL_ALIGNMENT 16
-
-static gboolean
-is_interlaced (const GstVideoInfo *info, GstBuffer *buffer)
-{
-  if (info->interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
-    return GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
-  return GST_VIDEO_INFO_IS_INTERLACED (info);
-}
-
 static gboolean
 declares_input (const CudapipeChain *chain, const char *name)
 {
@@ -36,12 +26,10 @@ declares_input (const CudapipeChain *chain, const char *name)
 static gboolean
 find_visible (const CudapipeMixPart *part, GstVideoRectangle *visible, GError **error)
 {
-  const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta (part->buffer);
   const CudapipePicture *picture = &part->layer.picture;
   CudapipeRequest request = { *picture, *picture, .interlaced = part->layer.interlaced };
 
-  *visible = crop ? (GstVideoRectangle){ crop->x, crop->y, crop->width, crop->height }
-                  : (GstVideoRectangle){ 0, 0, picture->width, picture->height };
+  *visible = cudapipe_buffer_find_visible (part->buffer, picture->width, picture->height);
   return cudapipe_request_place (&request, visible, &(CudapipeFraming){ 0 }, NULL, NULL, error);
 }
 
@@ -54,9 +42,9 @@ place_as_input (const CudapipeMixJob *job, CudapipeMixPart *part, GError **error
   target->x = target->y = 0;
   part->layer.blend = CUDAPIPE_OPERATOR_SOURCE;
   if (!declares_input (job->chain, part->input)) {
-    cudapipe_mix_warn_once (job->element,
-        g_strdup_printf ("%s is not shown: it has input=%s, but no effect declares that //!input.",
-            GST_PAD_NAME (part->pad), part->input));
+    cudapipe_stage_warn_once (&job->element->stage,
+        "%s is not shown: it has input=%s, but no effect declares that //!input.",
+        GST_PAD_NAME (part->pad), part->input);
     return TRUE;
   }
   if (target->w > CUDAPIPE_MAX_DIMENSION || target->h > CUDAPIPE_MAX_DIMENSION)
@@ -95,8 +83,8 @@ place_part (const CudapipeMixJob *job, CudapipeMixPart *part, GError **error)
   if (!cudapipe_layout_for_buffer (&part->layout, &part->pad->format.layout, part->buffer, error))
     return FALSE;
   *layer = (CudapipeLayer){ part->pad->format.picture,
-    .interlaced = is_interlaced (&part->layout.info, part->buffer), .method = settings.method,
-    .blend = settings.blend, .alpha = settings.alpha };
+    .interlaced = cudapipe_buffer_is_interlaced (part->buffer, &part->layout.info),
+    .method = settings.method, .blend = settings.blend, .alpha = settings.alpha };
   layer->picture.width = part->layout.width;
   layer->picture.height = part->layout.height;
   if (!find_visible (part, &placing.visible, error))
@@ -115,16 +103,6 @@ place_part (const CudapipeMixJob *job, CudapipeMixPart *part, GError **error)
   if (layer->alpha > 0)
     layer->visible = cudapipe_rectangle_intersect (
         &placement->target, &(GstVideoRectangle){ 0, 0, out->width, out->height });
-  return TRUE;
-}
-
-static gboolean
-is_aligned (const CudapipePlanes *planes)
-{
-  for (int plane = 0; plane < GST_VIDEO_MAX_PLANES; plane++) {
-    if (((guintptr) planes->data[plane] | planes->pitch[plane]) % KERNEL_ALIGNMENT)
-      return FALSE;
-  }
   return TRUE;
 }
 
@@ -147,7 +125,8 @@ open_part (CudapipeMix *self, CudapipeMixPart *part, GError **error)
   }
 
   gboolean reachable = cudapipe_stage_can_reach (stage, &part->access->planes);
-  if (!reachable || !is_aligned (&part->access->planes)) {
+  if (!reachable ||
+      !cudapipe_planes_are_aligned (&part->access->planes, CUDAPIPE_KERNEL_ALIGNMENT)) {
     if (reachable)
       cudapipe_stats_note_slow_path (stage, CUDAPIPE_SLOW_REALIGNED);
     if (!(part->access = cudapipe_move_to_input (stage, part->access, &part->layout, error)))

@@ -23,8 +23,8 @@ cudapipe_job_collect_graphics (const CudapipeJob *job, GError **error)
   if (job->regions &&
       !cudapipe_boxes_paint (self->painter, self->labeller, self->chain, self->stream_time,
           job->regions, &job->placement.target))
-    cudapipe_process_warn_once (
-        self, g_strdup ("Boxes have no labels, because gst-cudapipe was built without Pango."));
+    cudapipe_stage_warn_once (
+        &self->parent.stage, "Boxes have no labels, because gst-cudapipe was built without Pango.");
   if (!cudapipe_overlays_paint (
           self->overlays, self->painter, job->in, &job->placement, 1, error) ||
       (expects_graphics (self) && !cudapipe_painter_prepare (self->painter, &n_loaded, error)))

@@ -14,8 +14,6 @@
 
 CUDAPIPE_DEBUG_CATEGORY ("cudaprocess", "cudaprocess")
 
-#define KERNEL_ALIGNMENT 16
-
 static void
 job_clear (CudapipeJob *job)
 {
@@ -27,14 +25,6 @@ job_clear (CudapipeJob *job)
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CudapipeJob, job_clear)
-
-static gboolean
-is_interlaced (const CudapipeLayout *layout, GstBuffer *buffer)
-{
-  if (layout->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED)
-    return buffer && GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
-  return GST_VIDEO_INFO_IS_INTERLACED (&layout->info);
-}
 
 static gboolean
 reads_tensor (const CudapipeJob *job)
@@ -60,18 +50,15 @@ cudapipe_process_make_request (const CudapipeProcess *self, const CudapipeSettin
     GstBuffer *buffer, const CudapipeLayout *layout, gboolean deinterlaced,
     CudapipeRequest *request, GError **error)
 {
-  const GstVideoCropMeta *crop = buffer ? gst_buffer_get_video_crop_meta (buffer) : NULL;
   GstVideoInfo info = picture_info (layout);
-  GstVideoRectangle visible = { 0, 0, info.width, info.height };
+  GstVideoRectangle visible = cudapipe_buffer_find_visible (buffer, info.width, info.height);
   CudapipeFraming framing = cudapipe_process_get_framing (self, settings);
 
-  if (crop)
-    visible = (GstVideoRectangle){ crop->x, crop->y, crop->width, crop->height };
   *request = self->request;
   request->in.width = layout->width;
   request->in.height = info.height;
   request->options = settings->options;
-  request->interlaced = !deinterlaced && is_interlaced (layout, buffer);
+  request->interlaced = !deinterlaced && cudapipe_buffer_is_interlaced (buffer, &layout->info);
   return cudapipe_settings_suit_tensor (settings, layout, &request->options, error) &&
       cudapipe_settings_suit_tensor (settings, &self->parent.out, &request->options, error) &&
       cudapipe_request_place (request, &visible, &framing, &info, &self->parent.out.info, error);
@@ -97,30 +84,14 @@ describe_job (CudapipeProcess *self, CudapipeJob *job, GError **error)
   return TRUE;
 }
 
-void
-cudapipe_process_warn_once (CudapipeProcess *self, char *text)
-{
-  if (g_hash_table_add (self->warnings, text))
-    GST_ELEMENT_WARNING (self, STREAM, FORMAT, ("%s", text), (NULL));
-}
-
-static gboolean
-is_aligned (const CudapipePlanes *planes)
-{
-  for (int plane = 0; plane < GST_VIDEO_MAX_PLANES; plane++) {
-    if (((guintptr) planes->data[plane] | planes->pitch[plane]) % KERNEL_ALIGNMENT)
-      return FALSE;
-  }
-  return TRUE;
-}
-
 CudapipeAccess *
 cudapipe_job_make_readable (const CudapipeJob *job, CudapipeAccess *access, GError **error)
 {
   CudapipeStage *stage = &job->element->parent.stage;
   gboolean reachable = cudapipe_stage_can_reach (stage, &access->planes);
-  gboolean aligned = reads_tensor (job) ? (guintptr) access->planes.data[0] % KERNEL_ALIGNMENT == 0
-                                        : is_aligned (&access->planes);
+  gboolean aligned = reads_tensor (job)
+      ? (guintptr) access->planes.data[0] % CUDAPIPE_KERNEL_ALIGNMENT == 0
+      : cudapipe_planes_are_aligned (&access->planes, CUDAPIPE_KERNEL_ALIGNMENT);
 
   if (reachable && aligned)
     return access;
@@ -194,25 +165,14 @@ emit_process_signal (CudapipeProcess *self, const CudapipeJob *job, const Cudapi
   cudapipe_frame_end_view (out);
 }
 
-static gboolean
-wants_regions (const CudapipeChain *chain)
-{
-  for (guint i = 0; i < chain->n_links; i++) {
-    if (cudapipe_kernel_has_field (chain->links[i].kernel, CUDAPIPE_FIELD_REGIONS))
-      return TRUE;
-  }
-  return FALSE;
-}
-
 static GArray *
 find_boxes (CudapipeProcess *self, const CudapipeJob *job)
 {
   const char *why = cudapipe_analytics_why_unreadable (job->in);
   if (why)
-    cudapipe_process_warn_once (self,
-        g_strconcat (
-            "The effects do not see, and cannot hide, the objects in a GstAnalyticsRelationMeta. ",
-            why, NULL));
+    cudapipe_stage_warn_once (&self->parent.stage,
+        "The effects do not see, and cannot hide, the objects in a GstAnalyticsRelationMeta. %s",
+        why);
 
   g_autoptr (GArray) regions = cudapipe_process_read_regions (job->in);
   return cudapipe_process_place_regions (regions, &job->placement);
@@ -312,11 +272,11 @@ carry_metas (CudapipeProcess *self, const CudapipeJob *job, GstBuffer *out)
   g_autoptr (GPtrArray) lost =
       cudapipe_process_copy_metas (out, job->in, &job->placement, &in_info, &out_info);
   for (guint i = 0; i < lost->len; i++)
-    cudapipe_process_warn_once (self,
-        g_strdup_printf ("Frames lose their %s here, because it cannot follow this change of "
-                         "geometry or format. "
-                         "Attach it after this element.",
-            (const char *) lost->pdata[i]));
+    cudapipe_stage_warn_once (&self->parent.stage,
+        "Frames lose their %s here, because it cannot follow this change of "
+        "geometry or format. "
+        "Attach it after this element.",
+        (const char *) lost->pdata[i]);
 }
 
 static GstBuffer *
@@ -411,7 +371,7 @@ cudapipe_process_frame (CudapipeElement *element, GstBuffer *in, GstBuffer **out
   const CudapipeDispatch *dispatch = prepare_runner (self, &job, error);
   if (!dispatch)
     return GST_FLOW_ERROR;
-  if (wants_regions (self->chain))
+  if (cudapipe_chain_has_field (self->chain, CUDAPIPE_FIELD_REGIONS))
     job.regions = find_boxes (self, &job);
   if (!cudapipe_job_collect_graphics (&job, error))
     return GST_FLOW_ERROR;

@@ -22,9 +22,6 @@ typedef struct {
   guint n_neighbours;
 } CudapipeJob;
 
-/* Takes the text. */
-void cudapipe_process_warn_once (CudapipeProcess *self, char *text);
-
 /* Takes an input, and gives it back, or else a copy that kernels on the stage's stream can read. */
 CudapipeAccess *cudapipe_job_make_readable (
     const CudapipeJob *job, CudapipeAccess *access, GError **error);

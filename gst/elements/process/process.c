@@ -226,7 +226,6 @@ start (GstBaseTransform *transform)
 
   self->frame_index = 0;
   self->orientation = (CudapipeOrientation){ 0 };
-  g_hash_table_remove_all (self->warnings);
   if (!PARENT_CLASS->start (transform))
     return FALSE;
   if (cudapipe_chain_editor_start (self->editor, &error))
@@ -290,7 +289,6 @@ static void
 cudapipe_process_finalize (GObject *object)
 {
   cudapipe_chain_editor_free (PROCESS (object)->editor);
-  g_hash_table_unref (PROCESS (object)->warnings);
   cudapipe_field_queue_free (PROCESS (object)->fields);
   cudapipe_overlays_free (PROCESS (object)->overlays);
   cudapipe_labeller_free (PROCESS (object)->labeller);
@@ -347,7 +345,6 @@ static void
 cudapipe_process_init (CudapipeProcess *self)
 {
   cudapipe_settings_init (&self->wanted);
-  self->warnings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->fields = cudapipe_field_queue_new ();
   self->overlays = cudapipe_overlays_new ();
   self->labeller = cudapipe_labeller_new ();

@@ -49,7 +49,6 @@ typedef struct {
   const CudapipeFieldWindow *window; /* of the frame that is being made, if it comes from a field */
   GstClockTime stream_time;          /* of that frame */
   guint frame_index;
-  GHashTable *warnings; /* the texts of those about metas, each of which is posted once */
 } CudapipeProcess;
 
 extern guint cudapipe_process_signal;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/deinterlace/field-queue.h"
 
+#include "video/layout.h"
+
 #define REACH CUDAPIPE_MIDDLE_FIELD
 
 struct CudapipeFieldQueue {
@@ -45,12 +47,6 @@ cudapipe_field_queue_clear (CudapipeFieldQueue *queue)
 {
   g_array_set_size (queue->fields, 0);
   queue->next = 0;
-}
-
-gboolean
-cudapipe_field_queue_is_empty (const CudapipeFieldQueue *queue)
-{
-  return queue->fields->len == 0;
 }
 
 /* NULL outside the queue. */
@@ -137,9 +133,7 @@ void
 cudapipe_field_queue_add (CudapipeFieldQueue *queue, GstBuffer *buffer, const GstVideoInfo *info,
     gboolean force, gboolean backwards)
 {
-  gboolean is_interlaced = info->interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED
-      ? GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED)
-      : GST_VIDEO_INFO_IS_INTERLACED (info);
+  gboolean is_interlaced = cudapipe_buffer_is_interlaced (buffer, info);
   CudapipeParity first = first_parity (buffer, info, is_interlaced);
   guint n_fields = count_fields (buffer, info);
   GstClockTime pts = GST_BUFFER_PTS (buffer), duration = find_duration (buffer, info, n_fields);

@@ -32,7 +32,6 @@ CudapipeFieldQueue *cudapipe_field_queue_new (void);
 void cudapipe_field_queue_free (CudapipeFieldQueue *queue);
 /* Drops the fields that wait, and forgets those that have been taken. */
 void cudapipe_field_queue_clear (CudapipeFieldQueue *queue);
-gboolean cudapipe_field_queue_is_empty (const CudapipeFieldQueue *queue);
 
 /* Takes the buffer. With `force`, even a frame that is flagged as progressive has two fields. */
 void cudapipe_field_queue_add (CudapipeFieldQueue *queue, GstBuffer *buffer,

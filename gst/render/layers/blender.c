@@ -135,12 +135,10 @@ cudapipe_blender_queue (CudapipeBlender *blender, const CudapipeBlending *blendi
 
   memcpy (canvas.background, blending->canvas->background, sizeof canvas.background);
   canvas.pass.moment = blending->moment;
-  canvas.pass.out_aligned = TRUE;
+  canvas.pass.out_aligned = cudapipe_planes_are_aligned (blending->out, CUDAPIPE_KERNEL_ALIGNMENT);
   for (int plane = 0; plane < 4; plane++) {
     canvas.pass.out[plane] = (char *) blending->out->data[plane];
     canvas.pass.out_pitch[plane] = blending->out->pitch[plane];
-    canvas.pass.out_aligned &=
-        ((guintptr) blending->out->data[plane] | blending->out->pitch[plane]) % 16 == 0;
   }
   for (guint i = 0; i < blending->n_effects; i++)
     arguments[1 + i] = blending->effects[i]->params[0];

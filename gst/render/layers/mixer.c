@@ -62,16 +62,6 @@ widen (const CudapipePicture *picture)
   return wide;
 }
 
-static gboolean
-has_inputs (const CudapipeChain *chain)
-{
-  for (guint i = 0; i < chain->n_links; i++) {
-    if (cudapipe_kernel_has_field (chain->links[i].kernel, CUDAPIPE_FIELD_INPUT))
-      return TRUE;
-  }
-  return FALSE;
-}
-
 /* What the layers are drawn into. A frame kernel that names no formats expects the stream's. */
 static CudapipePicture
 mixed_picture (const Kernels *kernels)
@@ -136,7 +126,7 @@ load_kernels (
   if (!cudapipe_layer_kernel_load (&kernels->for_mix, context, &mixed, drawn,
           kernels->is_fused ? setup->chain : NULL, n_compiles, error))
     return NULL;
-  if (has_inputs (setup->chain) &&
+  if (cudapipe_chain_has_field (setup->chain, CUDAPIPE_FIELD_INPUT) &&
       !cudapipe_layer_kernel_load (
           &kernels->for_inputs, context, &input, drawn, NULL, n_compiles, error))
     return NULL;

@@ -51,15 +51,10 @@ cudapipe_request_for_buffer (CudapipeRequest *request, GstBuffer *buffer, const 
     const GstCaps *in_caps, const CudapipeLayout *out, const GstCaps *out_caps,
     const CudapipeSettings *settings, GError **error)
 {
-  const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta (buffer);
-  GstVideoRectangle visible = { 0, 0, in->width, in->height };
+  GstVideoRectangle visible = cudapipe_buffer_find_visible (buffer, in->width, in->height);
 
-  if (crop)
-    visible = (GstVideoRectangle){ crop->x, crop->y, crop->width, crop->height };
   *request = (CudapipeRequest){ .options = settings->options };
-  request->interlaced = in->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED
-      ? GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED)
-      : GST_VIDEO_INFO_IS_INTERLACED (&in->info);
+  request->interlaced = cudapipe_buffer_is_interlaced (buffer, &in->info);
   return cudapipe_request_set_caps (request, in, in_caps, out, out_caps, error) &&
       cudapipe_settings_suit_tensor (settings, out, &request->options, error) &&
       cudapipe_request_place (request, &visible, &settings->framing, &in->info, &out->info, error);
