@@ -9,6 +9,8 @@ from urllib.parse import unquote, urlsplit
 # Their source elements take a user and a password as properties, which they do not log.
 _TAKE_CREDENTIALS = ("rtsp", "http")
 _LIVE = ("rtsp", "rtmp", "srt", "udp", "rtp", "rist")
+# Its groups are what may be shown: all but the user, the password and the query.
+_ANY_URI = re.compile(r"(://)(?:[^/?\s]*@)?([^?\s]*)(?:\?\S*)?")
 
 
 class Address:
@@ -51,8 +53,8 @@ class Address:
             self.uri = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
     def redact(self, text: str) -> str:
-        """For what an element says, which may quote the URI."""
+        """For what an element says, which may quote the URI or one that it was redirected to."""
         text = text.replace(self.uri, self.shown)
         for secret in filter(None, self._secrets):
             text = text.replace(secret, "***")
-        return text
+        return _ANY_URI.sub(r"\1\2", text)

@@ -66,10 +66,12 @@ class Progress:
         self.decoder: str | None = None
         self.chose_gpu = False
         self.has_frame = False
+        self.is_multipart = False
 
     def choose(
         self, decodebin: Gst.Element, pad: Gst.Pad, caps: Gst.Caps, factory: Gst.ElementFactory
     ) -> int:
+        self.is_multipart |= factory.get_name() == "multipartdemux"
         if not _is_video_decoder(factory):
             return _TRY
         decoders = Gst.ElementFactory.list_get_elements(_VIDEO_DECODERS, Gst.Rank.MARGINAL)
@@ -102,6 +104,7 @@ class Connection:
         self._pad = pad
         video = Gst.Caps.from_string("video/x-raw(ANY)")
         decode = _make("uridecodebin", uri=address.uri, caps=video, expose_all_streams=False)
+        self._decode = decode
         upload = _make("cudapipeupload")
         # It passes a frame on untouched unless that must be turned upright or deinterlaced.
         self._upright = _make("cudaprocess")
@@ -125,6 +128,15 @@ class Connection:
     @property
     def has_ended(self) -> bool:
         return self._output.get_sticky_event(Gst.EventType.EOS, 0) is not None
+
+    @property
+    def is_http_camera(self) -> bool:
+        """Whether it is a multipart stream of no stated length, which is how cameras send MJPEG."""
+        if not self.progress.is_multipart:
+            return False
+        source = self._decode.get_property("source")
+        known, size = source.query_duration(Gst.Format.BYTES)
+        return bool(source.get_uri().lower().startswith("http") and not (known and size > 0))
 
     def query_duration(self) -> int | None:
         known, duration = self._input.peer_query_duration(Gst.Format.TIME)

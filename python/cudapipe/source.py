@@ -75,13 +75,17 @@ class Source:
         self, id: int, address: Address, context: Cudapipe.Context, pad: Gst.Pad, policy: Policy
     ) -> None:
         self.pad = pad
-        self.delivered = 0
         self.stopping = threading.Event()
+        # Thread.is_alive takes a running thread for dead once Ctrl-C has interrupted that call.
+        self.is_running = True
         self._id = id
         self._address = address
         self._context = context
         self._policy = policy
         self._state = "connecting"
+        self._delivered = 0
+        self._last_batch = -1
+        self._is_http_camera = False
         self._reconnects = 0
         self._decoder: str | None = None
         self._error: str | None = None
@@ -95,7 +99,7 @@ class Source:
         return SourceStats(
             self._address.shown,
             self._state,
-            self.delivered,
+            self._delivered,
             dropped,
             self._reconnects,
             self._decoder,
@@ -105,12 +109,17 @@ class Source:
     @property
     def is_drained(self) -> bool:
         """Whether it has ended, and its last frame has been delivered."""
-        if self.thread.is_alive():
+        if self.is_running:
             return False
         counts = self.pad.get_property("stats")
         return bool(
-            counts.get_uint64("frames")[1] == self.delivered + counts.get_uint64("dropped")[1]
+            counts.get_uint64("frames")[1] == self._delivered + counts.get_uint64("dropped")[1]
         )
+
+    def count_delivered(self, batch_number: int, rows: int) -> None:
+        """Counts its rows in a batch once, even if Ctrl-C makes the reader handle that again."""
+        if batch_number != self._last_batch:
+            self._delivered, self._last_batch = self._delivered + rows, batch_number
 
     def _report(self, cause: str) -> None:
         if not self.stopping.is_set():
@@ -128,9 +137,12 @@ class Source:
         except Exception as error:
             self._report(str(error))
             self._state = "failed"
+        finally:
+            self.is_running = False
 
     def _is_live(self) -> bool:
-        return self._address.is_live or self.pad.get_property("stats").get_boolean("live")[1]
+        says_so = self.pad.get_property("stats").get_boolean("live")[1]
+        return self._address.is_live or self._is_http_camera or says_so
 
     def _is_held_up(self) -> bool:
         """The pad decides, since a live protocol's element, such as RTMP's, may not be live."""
@@ -170,6 +182,7 @@ class Source:
         except TimeoutError as silence:
             return str(silence)
         finally:
+            self._is_http_camera |= connection.is_http_camera
             connection.close()
         if cause and connection.progress.may_need_software:
             return self._connect(on_gpu=False)

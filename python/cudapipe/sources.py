@@ -9,7 +9,7 @@ import threading
 import time
 import warnings
 import weakref
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Literal
 
@@ -102,10 +102,14 @@ class Sources:
             "cudabatch "
             + " ".join(f'{name}="{text}"' for name, text in settings.items())
             + f" ! {describe_tensor(size, dtype, layout, rows)}"
-            " ! appsink sync=false async=false max-buffers=1 enable-last-sample=false"
+            " ! appsink name=sink sync=false async=false max-buffers=1 enable-last-sample=false"
         )
         self._batch = self._pipeline["batch"]
         self._batch.request_pad_simple(_IDLE_PAD)
+        self._sink = self._pipeline["sink"]
+        # A sample stays here until `read` returns it, so that Ctrl-C cannot lose it.
+        self._pulled: list[Gst.Sample] = []
+        self._n_batches = 0
         self._errors = errors
         self._reports: deque[SourceError] = deque(maxlen=_MOST_REPORTS)
         self._policy = Policy(timeout, retries, self._reports.append)
@@ -139,7 +143,8 @@ class Sources:
     def read(self, timeout: float | None = None) -> Batch | None:
         """The next batch, or None once every source has ended or been removed.
 
-        Raises TimeoutError if none comes in `timeout` seconds. A new call goes on from there.
+        Raises TimeoutError if none comes in `timeout` seconds. After that, or after Ctrl-C, a new
+        call goes on from there.
         """
         if timeout is not None and not timeout >= 0:
             raise ValueError(f"The timeout must be 0 or more seconds, not {timeout}.")
@@ -151,10 +156,13 @@ class Sources:
             with self._unless_closed():
                 self._pipeline.start()
             self._deliver_reports()
-            if is_over and not self._active:
+            if is_over and not self._active and not self._pulled:
                 return None
-            batch = self._pull(min(max(deadline - time.monotonic(), 0), WAKE_SECONDS))
-            if batch is not None:
+            self._pull(min(max(deadline - time.monotonic(), 0), WAKE_SECONDS))
+            for sample in self._pulled:
+                batch = Batch(sample)
+                self._count_delivered(batch)
+                self._pulled, self._n_batches = [], self._n_batches + 1
                 return batch
             if time.monotonic() >= deadline:
                 raise TimeoutError(f"No batch came in {timeout} s.")
@@ -183,6 +191,7 @@ class Sources:
         """Stops every source. Batches and their frames stay valid."""
         with self._lock:
             self._close()
+            self._pulled = []
 
     def _add(self, address: Address) -> int:
         with self._lock:
@@ -205,25 +214,29 @@ class Sources:
             if self._close.alive:
                 raise
 
-    def _pull(self, seconds: float) -> Batch | None:
-        frame = None
-        with self._unless_closed(), contextlib.suppress(TimeoutError):
-            frame = next(self._pipeline.frames(timeout=seconds), None)
-        if frame is None:
-            return None
-        batch = Batch(frame.to_sample())
-        for id in batch.sources:
+    def _pull(self, seconds: float) -> None:
+        """Waits for a sample, unless one is held already.
+
+        Python raises KeyboardInterrupt as soon as a call into C returns, which would drop its
+        result. So the call that waits and the one that stores are joined in C, by `map`.
+        """
+        if not self._pulled:
+            samples = map(self._sink.try_pull_sample, [int(seconds * Gst.SECOND)])
+            self._pulled.extend(filter(None, samples))
+
+    def _count_delivered(self, batch: Batch) -> None:
+        for id, rows in Counter(batch.sources).items():
             if source := self._active.get(id):
-                source.delivered += 1
-        return batch
+                source.count_delivered(self._n_batches, rows)
 
     def _retire_drained(self) -> bool:
         """Says whether any source is left."""
         with self._lock:
-            self._running[:] = [source for source in self._running if source.thread.is_alive()]
+            self._running[:] = [source for source in self._running if source.is_running]
             for id, source in list(self._active.items()):
                 if source.is_drained:
-                    self._finished[id] = self._active.pop(id).stats
+                    self._finished[id] = source.stats
+                    del self._active[id]
                     self._batch.release_request_pad(source.pad)
             return bool(self._active)
 

@@ -3,12 +3,15 @@
 
 import base64
 import contextlib
+import http.server
+import itertools
 import os
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
+import traceback
 import warnings
 import wave
 from pathlib import Path
@@ -182,6 +185,29 @@ def test_a_slow_reader_does_not_time_out_a_source_that_waits_for_it():
         assert sum(map(len, sources)) == 12
 
 
+def test_ctrl_c_loses_no_batch():
+    def interrupt(number, frame):
+        if any(
+            each.f_code is cudapipe.Sources.read.__code__ for each, _ in traceback.walk_stack(frame)
+        ):
+            raise KeyboardInterrupt
+
+    times = []
+    signal.signal(signal.SIGALRM, interrupt)
+    with cudapipe.Sources(clip("many.mkv", "red", 60), errors="raise", **TENSOR) as sources:
+        batch = sources.read()
+        delays = itertools.cycle([*range(20, 600, 20), 0])
+        while batch is not None:
+            times.append(batch.frames[0].stream_time // 100_000_000)
+            while True:
+                signal.setitimer(signal.ITIMER_REAL, next(delays) / 1e6)
+                with contextlib.suppress(KeyboardInterrupt):
+                    batch = sources.read(timeout=20)
+                    break
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        assert times == list(range(60)) and sources.stats[0].frames == 60, times
+
+
 def test_a_program_may_exit_in_mid_stream():
     path = clip("long.mkv", "red", 50)
     script = f"import cudapipe; s = cudapipe.Sources([{str(path)!r}] * 2, **{TENSOR}); b = next(s)"
@@ -237,6 +263,59 @@ def test_a_camera_freezes_dies_and_comes_back_while_another_goes_on():
                 read_until(sources, lambda id, color, frame: (color, frame.width) == ("blue", 96))
                 assert sources.stats[1].reconnects >= 2
             assert all(report.uri in (steady.uri, shaky.uri) for report in reports)
+
+
+@contextlib.contextmanager
+def web_server(answers):
+    """`answers` has the status, the headers and the body for each path."""
+    if not Gst.ElementFactory.find("souphttpsrc"):
+        raise SkipTest("needs souphttpsrc")
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, headers, body = answers[self.path.partition("?")[0]]
+            self.send_response_only(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+    os.environ.pop("http_proxy", None)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def test_a_camera_on_http_is_connected_again_and_a_file_is_not():
+    parts = clip("parts.mjpeg", "red", 3, mux="multipartmux boundary=next").read_bytes()
+    kind = {"Content-Type": "multipart/x-mixed-replace; boundary=next"}
+    answers = {
+        "/camera": (200, kind, parts),
+        "/recording": (200, kind | {"Content-Length": len(parts)}, parts),
+        "/file": (200, {}, clip("served.mkv", "blue", 3).read_bytes()),
+    }
+    with web_server(answers) as root:
+        uris = [root + path for path in answers]
+        with cudapipe.Sources(uris, errors=[].append, **TENSOR) as sources:
+            read_until(sources, lambda id, color, frame: id == 0 and sources.stats[0].frames > 3)
+            sources.remove(0)
+            list(sources)
+            assert [(each.state, each.frames) for each in sources.stats.values()] == [
+                ("ended", 3)
+            ] * 2
+
+
+def test_a_report_hides_the_query_of_a_redirection():
+    answers = {"/old": (302, {"Location": "/new?key=secret2"}, b""), "/new": (404, {}, b"")}
+    reports = []
+    with web_server(answers) as root:
+        uri = root + "/old?key=secret1"
+        with cudapipe.Sources(uri, errors=reports.append, **TENSOR) as sources:
+            list(sources)
+    assert "404" in str(reports) and "secret" not in str(reports), reports
 
 
 LOG_IN = """
