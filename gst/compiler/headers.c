@@ -14,20 +14,13 @@ typedef struct {
   char *digest;
 } Headers;
 
-static int
-compare_names (const void *a, const void *b)
-{
-  return strcmp (*(char *const *) a, *(char *const *) b);
-}
-
 /* `folder` is relative to kernels/, and is empty or ends in a slash. */
 static void
 add_folder (GHashTable *texts, GChecksum *checksum, GResource *resource, const char *folder)
 {
   g_autofree char *folder_path = g_strconcat (HEADERS_PATH, folder, NULL);
-  g_auto (GStrv) children = g_resource_enumerate_children (resource, folder_path, 0, NULL);
+  g_auto (GStrv) children = cudapipe_resource_list (resource, folder_path);
 
-  qsort (children, g_strv_length (children), sizeof *children, compare_names);
   for (guint i = 0; children[i]; i++) {
     g_autofree char *name = g_strconcat (folder, children[i], NULL);
     g_autofree char *path = g_strconcat (HEADERS_PATH, name, NULL);

@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Opens the files that are built into the library, from any thread. */
+/* Reads the files that are built into the library, from any thread. */
 #pragma once
 
 #include <gio/gio.h>
 
-/* GLib opens built-in resources on first use, and meanwhile their generated `get` gives any other
- * thread NULL. A look-up among all resources waits until they are open. */
-static inline GResource *
-cudapipe_resource (GResource *(*get) (void) )
-{
-  g_resources_get_info ("/", 0, NULL, NULL, NULL);
-  return get ();
-}
+/* Gives the resource whose generated function is `get`, once it is open. */
+GResource *cudapipe_resource (GResource *(*get) (void) );
+
+/* The names in one of its folders, sorted. Those of folders end in a slash. */
+GStrv cudapipe_resource_list (GResource *resource, const char *folder);

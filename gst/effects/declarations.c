@@ -62,6 +62,12 @@ cudapipe_place_mark (const CudapipePlace *place, GString *code)
 }
 
 char *
+cudapipe_place_describe (const CudapipePlace *place)
+{
+  return g_strdup_printf ("%s:%u", place->origin, place->line);
+}
+
+char *
 cudapipe_place_resolve (const CudapipePlace *place, const char *name)
 {
   if (g_path_is_absolute (name) || g_str_equal (place->folder, "."))
@@ -312,7 +318,7 @@ declare_buffer (CudapipeDeclarations *self, const char *text, GError **error)
       add_field (self, CUDAPIPE_FIELD_BUFFER, name, param_layouts[CUDAPIPE_PARAM_IMAGE], error);
   if (!field)
     return FALSE;
-  field->buffer.place = g_strdup_printf ("%s:%u", self->place->origin, self->place->line);
+  field->buffer.place = cudapipe_place_describe (self->place);
   return cudapipe_buffer_parse_options (&field->buffer, text, error);
 }
 
@@ -406,7 +412,7 @@ declare_formats (CudapipeDeclarations *self, const char *text, GError **error)
     gboolean is_bayer = cudapipe_format_of_bayer (name, &(CudapipeFormat){ 0 });
 
     if (is_bayer && !self->bayer_place)
-      self->bayer_place = g_strdup_printf ("%s:%u", self->place->origin, self->place->line);
+      self->bayer_place = cudapipe_place_describe (self->place);
     if (!is_bayer && !g_str_equal (name, CUDAPIPE_FLOAT_FORMAT_NAME) &&
         cudapipe_video_format_from_name (name) == GST_VIDEO_FORMAT_UNKNOWN)
       return fail_on_format (name, error);
@@ -453,13 +459,11 @@ static const struct {
 static void
 note_misfits (CudapipeDeclarations *self, const char *keyword, const char *only_for)
 {
-  static const char *const entries[] = { "pixel", "filter", "frame" };
-
-  for (guint e = 0; only_for && e < G_N_ELEMENTS (entries); e++) {
-    if (!self->misfits[e] && !g_str_equal (only_for, entries[e]))
+  for (CudapipeEntry e = 0; only_for && e < G_N_ELEMENTS (self->misfits); e++) {
+    if (!self->misfits[e] && !g_str_equal (only_for, cudapipe_entry_name (e)))
       self->misfits[e] =
           g_strdup_printf ("%s:%u: //!%s is for a %s kernel, but this is a %s kernel",
-              self->place->origin, self->place->line, keyword, only_for, entries[e]);
+              self->place->origin, self->place->line, keyword, only_for, cudapipe_entry_name (e));
   }
 }
 
@@ -512,8 +516,7 @@ check_members (const CudapipeDeclarations *self, GError **error)
             field->kind == CUDAPIPE_FIELD_REGIONS))
       return CUDAPIPE_FAIL (error, EFFECT,
           "%s: a kernel that takes a Bayer mosaic runs before the crop and the scaling, so it "
-          "cannot "
-          "have //!buffer, //!previous or //!regions",
+          "cannot have //!buffer, //!previous or //!regions",
           self->bayer_place);
   }
   return TRUE;

@@ -25,6 +25,8 @@ char *cudapipe_declarations_finish (CudapipeDeclarations *declarations, GError *
 
 /* Appends the #line directive for a place. No file name can break out of it. */
 void cudapipe_place_mark (const CudapipePlace *place, GString *code);
+/* FILE:LINE, for a message. */
+char *cudapipe_place_describe (const CudapipePlace *place);
 /* The path of a file that is named at this place. */
 char *cudapipe_place_resolve (const CudapipePlace *place, const char *name);
 

@@ -395,21 +395,13 @@ cudapipe_effect_reload_files (GstObject *effect)
 void
 cudapipe_effect_set_live (GstObject *effect, gboolean live)
 {
-  GST_OBJECT_LOCK (effect);
-  ((Effect *) effect)->live = live;
-  GST_OBJECT_UNLOCK (effect);
-  cudapipe_effect_commit (effect);
-}
+  Effect *self = (Effect *) effect;
 
-void
-cudapipe_effect_commit (GstObject *effect)
-{
-  Slot *slots = ((Effect *) effect)->slots;
-
-  GST_OBJECT_LOCK (effect);
-  for (guint i = 0; i < N_PARAMS (effect); i++)
-    copy_setting (&slots[i].committed, &slots[i].shown);
-  GST_OBJECT_UNLOCK (effect);
+  GST_OBJECT_LOCK (self);
+  self->live = live;
+  for (guint i = 0; i < N_PARAMS (self); i++)
+    copy_setting (&self->slots[i].committed, &self->slots[i].shown);
+  GST_OBJECT_UNLOCK (self);
 }
 
 void

@@ -27,11 +27,11 @@ gboolean cudapipe_effect_check (GstObject *effect, GError **error);
  * have been saved anew, and says whether there were any. A broken one is a warning. */
 gboolean cudapipe_effect_reload_files (GstObject *effect);
 
-/* While an effect is live, a refused value is a warning from its parent. And what
- * cudapipe_effect_assign changes reaches frames only at a commit, since it comes with a chain that
- * may not compile. Going live, or ceasing to be, commits. */
+/* While an effect is live, a refused value is a warning from its parent. And frames do not yet get
+ * what cudapipe_effect_assign changes, since that comes with a chain that may not compile. Each
+ * call of this function commits those changes, so that frames get them. */
 void cudapipe_effect_set_live (GstObject *effect, gboolean live);
-void cudapipe_effect_commit (GstObject *effect);
+/* Undoes the changes that have not been committed. */
 void cudapipe_effect_revert (GstObject *effect);
 
 /* As cudapipe_link_snapshot, for a kernel that the effect fits. */

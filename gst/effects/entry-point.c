@@ -16,6 +16,12 @@ static const struct {
       "extern \"C\" __global__ void frame (Frame in, Frame out, Params p)" },
 };
 
+const char *
+cudapipe_entry_name (CudapipeEntry entry)
+{
+  return entries[entry].name;
+}
+
 /* Finds the next `name (` in the code, from `*next` on, and moves that past the bracket. Gives the
  * place of the name, or NULL. */
 static const char *
@@ -94,9 +100,7 @@ cudapipe_entry_search_line (CudapipeEntrySearch *search, const CudapipeSourceLin
     const char *next = line->plain->str;
 
     if (find_function (line->plain->str, &next, entries[e].name))
-      *search =
-          (CudapipeEntrySearch){ g_strdup_printf ("%s:%u", line->place.origin, line->place.line),
-            e };
+      *search = (CudapipeEntrySearch){ cudapipe_place_describe (&line->place), e };
   }
 }
 

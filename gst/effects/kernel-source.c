@@ -321,9 +321,9 @@ count_braces (Parser *parser, const CudapipeSourceLine *line)
     parser->brace_depth += *c == '{' ? 1 : -1;
     if (*c == '{' && parser->brace_depth == 1) {
       g_free (parser->outer_brace);
-      parser->outer_brace = g_strdup_printf ("%s:%u", place->origin, place->line);
+      parser->outer_brace = cudapipe_place_describe (place);
     } else if (parser->brace_depth < 0 && !parser->stray_brace) {
-      parser->stray_brace = g_strdup_printf ("%s:%u", place->origin, place->line);
+      parser->stray_brace = cudapipe_place_describe (place);
     }
   }
 }

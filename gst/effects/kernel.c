@@ -112,21 +112,14 @@ cudapipe_kernel_from_text (
   return g_steal_pointer (&kernel);
 }
 
-static int
-compare_names (const void *a, const void *b)
-{
-  return strcmp (*(char *const *) a, *(char *const *) b);
-}
-
 GStrv
 cudapipe_built_in_names (void)
 {
-  GStrv names = g_resource_enumerate_children (
-      cudapipe_resource (cudapipe_effects_get_resource), EFFECTS_PATH, 0, NULL);
+  GStrv names =
+      cudapipe_resource_list (cudapipe_resource (cudapipe_effects_get_resource), EFFECTS_PATH);
 
   for (guint i = 0; names[i]; i++)
     names[i][strlen (names[i]) - strlen (EFFECT_SUFFIX)] = '\0';
-  qsort (names, g_strv_length (names), sizeof *names, compare_names);
   return names;
 }
 

@@ -94,6 +94,9 @@ CudapipeKernel *cudapipe_kernel_built_in (const char *name, GError **error);
 /* Sorted. */
 GStrv cudapipe_built_in_names (void);
 
+/* "pixel", "filter" or "frame". */
+const char *cudapipe_entry_name (CudapipeEntry entry);
+
 CudapipeKernel *cudapipe_kernel_ref (CudapipeKernel *kernel);
 void cudapipe_kernel_unref (CudapipeKernel *kernel);
 gboolean cudapipe_kernel_has_field (const CudapipeKernel *kernel, CudapipeFieldKind kind);

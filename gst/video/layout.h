@@ -67,7 +67,3 @@ GstVideoMeta *cudapipe_layout_add_meta (
 gboolean cudapipe_features_are_alternate (const GstCapsFeatures *features);
 /* The features of frames, or of alternate fields, in this memory. NULL is system memory. */
 GstCapsFeatures *cudapipe_features_new (const char *memory, gboolean alternate);
-
-/* All frames of these media in the memory of one caps feature, or in system memory if that is NULL.
- * Alternate fields come last. */
-GstCaps *cudapipe_template_caps (CudapipeMedia media, const char *feature);

@@ -3,4 +3,5 @@ library_sources += files(
   'layout.c',
   'placement.c',
   'planes.c',
+  'template-caps.c',
 )

@@ -22,14 +22,6 @@ stage_of (const char *source)
 }
 
 static void
-assert_color (const Picture *picture, int x, int y, Color expected)
-{
-  for (int c = 0; c < 4; c++)
-    fail_unless (fabs (picture_at (picture, x, y).c[c] - expected.c[c]) < 1e-4,
-        "channel %d at (%d, %d) is %f", c, x, y, picture_at (picture, x, y).c[c]);
-}
-
-static void
 flush (Stage *stage)
 {
   GstSegment segment;

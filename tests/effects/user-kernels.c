@@ -13,14 +13,6 @@
 #define RGBA GST_VIDEO_FORMAT_RGBA
 
 static void
-assert_color (const Picture *picture, int x, int y, Color expected)
-{
-  for (int c = 0; c < 4; c++)
-    fail_unless (fabs (picture_at (picture, x, y).c[c] - expected.c[c]) < 1e-4,
-        "channel %d at (%d, %d) is %f", c, x, y, picture_at (picture, x, y).c[c]);
-}
-
-static void
 a_pixel_kernel_sees_its_parameters_and_its_place (void)
 {
   g_autoptr (Stage) stage = stage_new ("kernel", KERNELS "show-params.cu", NULL);

@@ -167,7 +167,7 @@ desk_push (Desk *desk)
   desk->n_frames++;
 }
 
-RefFrame *
+static RefFrame *
 desk_pull (Desk *desk)
 {
   GstAppSink *sink = GST_APP_SINK (child_named (desk->playback, "sink"));

@@ -46,7 +46,6 @@ void desk_set (gpointer object, const char *properties, ...) G_GNUC_PRINTF (2, 3
 
 /* Gives each input that is not silent its next frame. */
 void desk_push (Desk *desk);
-RefFrame *desk_pull (Desk *desk);
 RefFrame *desk_run (Desk *desk);
 /* Expects the next frame to fail, and gives the error's text. */
 char *desk_refusal (Desk *desk);

@@ -43,6 +43,14 @@ picture_apply (const Picture *in, Model model, const double *params)
 }
 
 void
+assert_color (const Picture *picture, int x, int y, Color expected)
+{
+  for (int c = 0; c < 4; c++)
+    fail_unless (fabs (picture_at (picture, x, y).c[c] - expected.c[c]) < 1e-4,
+        "channel %d at (%d, %d) is %f", c, x, y, picture_at (picture, x, y).c[c]);
+}
+
+void
 assert_pictures_close (const Picture *got, const Picture *expected, double tolerance)
 {
   fail_unless (got->width == expected->width && got->height == expected->height);

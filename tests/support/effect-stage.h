@@ -29,6 +29,7 @@ Color picture_at (const Picture *picture, int x, int y);
 /* The pixel that should come out at (x, y), before it is clamped. */
 typedef Color (*Model) (const Picture *in, int x, int y, const double *params);
 Picture *picture_apply (const Picture *in, Model model, const double *params);
+void assert_color (const Picture *picture, int x, int y, Color expected);
 /* `tolerance` is in 16-bit codes. */
 void assert_pictures_close (const Picture *got, const Picture *expected, double tolerance);
 

@@ -151,7 +151,6 @@ check_frame_kernel (const CudapipeKernel *kernel, GBytes *code, int architecture
 static gboolean
 check_kernel (const char *path, int architecture, GError **error)
 {
-  static const char *const entries[] = { "pixel", "filter", "frame" };
   g_autoptr (CudapipeKernel) kernel = cudapipe_kernel_from_file (path, NULL, error);
 
   if (!kernel || !check_default_files (kernel, error))
@@ -165,7 +164,8 @@ check_kernel (const char *path, int architecture, GError **error)
           !check_frame_kernel (kernel, code, architecture, error)))
     return FALSE;
   printf ("%s: a %s%s kernel%s%s\n", path, kernel->binary ? "precompiled " : "",
-      entries[kernel->entry], kernel->about ? ". " : "", kernel->about ? kernel->about : "");
+      cudapipe_entry_name (kernel->entry), kernel->about ? ". " : "",
+      kernel->about ? kernel->about : "");
   print_fields (kernel);
   return TRUE;
 }

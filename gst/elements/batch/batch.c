@@ -4,6 +4,7 @@
 
 #include "elements/elements.h"
 #include "stage/element.h"
+#include "video/template-caps.h"
 
 #include <gst/cuda/gstcudamemory.h>
 

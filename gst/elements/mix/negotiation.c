@@ -5,6 +5,7 @@
 
 #include "elements/mix/placing.h"
 #include "elements/process/caps.h"
+#include "video/template-caps.h"
 
 #include <gst/cuda/gstcudamemory.h>
 

@@ -10,6 +10,7 @@
 #include "elements/process/metas.h"
 #include "stage/stats.h"
 #include "stage/stock-advice.h"
+#include "video/template-caps.h"
 
 #include <cudapipe/frame.h>
 #include <gst/cuda/gstcudamemory.h>

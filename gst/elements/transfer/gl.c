@@ -6,6 +6,7 @@
 #include "elements/transfer/gl-bridge.h"
 #include "memory/copy.h"
 #include "stage/stats.h"
+#include "video/template-caps.h"
 
 struct CudapipeGl {
   CudapipeElement *element;

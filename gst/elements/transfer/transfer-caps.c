@@ -4,6 +4,7 @@
 
 #include "video/layout.h"
 #include "elements/transfer/gl.h"
+#include "video/template-caps.h"
 
 #define ALL_MEDIA (CUDAPIPE_MEDIA_VIDEO | CUDAPIPE_MEDIA_BAYER | CUDAPIPE_MEDIA_TENSOR)
 
