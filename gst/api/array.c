@@ -17,7 +17,7 @@ add_axis (CudapipeArray *array, gint64 length, gint64 stride)
   array->strides[array->rank++] = stride;
 }
 
-/* The layout has already checked both fields. */
+/* Reading the layout has already checked the caps' types and dimensions. */
 static void
 describe_tensor (CudapipeArray *array, const GstStructure *structure)
 {

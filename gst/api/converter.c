@@ -257,7 +257,8 @@ open_drawn_boxes (
           drawing->n_frames, n_boxes, CUDAPIPE_MAX_FRAMES_TIMES_BOXES);
 }
 
-/* Gives the result. `input` must last as long as `drawn`. */
+/* Opens one frame for drawing, and gives the sample that will hold the result. `input` must last as
+ * long as `drawn`. */
 static GstSample *
 open_drawn_frame (CudapipeCall *call, GstSample *frame, GstBuffer *out, CudapipeInput *input,
     CudapipeDrawnFrame *drawn, GError **error)

@@ -86,7 +86,8 @@ order_stream (Export *export, CudapipeAccess *access, CUstream handle, GError **
 {
   CudapipeContext *context = access->planes.context;
 
-  /* The deleter may run on another thread. The legacy stream is ordered with that of every one. */
+  /* The deleter may run on another thread, which cannot name this thread's default stream. The
+   * legacy stream is ordered with every thread's. */
   if (!handle || handle == CU_STREAM_PER_THREAD)
     handle = CU_STREAM_LEGACY;
   if (handle == CU_STREAM_LEGACY && !check_default_stream (context, error))
@@ -183,7 +184,7 @@ cudapipe_buffer_new_from_dlpack (gconstpointer data, GstCaps *caps, gpointer str
   g_autoptr (CudapipeContext) context = cudapipe_context_get_for_device (tensor->device_id, error);
   if (!context)
     return NULL;
-  /* This makes a default stream that of the tensor's device. */
+  /* Under this guard, a default stream means that of the tensor's device. */
   CUDAPIPE_GUARD_OR_RETURN (context, error, NULL);
   return cudapipe_buffer_new_wrapped (context, caps, (guint64) tensor->data + tensor->byte_offset,
       pitch, stream, release, user_data, error);

@@ -129,7 +129,8 @@ cudapipe_frame_end (CudapipeFrame *frame, GError **error)
         frame->ended ? "The frame has already ended."
                      : "cudaprocess ends the frames of its signal itself.");
 
-  /* Another thread's stream has no name here, but the legacy one is ordered with it. */
+  /* This thread cannot name another thread's default stream, but the legacy stream is ordered with
+   * that one. */
   CudapipeStream stream = frame->stream;
   if (frame->thread && frame->thread != g_thread_self ())
     stream.handle = CU_STREAM_LEGACY;

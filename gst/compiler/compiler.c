@@ -247,7 +247,8 @@ clear_job (gpointer data)
   g_clear_error (&job->error);
 }
 
-/* TRUE if the job is new, and so the caller's to do. Otherwise it is done on return. */
+/* Finds or starts the job for this key. TRUE means that it is new, and the caller's to do.
+ * Otherwise another thread has finished it by the return. */
 static gboolean
 claim_or_await (const char *key, Job **job)
 {

@@ -225,7 +225,8 @@ protect (void *library)
     divert_import (map, "signal", skip_signal);
     divert_import (map, "sigaction", skip_sigaction);
   }
-  /* Again, to come before the destructors that were registered as it loaded. */
+  /* wait_for_threads is registered again, so that it runs before the destructors that NVRTC
+   * registered as it loaded. */
   (void) on_exit (end_if_forked_while_in_use, NULL);
   (void) atexit (wait_for_threads);
 }

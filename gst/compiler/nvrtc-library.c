@@ -47,7 +47,8 @@ static const char *const usual_names[] = { "libnvrtc.so.13", "libnvrtc.so.12", "
 static GMutex lock;
 static GHashTable *libraries; /* by real path */
 
-/* NVRTC opens this by name, which fails in a folder that the dynamic loader does not search. */
+/* NVRTC opens its library of built-ins by name, which fails in a folder that the dynamic loader
+ * does not search. */
 static void
 load_builtins (const Library *library)
 {
@@ -201,7 +202,7 @@ try_toolkit (Search *search, const char *toolkit)
   }
 }
 
-/* Last, because the only way to ask the dynamic loader is to load. */
+/* The dynamic loader is tried last, because the only way to ask it is to load the library. */
 static void
 try_dynamic_loader (Search *search)
 {
@@ -329,7 +330,7 @@ static gboolean
 run_compiler (const Library *library, nvrtcProgram program, GPtrArray *options, GString *warnings,
     GError **error)
 {
-  /* It refuses a NULL payload. */
+  /* NVRTC refuses a NULL payload for its callback. */
   if (library->set_flow_callback)
     library->set_flow_callback (program, should_cancel, program);
 

@@ -27,7 +27,7 @@
 
 CUDAPIPE_DEBUG_CATEGORY ("cudapipe-allocation", "Driver allocations and their cache")
 
-/* Of all contexts, the oldest first. */
+/* The cached allocations of all contexts, the oldest first. */
 static GQueue cached = G_QUEUE_INIT;
 static GMutex cache_lock;
 
@@ -205,7 +205,8 @@ is_of (const CudapipeAllocation *allocation, const CudapipeContext *context,
   return (!context || allocation->context == context) && (allocation->kind & kinds);
 }
 
-/* The smallest that serves. `outgrown` tells whether one was only a little too small. */
+/* Takes the smallest cached allocation that serves this size. `outgrown` tells whether the cache
+ * has one that is only a little too small. */
 static CudapipeAllocation *
 take_cached (CudapipeContext *context, CudapipeAllocationKind kind, gsize size, gboolean *outgrown)
 {
@@ -260,7 +261,8 @@ cudapipe_allocation_new (
   }
 
   GST_INFO ("Emptying the cache to make room. %s", cause->message);
-  /* Pinned memory has a substitute, so its user does not wait on the mere chance of room. */
+  /* Ordinary memory can stand in for pinned memory, so a request for pinned memory waits only if
+   * the cache did give some up. */
   if (kind == CUDAPIPE_ALLOCATION_DEVICE)
     cudapipe_wait_for_cleanup ();
   else if (cudapipe_allocations_evict (NULL, kind))
@@ -268,7 +270,8 @@ cudapipe_allocation_new (
   return allocate (context, kind, size, error);
 }
 
-/* Under the lock. Keeps the newest that fit, and gives whether any did not. */
+/* Under the cache's lock. Keeps the newest allocations that fit within the bounds, evicts the rest,
+ * and says whether it evicted any. */
 static gboolean
 evict_beyond (
     CudapipeContext *context, CudapipeAllocationKind kinds, gsize room_in_bytes, guint room)
@@ -325,7 +328,8 @@ cudapipe_allocation_release (CudapipeAllocation *allocation)
 gboolean
 cudapipe_allocations_evict (CudapipeContext *context, CudapipeAllocationKind kinds)
 {
-  /* Before the driver has started there is nothing, and the lock stays out of a fork's way. */
+  /* The cache is empty until the driver has started. Not taking the lock then means that a fork
+   * cannot find it held. */
   if (!cudapipe_driver_is_usable ())
     return FALSE;
 

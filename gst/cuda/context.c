@@ -235,7 +235,8 @@ cudapipe_context_get_map_stream (CudapipeContext *context, CUstream *stream, GEr
   return TRUE;
 }
 
-/* In dispose, where a guard may still take a reference. */
+/* The context is cleaned up in dispose and not in finalize, because a guard takes a reference to
+ * it. */
 static void
 cudapipe_context_dispose (GObject *object)
 {

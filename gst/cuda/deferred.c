@@ -10,7 +10,8 @@
 
 #define IDLE_THREAD_LIFETIME (200 * G_TIME_SPAN_MILLISECOND)
 #define MAX_BACKGROUND_THREADS 64
-/* A mark may never pass, and a callback may need an interpreter that has ended. */
+/* How long exit waits for deferred work. It needs a limit, since a mark may never pass, and a
+ * callback may need an interpreter that has ended. */
 #define PATIENCE_AT_EXIT (2 * G_TIME_SPAN_SECOND)
 
 typedef struct {
@@ -291,7 +292,8 @@ cudapipe_defer (CudapipeMark *mark, GDestroyNotify function, gpointer data)
   g_autoptr (GMutexLocker) locker = shared_locker_new ();
   Job *job = job_new (mark, function, data);
 
-  /* Freeing one thing lets go of the next, so whoever waits for the first waits for both. */
+  /* A job that another job defers takes that one's place in line, so whoever waits for the first
+   * also waits for the second. */
   if (current_job && current_job->serial) {
     job->serial = current_job->serial;
     g_queue_insert_after_link (&unfinished, &current_job->in_unfinished, &job->in_unfinished);

@@ -4,12 +4,15 @@
 
 #include "cuda/debug.h"
 
-/* Longer than these calls take when nothing is in their way. */
+/* How long an allocation, a free or a module load may take before other threads give way. It is
+ * longer than they take when nothing hinders them. */
 #define PATIENCE (100 * G_TIME_SPAN_MILLISECOND)
-/* Enough for queued work to drain. A call that outlasts it is waiting for something else. */
+/* The longest that threads give way. It is enough for queued work to drain, so a call that outlasts
+ * it is waiting for something else. */
 #define LONGEST_PAUSE (200 * G_TIME_SPAN_MILLISECOND)
 
-/* Fewer threads than this leave gaps, so a slow call among them has some other cause. */
+/* Fewer busy threads than this cannot starve a call, so a slow call among them has some other
+ * cause. */
 #define CROWD 8
 
 CUDAPIPE_DEBUG_CATEGORY ("cudapipe-right-of-way", "Pauses for a starved driver call")

@@ -7,7 +7,7 @@
 gboolean
 cudapipe_stopwatch_start (CudapipeStopwatch *watch, const CudapipeStream *stream, GError **error)
 {
-  /* The first frame also pays for setting things up. */
+  /* The first frame is not timed, since it also pays for setting things up. */
   if (watch->n_frames++ % FRAMES_PER_SAMPLE != 1 || watch->unread)
     return TRUE;
   watch->running = (watch->start || CUDAPIPE_CALL (error, cuEventCreate, &watch->start, 0)) &&

@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-/* Microseconds. Linux lets a sleep run late by the slack. */
+/* Both are in microseconds. Linux lets a sleep run late by its timer slack. */
 #define TIMER_SLACK 50
 #define SHORTEST_SLEEP 10
 
@@ -83,7 +83,8 @@ take_event (CudapipeMark *mark, GError **error)
       CU_EVENT_DISABLE_TIMING | (mark->poll_interval ? 0 : CU_EVENT_BLOCKING_SYNC));
 }
 
-/* A wait that is already queued is not affected when its event is recorded again. */
+/* The mark's event can be reused at once: a wait that is already queued is not affected when its
+ * event is recorded again. */
 static void
 mark_clear (gpointer data)
 {
@@ -97,7 +98,8 @@ mark_clear (gpointer data)
   g_object_unref (mark->context);
 }
 
-/* With no event to go by, this is the only way to know that the GPU has let go of memory. */
+/* Waits for all work in the context. When no event could be recorded, that is the only way to know
+ * that the GPU has let go of memory. */
 static void
 outlast_all_work (CudapipeContext *context)
 {
@@ -174,7 +176,8 @@ observe (CudapipeMark *mark, CUresult (*function) (CUevent), const char *name)
   atomic_compare_exchange_strong (&mark->outcome, &pending, result);
 }
 
-/* The driver would spin on such an event. The interval grows, in case the work has become slow. */
+/* Waits for a mark that raises no interrupt, on which the driver's own wait would spin. The
+ * interval grows, in case the work has become slow. */
 static void
 poll_until_passed (CudapipeMark *mark)
 {

@@ -9,7 +9,8 @@
 
 #define OWN_KERNEL "kernel"
 
-/* All that can fail is done on these, before any child is touched. */
+/* One effect of a chain that is being made. All that can fail is done on these steps, before any
+ * child object is touched. */
 typedef struct {
   char *name;
   CudapipeKernel *kernel;
@@ -136,7 +137,7 @@ read_value (const Draft *draft, Step *step, const char *key, const char *text, G
   return cudapipe_value_load (param, value, error);
 }
 
-/* From `text`, or without one from the file `origin`. */
+/* Reads a kernel from `text`, or if that is NULL from the file `origin`. */
 static CudapipeKernel *
 read_kernel (const Draft *draft, const char *origin, const char *text, GError **error)
 {

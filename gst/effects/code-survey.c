@@ -21,7 +21,7 @@
 /* A place in a list of tokens, which ends with NULL. */
 typedef char **Token;
 
-/* Into words and single marks. The list and their texts are one block, for g_free. */
+/* Splits code into words and single marks. The list and their texts are one block, for g_free. */
 static char **
 split (const char *code)
 {
@@ -42,7 +42,7 @@ split (const char *code)
   return tokens;
 }
 
-/* `words` are separated by spaces. */
+/* Whether the token is one of `words`, which are separated by spaces. */
 static gboolean
 is_one_of (Token token, const char *words)
 {
@@ -123,7 +123,8 @@ declares_function (Token start)
       (opens_parameters (mark) && (mark > start + 1 || !is_one_of (skip_brackets (mark), ";")));
 }
 
-/* A pointer to constants can itself be written. */
+/* Whether the declaration is of something that no kernel can write. A pointer to constants can
+ * itself be written. */
 static gboolean
 declares_constant (Token start)
 {
@@ -237,7 +238,7 @@ add_if_cuda_name (CudapipeCodeSurvey *survey, const char *name)
     g_ptr_array_add (survey->cuda_names, g_strdup (name));
 }
 
-/* `make_##type` may become any of them. */
+/* Adds the makers of all vector types, since `make_##type` in a macro may become any of them. */
 static void
 add_vector_makers (CudapipeCodeSurvey *survey)
 {
@@ -324,7 +325,8 @@ cudapipe_code_uses_outside (
   return FALSE;
 }
 
-/* `for (int i = -1; i <= 1; i++)` makes 3. It gives at least 2, which bounds the recursion. */
+/* About how often a loop runs: `for (int i = -1; i <= 1; i++)` makes 3. It gives at least 2, which
+ * bounds the recursion of count_reads. */
 static double
 count_turns (Token loop)
 {
@@ -343,8 +345,8 @@ count_turns (Token loop)
   return turns > 0 ? MAX (turns, 2) : CUDAPIPE_COUNTLESS_READS;
 }
 
-/* Of the image of this name, or if that is NULL, of any that is not a member. Each place that hands
- * the image on counts as `handed_on`. */
+/* Counts the reads of the image of this name, or if that is NULL, of any that is not a member. Each
+ * place that hands the image on counts as `handed_on` reads. */
 static double
 count_reads (Token token, Token end, const char *image, double handed_on, double turns)
 {

@@ -187,7 +187,8 @@ cudapipe_effect_fits (GstObject *effect, CudapipeKernel *kernel)
   return cudapipe_effect_type_fits (CLASS_OF (effect), kernel);
 }
 
-/* A number is clamped to the new range. Anything else must be valid as it was written. */
+/* Carries a value over from a parameter of the same name. A number is clamped to the new range, and
+ * anything else must be valid as it was written. */
 static void
 inherit_slot (Slot *slot, const CudapipeParam *param, const Slot *old, const CudapipeParam *was)
 {

@@ -72,7 +72,8 @@ record_from_ptx (const char *text)
   return g_bytes_new_take (record, size);
 }
 
-/* From the record's start, to at least its end. */
+/* Gives the bytes from the start of the kernel's record to at least its end, or NULL if the file
+ * has none. */
 static GBytes *
 find_record (const char *data, gsize size)
 {

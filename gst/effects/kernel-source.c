@@ -51,7 +51,8 @@ typedef struct {
   gsize total_size;
   guint n_includes;
 
-  /* The compiler would blame the code around the kernel for these. */
+  /* Unmatched braces are found here, because the compiler would blame the code around the kernel
+   * for them. */
   int brace_depth;
   char *outer_brace, *stray_brace; /* as FILE:LINE */
   gboolean braces_are_unknown;     /* with conditions, or braces in a macro */
@@ -105,7 +106,8 @@ hoist (Parser *parser, const CudapipePlace *place, const char *code)
   g_string_append (parser->hoisted, code);
 }
 
-/* Left to the compiler, which knows whether the line is inside an #if that fails. */
+/* Leaves an error for the compiler to report, since only that knows whether the line is inside an
+ * #if that fails. */
 static void
 add_error (Parser *parser, const CudapipePlace *place, const char *message)
 {
@@ -408,7 +410,7 @@ count_reads (const Parser *parser, const char *function)
 {
   guint n_reads = cudapipe_code_count_reads (parser->plain->str, function);
 
-  /* If none is to be seen, a macro may hide them. */
+  /* If no read is to be seen, a macro may be hiding any number of them. */
   return n_reads == 0 && g_hash_table_size (parser->definers) > 0 ? CUDAPIPE_COUNTLESS_READS
                                                                   : n_reads;
 }

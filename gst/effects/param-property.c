@@ -40,7 +40,7 @@ make_element_spec (const CudapipeParam *param)
   return g_param_spec_double ("element", "element", NULL, -FLT_MAX, FLT_MAX, 0, G_PARAM_READWRITE);
 }
 
-/* With no range, default or text yet. */
+/* Makes a spec that has no range, default or text yet. */
 static GParamSpec *
 make_blank_spec (const CudapipeParam *param, const char *owner)
 {

@@ -130,7 +130,7 @@ cudapipe_source_read_line (CudapipeSourceFile *file, CudapipeSourceLine *line, G
   }
   file->next += *file->next == '\n';
   file->place.line++;
-  /* The space keeps a stray backslash from joining the next line to this one. */
+  /* An empty comment keeps a stray backslash from joining the next line to this one. */
   g_string_append (line->code, g_str_has_suffix (line->code->str, "\\") ? " /**/\n" : "\n");
   return TRUE;
 }

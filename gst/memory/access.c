@@ -249,7 +249,7 @@ cudapipe_access_pin (CudapipeAccess *access, const CudapipeStream *stream)
   for (guint i = 0; i < access->n_parts; i++) {
     CudapipeAccessPart *part = &access->parts[i];
     GstMemory *root = part->memory->parent ? part->memory->parent : part->memory;
-    /* Planes that share a root must not pass for its second use. */
+    /* Memory is pinned on its second use, so planes that share a root must count as one use. */
     if (!part->fence && root != last_root)
       pinned &= cudapipe_registration_use (stream, &part->map);
     last_root = root;

@@ -2,7 +2,8 @@
 /* Copies planes in as few calls as their layout allows, on a stream or on the host's threads. */
 #include "memory/copy.h"
 
-/* One thread copies at a fraction of the link's rate, and more than these gain nothing. */
+/* The most threads that share a copy on the host. One thread copies at a fraction of the link's
+ * rate, and more than this many gain nothing. */
 #define MAX_COPY_THREADS 8
 #define BYTES_PER_THREAD (1 << 20)
 

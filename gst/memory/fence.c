@@ -136,7 +136,7 @@ cudapipe_fence_find_pending (CudapipeFence *fence, GstMapFlags access)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&fence->lock);
 
-  /* If no mark can be made, the work has ended. */
+  /* A failure can be ignored: where no mark can be made, the work has been waited for. */
   mark_foreign (fence, access, NULL);
   for (guint i = 0; i < count_conflicting_reads (fence, access); i++) {
     if (!cudapipe_mark_is_passed (fence->reads->pdata[i]))

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* After this, memory that could not be pinned is replaced, in case there is room now. */
+/* How long memory that could not be pinned is reused. It is then replaced, in case there is room to
+ * pin by then. */
 #define UNPINNED_LIFETIME G_TIME_SPAN_SECOND
 
 CUDAPIPE_DEBUG_CATEGORY ("cudapipe-pinned", "Page-locked host memory")

@@ -57,7 +57,7 @@ owns_its_pages (const GstMemory *root, const guint8 *data)
   return root->align && (guintptr) data - (guintptr) root <= 2 * sizeof *root + root->align;
 }
 
-/* Gives whether it is the first time. */
+/* Notes that a stream has used the memory, and says whether that stream is new to it. */
 static gboolean
 add_user (Registration *registration, guint64 id)
 {

@@ -127,7 +127,8 @@ reserve_zeros (CudapipeWorkspace *workspace, CudapipeArea *area, gsize size, GEr
       CUDAPIPE_CALL (error, cuMemsetD8Async, area->pointer, 0, size, workspace->stream->handle);
 }
 
-/* A function reads the last frame's and writes another. Without one, there is only one image. */
+/* A kept buffer's function reads the last frame's image and writes another. A buffer with no
+ * function has only one image. */
 static gboolean
 advance_kept_buffer (CudapipeHistory *history, const CudapipeBuffer *buffer,
     CudapipePicture picture, CudapipeWorkspace *workspace, GError **error)
@@ -167,7 +168,8 @@ find_class (const CudapipeKernel *kernel, GQuark label)
   return -1;
 }
 
-/* The boxes in the rows of the picture that the kernel sees, and then their classes. */
+/* Uploads the regions' boxes, in the rows of the picture that the kernel sees, and after them their
+ * classes. */
 static gboolean
 upload_regions (CudapipeArea *area, guint link, const CudapipeEffectFrame *frame,
     CudapipeWorkspace *workspace, CudapipeRegionsArg *regions, GError **error)

@@ -149,7 +149,7 @@ handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *
 {
   if (cudapipe_query_is_for_context (query))
     return cudapipe_stage_answer_context_query (stage_of (transform), direction, query);
-  /* Unlike events, these reach an element that has stopped. */
+  /* Unlike events, serialized queries reach an element that has stopped. */
   if (GST_QUERY_IS_SERIALIZED (query) && direction == GST_PAD_SINK &&
       cudapipe_element_is_flushing (CUDAPIPE_ELEMENT (transform)))
     return FALSE;

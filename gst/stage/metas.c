@@ -66,7 +66,7 @@ cudapipe_register_metas (void)
   }
 }
 
-/* The streaming thread reports a failure of the frame. */
+/* Posts a frame's results, unless the frame has failed. The streaming thread reports that. */
 static void
 post_results (gpointer data)
 {

@@ -6,7 +6,8 @@
 
 #define PAUSE (4 * CUDAPIPE_LONGEST_POLL_INTERVAL)
 #define FRAMES_AVERAGED 8
-/* Half of it starts the polling, so that the odd frame does not end it. */
+/* The most pressure that frames can build up. Polling starts at half of this, so that an occasional
+ * frame that is waited for does not end it. */
 #define FULL_PRESSURE 32
 
 guint

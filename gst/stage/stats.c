@@ -5,7 +5,8 @@
 #include "cuda/debug.h"
 #include "memory/pool.h"
 
-/* Reused memory is staged once before it is pinned, which is not worth a word. */
+/* Memory that upstream reuses is staged once before it is pinned. The application is not told of
+ * the slow path until this many frames have taken it. */
 #define STAGED_FRAMES_TO_OVERLOOK 64
 
 CUDAPIPE_DEBUG_CATEGORY ("cudapipe-stats", "Statistics and slow paths")

@@ -17,7 +17,8 @@ typedef GstElementClass CudapipeBatchClass;
 
 G_DEFINE_TYPE (CudapipeBatch, cudapipe_batch, GST_TYPE_ELEMENT)
 
-/* After the stage's. A setting's id is its own plus PROP_SETTINGS. */
+/* The ids of these properties come after the stage's. The id of a conversion setting is its own
+ * plus PROP_SETTINGS. */
 enum {
   PROP_MAX_WAIT = 100,
   PROP_MAX_AGE,

@@ -75,7 +75,7 @@ admit (CudapipeBatch *self, CudapipeBatchPad *pad, GstBuffer *buffer, GError **e
   return arrival->buffer ? g_steal_pointer (&arrival) : NULL;
 }
 
-/* One warning for each run of them. */
+/* Counts a buffer or caps that cannot be used. A run of refusals gives one warning. */
 static void
 refuse (CudapipeBatch *self, CudapipeBatchPad *pad, const GError *error)
 {
@@ -89,7 +89,8 @@ refuse (CudapipeBatch *self, CudapipeBatchPad *pad, const GError *error)
   pad->has_warned = TRUE;
 }
 
-/* At the first frame, since a bin upstream may not be able to answer before. */
+/* Asks whether the source is live. This waits for the first frame, since a bin upstream may not be
+ * able to answer before. */
 static void
 find_liveness (CudapipeBatch *self, CudapipeBatchPad *pad)
 {
@@ -225,7 +226,8 @@ get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
           G_TYPE_BOOLEAN, pad->is_silent, NULL));
 }
 
-/* Only now does the pad know that it is a sink. */
+/* Only a sink pad can have a chain function, and a pad gets its direction after its init function
+ * has run. */
 static void
 constructed (GObject *object)
 {

@@ -3,7 +3,8 @@
  * which different cameras do not share. */
 #include "elements/batch/batch.h"
 
-/* It bounds a live source's memory when max-age does not. */
+/* The most frames that a live source may have waiting, which bounds its memory when max-age does
+ * not. */
 #define MAX_LIVE_FRAMES 64
 /* Longer waits are cut to this many microseconds, so that no deadline overflows. */
 #define LONGEST_WAIT (365 * G_TIME_SPAN_DAY)
@@ -47,7 +48,8 @@ drop_stale (const CudapipeBatch *self, CudapipeBatchPad *pad, gint64 now, GPtrAr
     drop_oldest (pad, dropped);
 }
 
-/* Its share of a batch, so that a few files can fill one while downstream is busy. */
+/* A source that is not live may queue its share of a batch, so that a few files can fill one while
+ * downstream is busy. */
 static gboolean
 is_full (const CudapipeBatch *self, const CudapipeBatchPad *pad)
 {
@@ -166,7 +168,8 @@ give_up_waiting (CudapipeBatch *self)
   }
 }
 
-/* A frame that waited for the others until it was too old would be lost through their fault. */
+/* How long a batch waits for more sources, in microseconds. With live sources it is at most half of
+ * max-age, or the wait itself would make frames too old. */
 static gint64
 longest_wait (const CudapipeBatch *self, gboolean is_live)
 {

@@ -5,7 +5,8 @@
 #include "render/graphics/boxes.h"
 #include "stage/stats.h"
 
-/* Overlays are drawn above all layers. Those of a picture that has been cut away from must go. */
+/* Whether opaque layers above hide this picture. Overlays are drawn above all layers, so those of a
+ * hidden picture must be left out. */
 static gboolean
 is_hidden (const CudapipeMixJob *job, guint number)
 {
@@ -38,7 +39,8 @@ static gboolean
 add_overlays (
     CudapipeMix *self, const CudapipeMixPart *part, CudapipePainter *painter, GError **error)
 {
-  /* The first subtitle must not wait for the kernel. */
+  /* The kernel is loaded as soon as the caps promise overlays, so that the first subtitle does not
+   * wait for it. */
   gboolean expects_any =
       gst_caps_features_contains (gst_caps_get_features (part->pad->format.caps, 0),
           GST_CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION);

@@ -49,7 +49,8 @@ has_top_field_first (const GstVideoInfo *info, GstBuffer *buffer)
   return GST_VIDEO_INFO_FIELD_ORDER (info) == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST;
 }
 
-/* The caps' field order, or else that of the lowest interlaced picture. */
+/* Flags the output as interlaced, with the caps' field order, or else that of the lowest interlaced
+ * picture. */
 static void
 flag_fields (const CudapipeMixJob *job, GstBuffer *out)
 {

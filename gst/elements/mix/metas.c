@@ -10,7 +10,8 @@ has_coordinates (GType api)
       gst_meta_api_type_has_tag (api, g_quark_from_static_string (GST_META_TAG_VIDEO_SIZE_STR));
 }
 
-/* A caption that came twice would be shown twice. */
+/* Whether a meta of this input goes on to the output. The captions of a repeated frame do not, or
+ * they would be shown twice. */
 static gboolean
 is_wanted (GType api, const CudapipeMetaSource *source)
 {
@@ -21,7 +22,7 @@ is_wanted (GType api, const CudapipeMetaSource *source)
   return source->is_first && !(source->is_repeat && api == GST_VIDEO_CAPTION_META_API_TYPE);
 }
 
-/* FALSE if none of it is in the frame. */
+/* Cuts a region to the frame. FALSE if none of it is inside. */
 static gboolean
 clip_region (GstVideoRegionOfInterestMeta *region, const GstVideoInfo *frame)
 {

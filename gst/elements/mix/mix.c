@@ -15,7 +15,7 @@ CUDAPIPE_DEBUG_CATEGORY ("cudamix", "cudamix")
 
 typedef GstVideoAggregatorClass CudapipeMixClass;
 
-/* They count on from the stage's, and the chain editor's follow. */
+/* The ids of these properties follow the stage's, and come before the chain editor's. */
 enum {
   PROP_BACKGROUND,
   PROP_BACKGROUND_COLOR,
@@ -58,7 +58,7 @@ cudapipe_mix_list_pads (CudapipeMix *self)
   return pads;
 }
 
-/* It gets its memory once the frame's context is known. */
+/* The output buffer starts empty, and gets its memory once the frame's context is known. */
 static GstFlowReturn
 create_output_buffer (GstVideoAggregator *aggregator, GstBuffer **out)
 {
@@ -107,7 +107,7 @@ update_src_caps (GstAggregator *aggregator, GstCaps *allowed, GstCaps **chosen)
   return GST_FLOW_OK;
 }
 
-/* The base class would divide by it. */
+/* A frame rate of 0 is refused, because the base class would divide by it. */
 static gboolean
 check_frame_rate (const GstCaps *caps, GError **error)
 {
@@ -238,7 +238,8 @@ handle_sink_query (GstAggregator *aggregator, GstAggregatorPad *pad, GstQuery *q
     gst_query_set_caps_result (query, caps);
     return TRUE;
   }
-  /* An interlaced frame for a progressive mix gets an error that says so. */
+  /* Interlaced caps are accepted even for a progressive mix, so that their first frame gets an
+   * error that names the cause. */
   if (GST_QUERY_TYPE (query) == GST_QUERY_ACCEPT_CAPS) {
     g_autoptr (GstCaps) ours = gst_pad_get_pad_template_caps (GST_PAD (pad));
     gst_query_parse_accept_caps (query, &asked);

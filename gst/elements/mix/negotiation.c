@@ -9,7 +9,7 @@
 
 #include <gst/cuda/gstcudamemory.h>
 
-/* For a mix that has no picture yet. */
+/* The output's defaults, for a mix that has no picture yet. */
 #define USUAL_WIDTH 320
 #define USUAL_HEIGHT 240
 #define USUAL_RATE 25
@@ -59,7 +59,8 @@ cudapipe_mix_get_sink_caps (CudapipeMix *self, GstPad *pad, GstCaps *filter)
   g_autoptr (GstCaps) outputs = gst_pad_get_pad_template_caps (GST_AGGREGATOR_SRC_PAD (self));
   g_autoptr (GstCaps) allowed = gst_pad_peer_query_caps (GST_AGGREGATOR_SRC_PAD (self), outputs);
 
-  /* A cudaprocess before this pad then deinterlaces. */
+  /* If the mix cannot be interlaced, the pad asks for progressive video, so that a cudaprocess
+   * before it deinterlaces. */
   if (!allows_interlacing (allowed, GST_VIDEO_INTERLACE_MODE_INTERLEAVED) &&
       !allows_interlacing (allowed, GST_VIDEO_INTERLACE_MODE_MIXED))
     gst_caps_take (&ours, narrow (ours, "interlace-mode", "progressive"));
@@ -118,7 +119,7 @@ collect_wishes (CudapipeMix *self, const GPtrArray *pads, int par_n, int par_d)
 
   for (guint i = 0; i < pads->len; i++) {
     CudapipeMixPad *pad = pads->pdata[i];
-    /* It brings the pad's format up to date. */
+    /* Getting the pad's frame brings its format up to date. */
     g_autoptr (GstBuffer) frame = cudapipe_mix_pad_get_frame (pad);
 
     if (pad->format.caps)
@@ -133,8 +134,8 @@ collect_wishes (CudapipeMix *self, const GPtrArray *pads, int par_n, int par_d)
   return wish;
 }
 
-/* The first of these that downstream takes: what the inputs are, and else one that can hold them.
- */
+/* Narrows the caps to the inputs' interlace mode if downstream takes that, and otherwise to the
+ * first of mixed, interleaved and progressive that it takes. */
 static GstCaps *
 choose_interlacing (GstCaps *allowed, const Wish *wish)
 {

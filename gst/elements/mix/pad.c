@@ -29,7 +29,7 @@ enum {
   N_PROPERTIES,
 };
 
-/* Of those that are integers or enums. */
+/* Where each property that is an integer or an enum lies in the pad's settings. */
 static const gsize offsets[] = {
   [PROP_XPOS] = offsetof (CudapipePadSettings, box.x),
   [PROP_YPOS] = offsetof (CudapipePadSettings, box.y),
@@ -109,7 +109,7 @@ cudapipe_mix_pad_get_frame (CudapipeMixPad *pad)
 void
 cudapipe_mix_pad_set_caps (CudapipeMixPad *pad, GstCaps *caps)
 {
-  /* This takes in any earlier caps, whose frame may have arrived and not been shown. */
+  /* Getting the frame applies any earlier caps, whose frame may have arrived and not been shown. */
   g_autoptr (GstBuffer) shown = cudapipe_mix_pad_get_frame (pad);
 
   gst_buffer_replace (&pad->before_change, shown);

@@ -6,7 +6,7 @@
 static int
 to_size (double length)
 {
-  /* A product that should be whole may fall just short. */
+  /* A length that should be whole may fall just short of that by rounding. */
   return (int) CLAMP (floor (length + 1e-6), 0, CUDAPIPE_MIX_MAX_LAYER_SIZE);
 }
 

@@ -28,7 +28,7 @@ cudapipe_analytics_why_unreadable (GstBuffer *buffer)
   gst_version (&major, &minor, &micro, &nano);
   if (!meta || minor != 28 || micro >= 3)
     return NULL;
-  /* Such an object leaves an entry with no type. */
+  /* An object that GStreamer has lost leaves an entry with no type. */
   for (guint id = 0; id < gst_analytics_relation_get_length (meta); id++) {
     if (!gst_analytics_mtd_get_mtd_type (&(GstAnalyticsMtd){ .id = id, .meta = meta }))
       return "GStreamer 1.28 loses them whenever a buffer is copied, until 1.28.3. Upgrade it.";
@@ -100,7 +100,7 @@ add_tilted_object (GstAnalyticsRelationMeta *to, GstAnalyticsODMtd *object,
 #endif
 }
 
-/* These two give the new entry's id. */
+/* Like the function after it, this adds an entry to `to` and gives the new entry's id. */
 static guint
 add_object (
     GstAnalyticsRelationMeta *to, GstAnalyticsODMtd *object, const CudapipePlacement *placement)

@@ -4,7 +4,8 @@
 
 #include "stage/stats.h"
 
-/* The first subtitle must not wait for the kernel. */
+/* Whether to load the painter's kernel. That is done as soon as graphics may come, so that the
+ * first subtitle does not wait for it. */
 static gboolean
 expects_graphics (const CudapipeProcess *self)
 {

@@ -68,7 +68,8 @@ becomes_frame (const CudapipeProcess *self, const CudapipeTimedField *field)
   return self->doubles_rate || field->starts_frame;
 }
 
-/* Admitting it may end the deinterlacing, or change its rate. */
+/* Makes the frame for a window's middle field. Admitting that field's buffer may renegotiate, which
+ * can end the deinterlacing or change its rate. */
 static GstFlowReturn
 process_field (CudapipeProcess *self, const CudapipeFieldWindow *window, GstBuffer **out)
 {
@@ -143,7 +144,9 @@ changes_caps (const CudapipeProcess *self, GstEvent *event)
   return !self->in_caps || !gst_caps_is_equal (caps, self->in_caps);
 }
 
-/* A frame that leaves early has no later fields to go by, so events that can overtake it do. */
+/* Drops or pushes the waiting fields, if this event calls for that. A frame that is pushed early
+ * has no later fields to be made from, so the events that may overtake it, such as most tags, push
+ * nothing. */
 void
 cudapipe_process_flush_fields_for (CudapipeProcess *self, GstEvent *event)
 {

@@ -146,7 +146,8 @@ cudapipe_fixate_color (GstStructure *output, const GstStructure *input,
 {
   GstVideoInfo out = default_info (output);
   GstVideoColorimetry color = natural_colorimetry (input_info, &out);
-  /* Then the input's fields, and the defaults for those it lacks, mean the same on the output. */
+  /* With the same format and height, the input's colour fields, and the defaults for those it
+   * lacks, mean the same on the output. */
   gboolean same_defaults = gst_structure_has_name (input, "video/x-raw") &&
       out.finfo == input_info->finfo && out.height == input_info->height;
 

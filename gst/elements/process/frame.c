@@ -184,14 +184,14 @@ has_prepass (const CudapipeJob *job)
   return cudapipe_job_deinterlaces (job) || reads_tensor (job);
 }
 
-/* Otherwise the prepass writes the output itself. */
+/* Whether the frame goes through the plan. If it does not, the prepass writes the output itself. */
 static gboolean
 runs_plan (const CudapipeJob *job)
 {
   return !job->converts_nothing || !has_prepass (job);
 }
 
-/* Says where its frame is. */
+/* Queues the prepass. `made` gets the planes that it writes. */
 static gboolean
 queue_prepass (const CudapipeJob *job, CudapipePlanes *made, GError **error)
 {
@@ -367,7 +367,8 @@ cudapipe_process_frame (CudapipeElement *element, GstBuffer *in, GstBuffer **out
   self->has_last_request = TRUE;
   GST_OBJECT_UNLOCK (self);
 
-  /* Also for a frame that passes through, since the next may come with a crop. */
+  /* The kernels are prepared even for a frame that passes through, since the next may come with a
+   * crop. */
   const CudapipeDispatch *dispatch = prepare_runner (self, &job, error);
   if (!dispatch)
     return GST_FLOW_ERROR;

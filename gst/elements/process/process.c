@@ -84,7 +84,7 @@ add_latency (CudapipeProcess *self, GstQuery *query)
 static gboolean
 handle_query (GstBaseTransform *transform, GstPadDirection direction, GstQuery *query)
 {
-  /* Unlike an event, this can arrive while another thread is stopping the element. */
+  /* Unlike an event, a drain query can arrive while another thread is stopping the element. */
   if (direction == GST_PAD_SINK && GST_QUERY_TYPE (query) == GST_QUERY_DRAIN &&
       !cudapipe_element_is_flushing (CUDAPIPE_ELEMENT (transform)))
     cudapipe_process_drain_fields (PROCESS (transform));

@@ -103,7 +103,8 @@ start_flush (GstBaseTransform *transform, GstEvent *event)
   return forwarded;
 }
 
-/* The default colours depend on the size. */
+/* A copy of the caps without their size. The colour fields go too, since their defaults depend on
+ * the size. */
 static GstCaps *
 without_size (const GstCaps *caps)
 {

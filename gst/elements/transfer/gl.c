@@ -175,7 +175,7 @@ copy_metadata (GstBuffer *to, GstBuffer *from)
   gst_buffer_copy_into (to, from, GST_BUFFER_COPY_METADATA | GST_BUFFER_COPY_DEEP, 0, -1);
 }
 
-/* OK with no `out` if the frame has to go through the host after all. */
+/* Gives GST_FLOW_OK, and leaves `out` unset, if the frame has to go through the host after all. */
 static GstFlowReturn
 upload_on_gpu (
     CudapipeGl *gl, GstBuffer *in, const CudapipeLayout *layout, GstBuffer **out, GError **error)
@@ -321,7 +321,7 @@ download_on_gpu (CudapipeGl *gl, GstBuffer *textures, CudapipeAccess *from,
 {
   GstFlowReturn flow = cudapipe_stage_wait_for_room (gl->stage, error);
 
-  /* Here, so that a slow kernel does not hold up GL's thread. */
+  /* This thread waits for the frame, so that a slow kernel does not hold up GL's thread. */
   if (flow == GST_FLOW_OK && !cudapipe_access_wait_on_host (from, error))
     flow = GST_FLOW_ERROR;
   if (flow != GST_FLOW_OK) {

@@ -163,7 +163,7 @@ count_taps (CudapipeAxis *x, CudapipeAxis *y, int row_step)
         GST_VIDEO_SUB_SCALE (y->sub, y->frame_length));
 }
 
-/* Of one line of each component of a kind. */
+/* The shared memory that one line of a tile takes, for all the components of this kind. */
 static int
 line_bytes (const CudapipeRecipe *recipe, int kind)
 {

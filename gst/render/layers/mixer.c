@@ -20,7 +20,7 @@ struct CudapipeMixer {
   GPtrArray *effects; /* a CudapipeEffectState for each fused link */
   GPtrArray *painters;
 
-  /* A frame takes them in turn, one for each picture that it draws. */
+  /* A frame takes the blenders in turn, one for each picture that it draws. */
   GPtrArray *blenders;
   guint n_drawn;
   guint n_launches, n_runner_passes;
@@ -75,7 +75,7 @@ mixed_picture (const Kernels *kernels)
   return is_native ? kernels->setup.out : cudapipe_picture_as_float (&kernels->setup.out);
 }
 
-/* From the mixed picture to the output. */
+/* The request that takes the mixed picture through the effects to the output. */
 static CudapipeRequest
 request_for_effects (const Kernels *kernels, gboolean interlaced)
 {
@@ -144,7 +144,7 @@ gboolean
 cudapipe_mixer_preload (
     CudapipeContext *context, const CudapipeMixSetup *setup, guint *n_compiles, GError **error)
 {
-  /* Their modules stay loaded when they go. */
+  /* The kernels' modules stay loaded in the context after the kernels are freed. */
   g_autoptr (Kernels) kernels = load_kernels (context, setup, n_compiles, error);
 
   if (!kernels || kernels->is_fused)
@@ -288,9 +288,8 @@ draw (CudapipeMixer *mixer, CudapipeBlender *blender, const CudapipeBlending *bl
   return cudapipe_blender_queue (blender, blending, error);
 }
 
-/* Replaces the layer's frame with one in 4:4:4, if it is scaled. Until then it only gets the
- * memory.
- */
+/* Replaces the layer's frame with one in 4:4:4, if it is scaled. A layer that is not scaled only
+ * has the memory reserved, so that scaling it later allocates nothing. */
 static gboolean
 widen_layer (CudapipeMixer *mixer, CudapipeLayer *layer, GError **error)
 {

@@ -8,7 +8,8 @@
 #include "render/workspace.h"
 
 #define WEIGHTS_THREADS 64
-/* Past this many, all are worked out anew, so those of sources that have gone do not pile up. */
+/* Past this many geometries, all are worked out anew, so that those of sources that have gone do
+ * not pile up. */
 #define MAX_GEOMETRIES 256
 
 /* What all the frames of one request share. */
@@ -110,13 +111,14 @@ gboolean
 cudapipe_batcher_preload (CudapipeContext *context, const CudapipeRequest *request,
     gboolean specialise, guint *n_compiles, GError **error)
 {
-  /* Its modules stay loaded when it goes. */
+  /* The modules stay loaded in the context after `kernels` is freed. */
   g_autoptr (CudapipeRowKernels) kernels = cudapipe_row_kernels_new (context);
   CudapipePass general, exact;
 
   cudapipe_row_work_out (&general, request, CUDAPIPE_PLAN_GENERAL);
   cudapipe_row_work_out (&exact, request, 0);
-  /* With curves the two may round differently, and a row must not depend on its neighbours. */
+  /* With transfer curves, a specialised and a general kernel may round differently, and a row's
+   * bytes must not depend on the other rows of its batch. */
   specialise = specialise && exact.argument.recipe.light == CUDAPIPE_LIGHT_UNCHANGED &&
       g_strcmp0 (g_getenv ("CUDAPIPE_KERNELS"), "general") != 0 && has_compiler (context);
 

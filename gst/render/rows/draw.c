@@ -201,7 +201,7 @@ make_thumbnails (CudapipeDrawer *drawer, CudapipeRowKernels *kernels,
 
   for (guint i = 0; i < n_frames; i++) {
     rows[i] = frames[i].from;
-    /* A bitmap's words, with an opaque alpha. */
+    /* BGRx gives the byte order of a bitmap, with an opaque alpha. */
     rows[i].request.out.format = cudapipe_format_of_video (GST_VIDEO_FORMAT_BGRx);
   }
   return cudapipe_crop_queue (
