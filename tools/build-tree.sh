@@ -31,6 +31,12 @@ sys.exit(hasattr(driver, "cudapipe_emulator_get_count") or driver.cuInit(0) != 0
 END
 }
 
+# build_example FOLDER TOOLKIT [MESON_OPTION...]: as `build`. With no GPU it leaves out the machine
+# code, which takes most of the build's time and which the emulator cannot run.
+build_example() {
+  if has_gpu; then build "$@"; else build "$@" -Darchitectures=; fi
+}
+
 # choose_driver FOLDER auto|gpu|emulator: sets `launcher`, the words to put before a command.
 # shellcheck disable=SC2034
 choose_driver() {
