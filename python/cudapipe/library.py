@@ -72,6 +72,15 @@ if _plugin is None:
 # finalizers run newest first, so this one follows those that close the pipelines.
 weakref.finalize(_library, interruptibly, Cudapipe.wait_for_cleanup)
 
+# PyGObject builds an enumeration when it is first used, and another thread can meanwhile find it
+# with no members. So those that the package uses are built now.
+_ENUMERATIONS = (
+    *(Gst.CoreError, Gst.ElementFlags, Gst.EventType, Gst.FlowReturn, Gst.Format),
+    *(Gst.IteratorResult, Gst.MessageType, Gst.PadLinkCheck, Gst.PadProbeReturn, Gst.PadProbeType),
+    *(Gst.ParseFlags, Gst.Rank, Gst.SeekFlags, Gst.State, Gst.StateChangeReturn),
+    *(Cudapipe.Error, GObject.ParamFlags, GstApp.AppLeakyType),
+)
+
 to_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_int)(
     ("cudapipe_dlpack_to_capsule", _library)
 )

@@ -6,6 +6,7 @@ import contextlib
 import http.server
 import itertools
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -359,6 +360,15 @@ def test_an_address_shows_no_secret():
         assert "%2F" in str(error) and "s3cret" not in str(error)
     else:
         raise AssertionError("A password with a slash was taken for a port.")
+
+
+def test_no_enumeration_is_left_for_the_sources_threads_to_build():
+    text = "".join(path.read_text() for path in Path(cudapipe.__file__).parent.glob("*.py"))
+    used = set(re.findall(r"\b(Gst\w*|Cudapipe|GObject)\.([A-Z]\w+)\.[A-Z_]{2,}\b", text))
+    assert ("Gst", "Rank") in used
+    for module, name in used:
+        enumeration = getattr(getattr(cudapipe.library, module), name)
+        assert enumeration in cudapipe.library._ENUMERATIONS, name
 
 
 def test_wrong_arguments_are_named():
