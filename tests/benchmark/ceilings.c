@@ -62,7 +62,7 @@ time_batch (const Lane *up, const Lane *down, guint n_copies)
 }
 
 double
-measure_link (gsize bytes_up, gsize bytes_down)
+measure_link (const char *what, gsize bytes_up, gsize bytes_down)
 {
   Lane up = open_lane (bytes_up), down = open_lane (bytes_down);
   guint n_copies =
@@ -76,20 +76,21 @@ measure_link (gsize bytes_up, gsize bytes_down)
   }
   close_lane (&up);
   close_lane (&down);
+  report_with_spread ("link", what, percentile (rates, 50), spread_of (rates), "fps");
   return percentile (rates, 50);
 }
 
-double
-device_copy_rate (void)
+static GArray *
+device_copy_rates (void)
 {
   const int n_batches = 5, n_copies = 16;
   const gsize size = shrunk_bytes (BATCH_BYTES);
-  static double median;
+  static GArray *rates;
   CUdeviceptr from, to;
 
-  if (median)
-    return median;
-  g_autoptr (GArray) rates = g_array_new (FALSE, FALSE, sizeof (double));
+  if (rates)
+    return rates;
+  rates = g_array_new (FALSE, FALSE, sizeof (double));
   CU (cuMemAlloc, &from, size);
   CU (cuMemAlloc, &to, size);
   CU (cuMemsetD32, from, 0x9e3779b9, size / 4);
@@ -103,6 +104,18 @@ device_copy_rate (void)
   }
   CU (cuMemFree, from);
   CU (cuMemFree, to);
-  median = percentile (rates, 50);
-  return median;
+  return rates;
+}
+
+double
+device_copy_rate (void)
+{
+  return percentile (device_copy_rates (), 50);
+}
+
+void
+report_device_copy_rate (void)
+{
+  report_with_spread ("GPU", "bytes read and written", device_copy_rate () / 1e9,
+      spread_of (device_copy_rates ()) / 1e9, "GB/s");
 }

@@ -10,7 +10,7 @@
 #define FRAMES_FOR_MEMORY 4
 
 struct ConversionRun {
-  Footage *footage;
+  Footage *footage, *other_footage;
   char *elements;
   Stream *stream;
   gsize bytes;
@@ -38,15 +38,20 @@ run_new (const Conversion *conversion, Supply supply)
 
   run->footage = footage_new (
       in, is_timed ? 2 : 1, conversion->grey_patches || caps_are_grey (in) || caps_are_grey (out));
+  if (conversion->other_in) {
+    g_autofree char *other_in = caps_from_shorthand (conversion->other_in);
+    run->other_footage = footage_new (other_in, run->footage->n_frames, FALSE);
+  }
   run->elements = g_strdup_printf ("%s ! %s", conversion->elements, on_device);
   run->bytes = in_view * caps_frame_bytes (in) + caps_frame_bytes (out);
   run->n_frames = is_timed ? 1 + 2 * n_held + frames_to_time () : n_held;
   run->changed = conversion->changed;
-  run->stream = stream_new (&(Recipe){ { run->footage, supply }, run->elements, conversion->stock,
-      .video_meta = TRUE, conversion->change, .view = *view, conversion->may_fail });
+  run->stream = stream_new (
+      &(Recipe){ { run->footage, supply }, run->elements, conversion->stock, .video_meta = TRUE,
+          conversion->change, .view = *view, conversion->may_fail, run->other_footage });
   if (conversion->stock && in_view < 1)
     stream_crop_by_meta (run->stream);
-  g_object_set (run->stream->source, "num-buffers", run->n_frames, NULL);
+  stream_limit_frames (run->stream, run->n_frames);
   bench_sink_hold (run->stream->sink, n_held);
   stream_set_state (run->stream, GST_STATE_PAUSED);
   return run;
@@ -57,6 +62,7 @@ run_free (ConversionRun *run)
 {
   stream_free (run->stream);
   footage_free (run->footage);
+  g_clear_pointer (&run->other_footage, footage_free);
   g_free (run->elements);
   g_free (run);
 }

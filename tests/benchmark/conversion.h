@@ -14,6 +14,7 @@ typedef struct {
   gboolean grey_patches;
   gboolean may_fail;                /* an error then becomes the fault, with a time of NAN */
   const GstVideoRectangle *changed; /* if set, the bytes outside it should stay as they are */
+  const char *other_in; /* for each benchsource among the elements; the floor leaves it out */
 } Conversion;
 
 typedef struct {

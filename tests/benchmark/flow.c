@@ -11,7 +11,7 @@
 /* Enough for pools to grow and for reused memory to be pinned. */
 #define WARM_UP_FRAMES (3 * FOOTAGE_MOST_FRAMES)
 #define LIVE_WARM_UP_FRAMES 8
-#define MEMORY_SAMPLES 4
+#define N_SLICES 10
 
 static double
 cpu_seconds (void)
@@ -54,7 +54,7 @@ start_streams (const FlowPlan *plan)
   for (guint i = 0; i < n_streams; i++)
     stream_wait_for_frames (
         streams->pdata[i], plan->recipe->source.live_rate ? LIVE_WARM_UP_FRAMES : WARM_UP_FRAMES);
-  g_usleep (options.seconds / 4 * G_USEC_PER_SEC);
+  g_usleep ((options.seconds / 4 + plan->catch_up_seconds) * G_USEC_PER_SEC);
   return streams;
 }
 
@@ -81,18 +81,28 @@ static void
 time_streams (const FlowPlan *plan, GPtrArray *streams, Flow *flow)
 {
   Reading start = take_reading (plan, streams), end = start;
+  g_autoptr (GArray) rates = g_array_new (FALSE, FALSE, sizeof (double));
+  g_autoptr (GArray) costs = g_array_new (FALSE, FALSE, sizeof (double));
 
   /* A slow machine gets more time, until a frame has arrived. */
-  for (int i = 0; i < MEMORY_SAMPLES || end.frames == start.frames; i++) {
-    g_usleep (plan->seconds / MEMORY_SAMPLES * G_USEC_PER_SEC);
+  for (int i = 0; i < N_SLICES || end.frames == start.frames; i++) {
+    Reading last = end;
+
+    g_usleep (plan->seconds / N_SLICES * G_USEC_PER_SEC);
     end = take_reading (plan, streams);
-    double resident = resident_bytes ();
+    double n_frames = end.frames - last.frames, resident = resident_bytes ();
+    double rate = n_frames / (end.time - last.time),
+           cost = (end.cpu - last.cpu) / MAX (n_frames, 1);
+    g_array_append_val (rates, rate);
+    g_array_append_val (costs, cost);
     flow->host_bytes = MAX (flow->host_bytes, resident);
   }
   double seconds = end.time - start.time;
   flow->rate = (end.frames - start.frames) / seconds;
   flow->neighbour_rate = (end.neighbour_frames - start.neighbour_frames) / seconds;
   flow->cores = (end.cpu - start.cpu) / seconds;
+  flow->rate_spread = spread_of (rates);
+  flow->cpu_spread = spread_of (costs);
   flow->allocations = end.new_memories - start.new_memories;
   flow->device_bytes = gpu_used_bytes ();
   for (guint i = 0; i < streams->len; i++)
@@ -124,6 +134,7 @@ summarize_latencies (GPtrArray *records, GPtrArray *streams, Flow *flow)
   flow->latency_median = percentile (all, 50);
   flow->latency_p99 = percentile (all, 99);
   flow->latency_most = percentile (all, 100);
+  flow->latency_spread = spread_of (all);
 }
 
 /* The frames are caught while every stream still runs at full speed. */
@@ -169,15 +180,23 @@ measure_flow (const FlowPlan *plan)
 void
 report_flow (const char *who, const Flow *flow)
 {
-  report_figure (who, "rate", flow->rate, "fps");
-  report_figure (who, "CPU a frame", flow->cores / flow->rate * 1e6, "us");
+  report_with_spread (who, "rate", flow->rate, flow->rate_spread, "fps");
+  report_cpu (who, flow);
   report_figure (who, "peak host memory", flow->host_bytes / 1e6, "MB");
   report_figure (who, "peak GPU memory", flow->device_bytes / 1e6, "MB");
 }
 
 void
+report_cpu (const char *who, const Flow *flow)
+{
+  report_with_spread (
+      who, "CPU a frame", flow->cores / flow->rate * 1e6, flow->cpu_spread * 1e6, "us");
+}
+
+void
 report_latency (const char *who, const Flow *flow)
 {
-  report_figure (who, "median latency", flow->latency_median * 1e6, "us");
+  report_with_spread (
+      who, "median latency", flow->latency_median * 1e6, flow->latency_spread * 1e6, "us");
   report_figure (who, "p99 latency", flow->latency_p99 * 1e6, "us");
 }

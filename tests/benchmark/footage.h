@@ -20,7 +20,7 @@ typedef void (*ColorChange) (double rgb[3]);
 
 /* What a pipeline does to the picture's geometry, besides scaling it. All zero is nothing. */
 typedef struct {
-  double left, right, top, bottom; /* cropped away, as fractions of the picture */
+  double left, right, top, bottom; /* cropped away, or if negative added, as fractions of it */
   GstVideoOrientationMethod direction;
 } View;
 

@@ -115,8 +115,9 @@ stock_has (const char *factory)
   g_autoptr (GstPlugin) plugin = g_thread_join (g_thread_new ("stock", load_stock, NULL));
   g_autoptr (GstElementFactory) found = gst_element_factory_find (factory);
 
-  /* The stock converter reads textures, which the emulator does not have. */
-  if (g_str_equal (factory, "cudaconvertscale") && gpu_is_emulated ())
+  /* These read textures, which the emulator does not have. */
+  if (gpu_is_emulated () &&
+      (g_str_equal (factory, "cudaconvertscale") || g_str_equal (factory, "cudacompositor")))
     return FALSE;
   return plugin && found &&
       !g_strcmp0 (gst_plugin_feature_get_plugin_name (GST_PLUGIN_FEATURE (found)), "nvcodec");
@@ -148,6 +149,10 @@ describe_machine (gconstpointer data)
   report_note ("kernels", "%s", g_getenv ("CUDAPIPE_KERNELS"));
   if (options.shrink > 1)
     report_note ("shrunk", "widths and heights are divided by %d", options.shrink);
+  if (options.jobs || options.formats)
+    report_note ("cut short", "--jobs or --format has changed what the rows measure");
+  if (gpu_is_emulated ())
+    report_note ("emulated", "no time here says anything about a GPU");
 }
 
 const Row machine_rows[] = {

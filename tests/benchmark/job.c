@@ -66,7 +66,7 @@ job_new (const char *in, const char *properties, const char *out)
   job->conversion = (Conversion){ job->in, job->out, job->elements, .change = keep_flat_colors,
     view, .may_fail = TRUE };
   job->checks_patches = TRUE;
-  job->stock_seconds = NAN;
+  job->stock_time.seconds = NAN;
   return job;
 }
 
@@ -155,7 +155,8 @@ measure (Job *job)
   job->result = conversion_measure (g_steal_pointer (&job->run));
   if (job->stock_run) {
     ConversionResult stock = conversion_measure (g_steal_pointer (&job->stock_run));
-    job->stock_seconds = stock.time.exact ? stock.time.seconds : NAN;
+    if (stock.time.exact)
+      job->stock_time = stock.time;
     job->stock_fault = stock.fault;
   }
 }
@@ -200,11 +201,19 @@ job_report (const Job *job, const char *label)
   g_string_printf (line, "%.1f us%s, floor %.1f, %.1f floors, %.3g launch%s",
       result->time.seconds * 1e6, result->time.exact ? "" : " of wall time", result->floor * 1e6,
       result->time.seconds / result->floor, result->launches, result->launches == 1 ? "" : "es");
-  if (!isnan (job->stock_seconds))
-    g_string_append_printf (line, ", stock %.1f", job->stock_seconds * 1e6);
+  if (!isnan (job->stock_time.seconds))
+    g_string_append_printf (line, ", stock %.1f", job->stock_time.seconds * 1e6);
   if (job->stock_fault)
     g_string_append_printf (line, " (stock went wrong: %.100s)", job->stock_fault);
   report_note (what, "%s", line->str);
+}
+
+void
+job_report_times (const Job *job, const char *what)
+{
+  report_kernel_time ("ours", what, job->result.time);
+  report_kernel_time ("stock", what, job->stock_time);
+  report_figure ("floor", what, job->result.floor * 1e6, "us");
 }
 
 const char *

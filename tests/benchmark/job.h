@@ -13,7 +13,7 @@ typedef struct {
 
   /* Once it has been measured. */
   ConversionResult result;
-  double stock_seconds; /* NAN if stock cannot do it */
+  KernelTime stock_time; /* its seconds are NAN if stock cannot do it */
   char *stock_fault;
 
   ConversionRun *run, *stock_run;
@@ -33,5 +33,7 @@ void jobs_measure (GPtrArray *jobs, gboolean with_stock);
 
 /* Its figures on one line, after `label` if there is one. */
 void job_report (const Job *job, const char *label);
+/* Our time, stock's and the floor, each as a figure named `what`. */
+void job_report_times (const Job *job, const char *what);
 /* What went wrong with a measured job, or NULL. */
 const char *job_fault (const Job *job);

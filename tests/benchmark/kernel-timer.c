@@ -6,6 +6,7 @@
 #include "report.h"
 
 #include <dlfcn.h>
+#include <math.h>
 
 typedef struct {
   guint32 order;
@@ -150,5 +151,16 @@ kernel_timer_stop (guint n_frames, guint n_timed)
   for (guint i = 0; i < n_timed * per_frame; i++)
     g_array_index (sums, double, i / per_frame) +=
         g_array_index (launches, Launch, launches->len - 1 - i).seconds;
-  return (KernelTime){ percentile (sums, 50), TRUE };
+  return (KernelTime){ percentile (sums, 50), TRUE, spread_of (sums) };
+}
+
+double
+report_kernel_time (const char *who, const char *what, KernelTime time)
+{
+  double seconds = time.exact ? time.seconds : NAN;
+
+  report_with_spread (who, what, seconds * 1e6, time.spread * 1e6, "us");
+  if (!time.exact && !isnan (time.seconds))
+    report_figure (who, "wall time, with no CUPTI", time.seconds * 1e6, "us");
+  return seconds;
 }

@@ -88,13 +88,23 @@ report_set_quiet (gboolean quiet)
 void
 report_figure (const char *who, const char *what, double value, const char *unit)
 {
+  report_with_spread (who, what, value, NAN, unit);
+}
+
+void
+report_with_spread (
+    const char *who, const char *what, double value, double spread, const char *unit)
+{
   GString *json = begin_record (current_row, "figure", what);
-  g_autofree char *text = format_value (value);
+  gboolean has_spread = isfinite (value) && isfinite (spread);
+  g_autofree char *text = format_value (value), *spread_text = format_value (spread);
 
   if (!is_quiet)
-    g_print ("  %s %s: %s %s\n", who, what, text, isfinite (value) ? unit : "");
+    g_print ("  %s %s: %s%s%s %s\n", who, what, text, has_spread ? " +- " : "",
+        has_spread ? spread_text : "", isfinite (value) ? unit : "");
   append_string (json, "who", who);
   append_number (json, "value", value);
+  append_number (json, "spread", has_spread ? spread : NAN);
   append_string (json, "unit", unit);
   end_record (json);
 }
@@ -188,4 +198,10 @@ percentile (GArray *values, double percent)
     return NAN;
   g_array_sort (values, compare_doubles);
   return g_array_index (values, double, (guint) ceil (percent / 100 * values->len) - 1);
+}
+
+double
+spread_of (GArray *values)
+{
+  return values->len < 2 ? NAN : (percentile (values, 90) - percentile (values, 10)) / 2;
 }

@@ -20,6 +20,9 @@ void report_set_quiet (gboolean quiet);
 
 /* `who` is "ours", "stock", "link" and the like. NAN is something that could not be measured. */
 void report_figure (const char *who, const char *what, double value, const char *unit);
+/* The same for a figure that sums up many samples. `spread` comes from spread_of. */
+void report_with_spread (
+    const char *who, const char *what, double value, double spread, const char *unit);
 void report_target (const char *what, double value, Bound bound, double target);
 void report_note (const char *what, const char *format, ...) G_GNUC_PRINTF (2, 3);
 void report_failure (const char *row, const char *cause);
@@ -33,3 +36,5 @@ void report_fault (const char *elements, gboolean stock, char *fault);
 
 /* Sorts the doubles in `values`. NAN if there are none. */
 double percentile (GArray *values, double percent);
+/* Half the distance from the 10th percentile to the 90th. It sorts too. NAN for under two. */
+double spread_of (GArray *values);

@@ -38,10 +38,7 @@ run_custom_conversion (gconstpointer text)
   report_note ("flat patches", "%s", result->fault ? result->fault : "unchanged");
 
   report_set_quiet (TRUE);
-  report_figure ("ours", result->time.exact ? "kernel time" : "wall time, with no CUPTI",
-      result->time.seconds * 1e6, "us");
-  report_figure ("stock", "kernel time", job->stock_seconds * 1e6, "us");
-  report_figure ("floor", "kernel time", result->floor * 1e6, "us");
+  job_report_times (job, "kernel time");
   report_figure ("ours", "launches", result->launches, "a frame");
   report_set_quiet (FALSE);
 }

@@ -32,10 +32,8 @@ measure (const Crossing *crossing, gboolean stock)
   g_autofree char *elements = g_strdup_printf (
       "%s ! video/x-raw(%s)", stock ? crossing->stock : crossing->ours, crossing->memory);
   Recipe recipe = { { footage, crossing->supply }, elements, stock, .video_meta = TRUE };
-  Flow flow = measure_flow (&(FlowPlan){ &recipe, 1, options.seconds });
 
-  report_flow (stock ? "stock" : "ours", &flow);
-  return flow;
+  return measure_flow (&(FlowPlan){ &recipe, 1, options.seconds });
 }
 
 static void
@@ -48,9 +46,11 @@ run_crossing (gconstpointer data)
     return;
   }
   Flow ours = measure (crossing, FALSE);
+  report_flow ("ours", &ours);
   report_target ("frames through the host", ours.stats.slow_frames, AT_MOST, 0);
-  double stock = stock_has (crossing->stock) ? measure (crossing, TRUE).rate : NAN;
-  report_target ("times stock's rate", ours.rate / stock, AT_LEAST, 1);
+  Flow stock = stock_has (crossing->stock) ? measure (crossing, TRUE) : FLOW_NOT_MEASURED;
+  report_flow ("stock", &stock);
+  report_target ("times stock's rate", ours.rate / stock.rate, AT_LEAST, 1);
 }
 
 const Row gl_rows[] = {

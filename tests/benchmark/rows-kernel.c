@@ -15,16 +15,6 @@
 /* Conversions that compile at once. */
 #define BATCH_SIZE 16
 
-/* The wall clock's figure includes launching, so it is shown but never held against a target. */
-static double
-report_time (const char *who, KernelTime time)
-{
-  gboolean exact = time.exact || isnan (time.seconds);
-
-  report_figure (who, exact ? "kernel time" : "wall time, with no CUPTI", time.seconds * 1e6, "us");
-  return exact ? time.seconds : NAN;
-}
-
 /* The result's seconds are NAN unless they are the kernels' own. */
 static ConversionResult
 measure (const char *who, const Conversion *conversion)
@@ -34,7 +24,7 @@ measure (const char *who, const Conversion *conversion)
   if (!conversion->stock || stock_has (conversion->elements))
     result = conversion_measure (conversion_prepare (conversion));
   report_fault (conversion->elements, conversion->stock, g_steal_pointer (&result.fault));
-  result.time.seconds = report_time (who, result.time);
+  result.time.seconds = report_kernel_time (who, "kernel time", result.time);
   return result;
 }
 
@@ -57,7 +47,7 @@ measure_stock (const char *in, const char *out)
 static void
 run_copy (gconstpointer data)
 {
-  report_figure ("GPU", "bytes read and written", device_copy_rate () / 1e9, "GB/s");
+  report_device_copy_rate ();
 }
 
 typedef struct {
@@ -144,7 +134,7 @@ run_blur (gconstpointer data)
 {
   ConversionResult ours = measure_ours (&(Conversion){
       UHD_RGBA, UHD_RGBA, "cudaprocess effects=\"blur, sigma=3\"", .change = keep_flat_colors });
-  double npp = report_time ("NPP", time_npp_blur (UHD_RGBA, 3));
+  double npp = report_kernel_time ("NPP", "kernel time", time_npp_blur (UHD_RGBA, 3));
 
   report_target ("time over NPP's", ours.time.seconds / npp, AT_MOST, 1);
 }
@@ -253,7 +243,7 @@ run_formats (gconstpointer data)
   g_autoptr (GPtrArray) list = list_format_pairs ();
   GStrv pairs = (GStrv) list->pdata;
   guint n_pairs = list->len / 2, n_wrong = 0;
-  double worst = NAN;
+  double best = NAN, worst = NAN;
 
   for (guint first = 0; first < n_pairs; first += BATCH_SIZE) {
     guint count = MIN (BATCH_SIZE, n_pairs - first);
@@ -264,9 +254,13 @@ run_formats (gconstpointer data)
       threads[i] = g_thread_new ("prepare", prepare_pair, pairs + 2 * (first + i));
     for (guint i = 0; i < count; i++)
       runs[i] = g_thread_join (threads[i]);
-    for (guint i = 0; i < count; i++)
-      worst = fmax (worst, measure_pair (runs[i], pairs + 2 * (first + i), &n_wrong));
+    for (guint i = 0; i < count; i++) {
+      double times_floor = measure_pair (runs[i], pairs + 2 * (first + i), &n_wrong);
+      best = fmin (best, times_floor);
+      worst = fmax (worst, times_floor);
+    }
   }
+  report_figure ("ours", "over the floor, at best", best, "times");
   report_target ("times the floor, at worst", worst, AT_MOST, 3);
   if (n_wrong)
     fail_row ("%u conversions gave wrong pixels", n_wrong);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The rows of cudamix. Each mix takes one source apart and puts it together again, so that its
- * patches can be checked as any conversion's are. */
+/* The rows of cudamix, beside the stock cudacompositor. Each mix shows its first source's picture
+ * somewhere, so that the patches can be checked as any conversion's are. */
+#include "ceilings.h"
 #include "conversion.h"
 #include "effects.h"
 #include "flow.h"
@@ -9,84 +10,89 @@
 
 #include <math.h>
 
-/* The siting that this size has anyway, so that --shrink does not change it. */
+/* The siting that these sizes have anyway, so that --shrink does not change it. */
 #define UHD_NV12 "NV12:3840x2160,chroma-site=mpeg2"
+#define HD_NV12 "NV12:1920x1080,chroma-site=mpeg2"
 #define WALL_SIDE 4
 
-/* Draws this part of the source, `shrink` times smaller. The source is `whole`. */
-static void
-add_layer (GString *branches, GString *properties, int pad, GstVideoRectangle part,
-    const GstVideoInfo *whole, int shrink)
+/* The first source goes to the first of the places, and each other place gets a source of its own.
+ */
+static char *
+describe_mix (const char *mixer, const GstVideoRectangle *places, guint n_places)
 {
-  g_autofree char *text = g_strdup_printf (
-      " xpos=%d ypos=%d width=%d height=%d crop-left=%d crop-top=%d crop-right=%d crop-bottom=%d",
-      part.x / shrink, part.y / shrink, part.w / shrink, part.h / shrink, part.x, part.y,
-      whole->width - part.x - part.w, whole->height - part.y - part.h);
-  g_auto (GStrv) words = g_strsplit (text + 1, " ", 0);
+  GString *text = g_string_new ("mix.sink_0");
 
-  g_string_append_printf (branches, " split. ! queue ! mix.sink_%d", pad);
-  for (char **word = words; *word; word++)
-    g_string_append_printf (properties, " sink_%d::%s", pad, *word);
+  for (guint i = 1; i < n_places; i++)
+    g_string_append_printf (text, " benchsource ! mix.sink_%u", i);
+  g_string_append_printf (text, " %s name=mix", mixer);
+  for (guint i = 0; i < n_places; i++)
+    g_string_append_printf (text,
+        " sink_%u::xpos=%d sink_%u::ypos=%d sink_%u::width=%d sink_%u::height=%d", i,
+        shrunk (places[i].x), i, shrunk (places[i].y), i, shrunk (places[i].w), i,
+        shrunk (places[i].h));
+  return g_string_free (text, FALSE);
 }
 
-/* The seconds are NAN unless they are the kernels' own. */
-static ConversionResult
-measure (const char *in, const GString *branches, const GString *properties)
+/* Gives its seconds, or NAN. A failure of the stock element is only noted. */
+static double
+measure_stock (Conversion mix, const GstVideoRectangle *places, guint n_places)
 {
-  g_autofree char *elements =
-      g_strdup_printf ("tee name=split%s cudamix name=mix%s", branches->str, properties->str);
-  ConversionResult result = conversion_measure (
-      conversion_prepare (&(Conversion){ in, UHD_NV12, elements, .change = keep_flat_colors }));
+  g_autofree char *elements = describe_mix ("cudacompositor", places, n_places);
+  ConversionResult result = { { NAN } };
 
+  mix.elements = elements;
+  mix.stock = mix.may_fail = TRUE;
+  if (stock_has ("cudacompositor"))
+    result = conversion_measure (conversion_prepare (&mix));
+  else
+    report_note ("stock is skipped", "cudacompositor needs GStreamer 1.26 or later, and a GPU");
+  report_fault ("cudacompositor", TRUE, result.fault);
+  return report_kernel_time ("stock", "kernel time", result.time);
+}
+
+/* Gives our result, whose seconds are NAN unless they are the kernels' own. */
+static ConversionResult
+measure (Conversion mix, const GstVideoRectangle *places, guint n_places)
+{
+  g_autofree char *elements = describe_mix ("cudamix", places, n_places);
+
+  mix.elements = elements;
+  mix.change = keep_flat_colors;
+  ConversionResult result = conversion_measure (conversion_prepare (&mix));
   report_fault (elements, FALSE, g_steal_pointer (&result.fault));
-  report_figure ("ours", result.time.exact ? "kernel time" : "wall time, with no CUPTI",
-      result.time.seconds * 1e6, "us");
+  result.time.seconds = report_kernel_time ("ours", "kernel time", result.time);
   report_figure ("floor", "kernel time", result.floor * 1e6, "us");
   report_target ("launches a frame", result.launches, AT_MOST, 1);
-  result.time.seconds = result.time.exact ? result.time.seconds : NAN;
+  report_figure ("ours", "time over stock's",
+      result.time.seconds / measure_stock (mix, places, n_places), "times");
   return result;
 }
 
-static GstVideoInfo
-info_of (const char *shorthand)
-{
-  g_autofree char *caps = caps_from_shorthand (shorthand);
-  return caps_video_info (caps);
-}
-
-/* The sixteen pictures are the parts of one frame, which has as many bytes as they would. */
+/* The view says that the first picture has others to its right and below, so the floor counts the
+ * bytes of all sixteen. */
 static void
 run_wall (gconstpointer data)
 {
-  const char *in = "NV12:7680x4320";
-  GstVideoInfo whole = info_of (in);
-  g_autoptr (GString) branches = g_string_new (NULL), properties = g_string_new (NULL);
+  const int width = 3840 / WALL_SIDE, height = 2160 / WALL_SIDE;
+  Conversion mix = { HD_NV12, UHD_NV12, .view = { .right = 1 - WALL_SIDE, .bottom = 1 - WALL_SIDE },
+    .other_in = HD_NV12 };
+  GstVideoRectangle places[WALL_SIDE * WALL_SIDE];
 
-  for (int i = 0; i < WALL_SIDE * WALL_SIDE; i++) {
-    int left = GST_ROUND_DOWN_2 (whole.width * (i % WALL_SIDE) / WALL_SIDE);
-    int top = GST_ROUND_DOWN_2 (whole.height * (i / WALL_SIDE) / WALL_SIDE);
-    int right = GST_ROUND_DOWN_2 (whole.width * (i % WALL_SIDE + 1) / WALL_SIDE);
-    int bottom = GST_ROUND_DOWN_2 (whole.height * (i / WALL_SIDE + 1) / WALL_SIDE);
-
-    add_layer (branches, properties, i,
-        (GstVideoRectangle){ left, top, right - left, bottom - top }, &whole, 2);
-  }
-  report_target (
-      "kernel time, in us", measure (in, branches, properties).time.seconds * 1e6, AT_MOST, 60);
+  for (int i = 0; i < WALL_SIDE * WALL_SIDE; i++)
+    places[i] = (GstVideoRectangle){ i % WALL_SIDE * width, i / WALL_SIDE * height, width, height };
+  ConversionResult result = measure (mix, places, G_N_ELEMENTS (places));
+  report_target ("kernel time, in us", result.time.seconds * 1e6, AT_MOST, 60);
 }
 
 /* The inset lies in the top left corner, clear of the patches. */
 static void
 run_inset (gconstpointer data)
 {
-  GstVideoInfo whole = info_of (UHD_NV12);
-  g_autoptr (GString) branches = g_string_new (NULL), properties = g_string_new (NULL);
+  static const GstVideoRectangle places[] = { { 0, 0, 3840, 2160 }, { 0, 0, 480, 270 } };
+  Conversion mix = { UHD_NV12, UHD_NV12,
+    .other_in = "NV12:960x540,chroma-site=mpeg2,colorimetry=bt709" };
+  ConversionResult result = measure (mix, places, G_N_ELEMENTS (places));
 
-  add_layer (
-      branches, properties, 0, (GstVideoRectangle){ 0, 0, whole.width, whole.height }, &whole, 1);
-  add_layer (branches, properties, 1,
-      (GstVideoRectangle){ 0, 0, whole.width / 4, whole.height / 4 }, &whole, 2);
-  ConversionResult result = measure (UHD_NV12, branches, properties);
   report_target ("times the floor", result.time.seconds / result.floor, AT_MOST, 3);
 }
 
@@ -107,11 +113,16 @@ run_live_key (gconstpointer data)
           clock ? "timeoverlay halignment=center valignment=center font-desc=\"Sans 6\" !" : "",
           (guint64) (100 * GST_SECOND), lut->chain, caps);
   Recipe recipe = { { footage, SUPPLY_OFFERED_POOL, 60 }, elements, .change = lut->change };
-  Flow flow = measure_flow (&(FlowPlan){ &recipe, 1, 8 * options.seconds });
+  Flow flow = measure_flow (
+      &(FlowPlan){ &recipe, 1, 8 * options.seconds, .catch_up_seconds = 4 * options.seconds });
 
   if (!clock)
     report_note ("clock", "left out, since there is no timeoverlay");
   report_latency ("ours", &flow);
+  report_note ("stock is skipped", "cudacompositor takes no v210");
+  double up = measure_link ("up", footage->info.size, 0);
+  double down = measure_link ("down", 0, footage->info.size);
+  report_figure ("link", "two frames up and then one down", (2 / up + 1 / down) * 1e6, "us");
   report_target ("99th-percentile latency, in ms", flow.latency_p99 * 1e3, AT_MOST, 2.5);
 }
 

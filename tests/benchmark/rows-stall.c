@@ -63,10 +63,8 @@ run_motion (gconstpointer data)
   g_autofree double *times = run_trials (try_motion, data, 1 + count, 1, &n_failed);
   guint worst = 1 + find_worst (times + 1, count);
 
-  report_figure ("stock",
-      motion == MOTION_ZOOM ? "worst frame, aliased bilinear, by crop metas"
-                            : "worst frame, aliased bilinear",
-      times[0], "ms");
+  report_figure ("stock", "worst frame", times[0], "ms");
+  report_note ("stock", "aliased bilinear%s", motion == MOTION_ZOOM ? ", by crop metas" : "");
   for (guint i = 1; i <= count; i++) {
     LivePlan plan = plan_motion (motion, i);
     g_autofree char *what =
@@ -75,6 +73,8 @@ run_motion (gconstpointer data)
     report_set_quiet (!options.verbose && i != worst);
     report_figure ("ours", what, times[i], "ms");
   }
+  report_set_quiet (TRUE);
+  report_figure ("ours", "worst frame", times[worst], "ms");
   report_set_quiet (FALSE);
   report_target (
       "ms later than stock's worst", times[worst] - times[0], AT_MOST, ALLOWED_MILLISECONDS);
@@ -149,11 +149,16 @@ run_neighbours (gconstpointer data)
   g_autofree double *times = run_trials (try_neighbour, NULL, 2 * count, 1, &n_failed);
   double excess[G_N_ELEMENTS (neighbours)] = { 0 };
 
-  for (guint i = 0; i < count; i++) {
-    excess[i] = times[2 * i] - times[2 * i + 1];
-    report_note (neighbours[i].about, "the worst frame takes %.1f ms, and stock's %.1f",
-        times[2 * i], times[2 * i + 1]);
+  for (guint i = 0; i < G_N_ELEMENTS (neighbours); i++) {
+    g_autofree char *what = g_strconcat ("worst frame while ", neighbours[i].about, NULL);
+    double ours = i < count ? times[2 * i] : NAN, stock = i < count ? times[2 * i + 1] : NAN;
+
+    excess[i] = ours - stock;
+    report_set_quiet (i >= count);
+    report_figure ("ours", what, ours, "ms");
+    report_figure ("stock", what, stock, "ms");
   }
+  report_set_quiet (FALSE);
   report_target ("ms later than stock's worst", excess[find_worst (excess, count)], AT_MOST,
       ALLOWED_MILLISECONDS);
   fail_row_for_trials (n_failed);

@@ -138,6 +138,8 @@ run_first_conversions (gconstpointer data)
     report_figure (
         starts[i].stock ? "stock" : "ours", what, times[i] - times[starts[i].stock], "ms");
   }
+  report_set_quiet (TRUE);
+  report_figure ("stock", "past a plain transfer, at worst", times[stock_worst] - times[1], "ms");
   report_set_quiet (FALSE);
   report_target ("ms past a plain transfer, at worst", times[worst] - times[0], AT_MOST, 200);
   fail_row_for_trials (n_failed);
@@ -161,12 +163,15 @@ run_first_effects (gconstpointer data)
   guint count = variants_allowed (array->len);
   g_autofree double *times = run_trials (try_start, starts, count, 1, &n_failed);
   guint worst = find_worst (times, count);
+  double best = NAN;
 
   for (guint i = 0; i < count; i++) {
+    best = fmin (best, times[i]);
     report_set_quiet (!options.verbose && i != worst);
     report_figure ("ours", starts[i].effect->name, times[i], "ms");
   }
   report_set_quiet (FALSE);
+  report_figure ("ours", "with an effect, at best", best, "ms");
   report_target ("ms with an effect, at worst", times[worst], AT_MOST, 1000);
   fail_row_for_trials (n_failed);
 }
@@ -218,6 +223,23 @@ try_common_conversions (guint index, gconstpointer data, double *microseconds)
   }
 }
 
+/* The range of the ratios of those conversions that scale, or of those that do not. */
+static void
+report_range (const double *ratios, guint count, gboolean scaled)
+{
+  double least = NAN, most = NAN;
+
+  for (guint i = 0; i < count; i++) {
+    if (scaled !=
+        g_str_has_suffix (common_conversions[i].out, strchr (common_conversions[i].in, ':'))) {
+      least = fmin (least, ratios[i]);
+      most = fmax (most, ratios[i]);
+    }
+  }
+  report_figure (scaled ? "scaled" : "unscaled", "at best", least, "times");
+  report_figure (scaled ? "scaled" : "unscaled", "at worst", most, "times");
+}
+
 static void
 run_without_nvrtc (gconstpointer data)
 {
@@ -237,6 +259,8 @@ run_without_nvrtc (gconstpointer data)
         what, "%.1f us, specialised %.1f, %.2f times", times[i], times[count + i], ratios[i]);
   }
   report_set_quiet (FALSE);
+  report_range (ratios, count, FALSE);
+  report_range (ratios, count, TRUE);
   report_target ("time over the specialised kernel's, at worst", ratios[worst], AT_MOST, 2);
   fail_row_for_trials (n_failed);
 }

@@ -27,7 +27,7 @@ run_scaling (gconstpointer data)
   double slowest = G_MAXDOUBLE, fastest = 0, rate_of_one = 0, rate_of_most = 0, bytes_of_one = 0,
          most_bytes = 0;
 
-  report_figure ("link", "rate", measure_link (footage->info.size, footage->info.size), "fps");
+  measure_link ("rate", footage->info.size, footage->info.size);
   for (guint i = 0; i < G_N_ELEMENTS (counts); i++) {
     guint n_streams = at_most_allowed (counts[i]);
     g_autofree char *who = g_strdup_printf ("ours x%u", n_streams);
@@ -35,6 +35,10 @@ run_scaling (gconstpointer data)
     double bytes = (double) flow.stats.pool_bytes / n_streams;
 
     report_flow (who, &flow);
+    if (n_streams < counts[i]) {
+      g_autofree char *left_out = g_strdup_printf ("ours x%u", counts[i]);
+      report_flow (left_out, &FLOW_NOT_MEASURED);
+    }
     slowest = MIN (slowest, flow.rate);
     fastest = MAX (fastest, flow.rate);
     rate_of_one = i == 0 ? flow.rate : rate_of_one;
@@ -57,9 +61,8 @@ run_tensors (gconstpointer data)
   g_autofree char *on_device = caps_in_memory (tensor, "memory:CUDAMemory");
   g_autofree char *elements = g_strconcat ("cudapipeupload ! cudaprocess ! ", on_device, NULL);
   Recipe recipe = { { footage }, elements };
-  double link = measure_link (footage->info.size, 0);
+  double link = measure_link ("rate", footage->info.size, 0);
 
-  report_figure ("link", "rate", link, "fps");
   Flow flow = measure_flow (&(FlowPlan){ &recipe, at_most_allowed (16), 2 * options.seconds });
   report_flow ("ours", &flow);
   report_target ("share of the link's upload rate", flow.rate / link, AT_LEAST, 0.85);

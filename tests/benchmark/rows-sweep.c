@@ -230,12 +230,13 @@ summarize (Job **jobs, guint n_jobs, const char *which, double spare_seconds)
 {
   g_autofree char *label = g_strdup_printf ("worst of %u%s", n_jobs, which);
   const Job *worst = jobs[0];
-  double log_sum = 0;
+  double log_sum = 0, most = 0;
   gboolean exact = TRUE;
 
   for (guint i = 0; i < n_jobs; i++) {
     exact = exact && jobs[i]->result.time.exact && !isnan (jobs[i]->result.time.seconds);
     log_sum += log (floors_past (jobs[i], 0));
+    most = MAX (most, floors_past (jobs[i], 0));
     if (floors_past (jobs[i], spare_seconds) > floors_past (worst, spare_seconds))
       worst = jobs[i];
   }
@@ -243,8 +244,10 @@ summarize (Job **jobs, guint n_jobs, const char *which, double spare_seconds)
     job_report (worst, n_jobs > 1 ? label : NULL);
 
   g_autofree char *what = g_strconcat ("geometric mean", which, NULL);
+  g_autofree char *what_most = g_strconcat ("at worst", which, NULL);
   report_set_quiet (n_jobs == 1);
   report_figure ("ours", what, exact ? exp (log_sum / n_jobs) : NAN, "floors");
+  report_figure ("ours", what_most, exact ? most : NAN, "floors");
   report_set_quiet (FALSE);
   return exact ? floors_past (worst, spare_seconds) : NAN;
 }
@@ -257,7 +260,7 @@ compare_with_stock (const Kind *kind, GPtrArray *jobs)
 
   for (guint i = 0; i < jobs->len; i++) {
     const Job *job = jobs->pdata[i];
-    double ratio = job->result.time.seconds / job->stock_seconds;
+    double ratio = job->result.time.seconds / job->stock_time.seconds;
 
     if (!isnan (ratio) && (!worst || ratio > most)) {
       worst = job;
@@ -268,8 +271,9 @@ compare_with_stock (const Kind *kind, GPtrArray *jobs)
     job_report (worst, "worst beside stock");
   if (kind->beats_stock)
     report_target ("time over stock's, at worst", most, AT_MOST, 1);
-  else if (worst)
-    report_figure ("ours", "time over stock's, at worst", most, "times");
+  report_set_quiet (kind->beats_stock || !worst);
+  report_figure ("ours", "time over stock's, at worst", most, "times");
+  report_set_quiet (FALSE);
 }
 
 static void
@@ -326,6 +330,9 @@ run_kind (gconstpointer data)
       n_faults++;
     }
   }
+  report_set_quiet (TRUE);
+  job_report_times (jobs[0], "first job");
+  report_set_quiet (FALSE);
   if (n_with_target)
     report_targets (kind, jobs, n_with_target);
   if (n_with_target < array->len)

@@ -83,7 +83,7 @@ static Flow
 measure_stock (const Job *job, double seconds)
 {
   static const char *const set_ups[] = { "plain", "queues", "video meta", "queues and video meta" };
-  Flow best = { NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN };
+  Flow best = FLOW_NOT_MEASURED;
   g_autoptr (GString) tried = g_string_new (NULL);
   gboolean live = job->transfer->live_rate > 0;
 
@@ -117,10 +117,9 @@ run_transfer (gconstpointer data)
   g_auto (Job) job = job_of (transfer);
   gsize up = job.footage->info.size, down = caps_frame_bytes (job.out);
 
-  report_figure ("link", "up", measure_link (up, 0), "fps");
-  report_figure ("link", "down", measure_link (0, down), "fps");
-  double link = measure_link (up, down);
-  report_figure ("link", "rate", link, "fps");
+  measure_link ("up", up, 0);
+  measure_link ("down", 0, down);
+  double link = measure_link ("rate", up, down);
 
   Flow ours = measure_ours (&job, options.seconds);
   report_flow ("ours", &ours);
@@ -145,12 +144,12 @@ run_live (gconstpointer data)
   g_auto (Job) job = job_of (transfer);
 
   Flow ours = measure_ours (&job, 8 * options.seconds);
-  report_figure ("ours", "CPU a frame", ours.cores / ours.rate * 1e6, "us");
+  report_cpu ("ours", &ours);
   report_latency ("ours", &ours);
   report_target ("longest latency, in frames", ours.latency_most * transfer->live_rate, AT_MOST, 1);
 
   Flow stock = measure_stock (&job, options.seconds);
-  report_figure ("stock", "CPU a frame", stock.cores / stock.rate * 1e6, "us");
+  report_cpu ("stock", &stock);
   report_latency ("stock", &stock);
   report_target ("median over stock's", ours.latency_median / stock.latency_median, AT_MOST, 0.4);
   report_target ("p99 over stock's median", ours.latency_p99 / stock.latency_median, AT_MOST, 1);

@@ -80,6 +80,19 @@ watch_mixer (Stream *stream)
         gst_element_get_static_pad (mixer, "sink_0"), gst_object_unref);
 }
 
+static void
+configure_sources (Stream *stream)
+{
+  SourceSettings others = stream->recipe.source;
+
+  others.footage = stream->recipe.other_footage;
+  for (GList *child = GST_BIN_CHILDREN (stream->pipeline); child; child = child->next) {
+    if (BENCH_IS_SOURCE (child->data))
+      bench_source_configure (
+          child->data, child->data == stream->source ? &stream->recipe.source : &others);
+  }
+}
+
 Stream *
 stream_new (const Recipe *recipe)
 {
@@ -100,7 +113,7 @@ stream_new (const Recipe *recipe)
   cudapipe_context_give_to (recipe->context ? recipe->context : gpu_context (), stream->pipeline);
   stream->source = BENCH_SOURCE (gst_bin_get_by_name (GST_BIN (stream->pipeline), "source"));
   stream->sink = BENCH_SINK (gst_bin_get_by_name (GST_BIN (stream->pipeline), "sink"));
-  bench_source_configure (stream->source, &recipe->source);
+  configure_sources (stream);
   bench_sink_accept_video_meta (stream->sink, recipe->video_meta);
   return stream;
 }
@@ -114,6 +127,15 @@ stream_free (Stream *stream)
   gst_object_unref (stream->pipeline);
   g_free (stream->error);
   g_free (stream);
+}
+
+void
+stream_limit_frames (Stream *stream, guint n_frames)
+{
+  for (GList *child = GST_BIN_CHILDREN (stream->pipeline); child; child = child->next) {
+    if (BENCH_IS_SOURCE (child->data))
+      g_object_set (child->data, "num-buffers", n_frames, NULL);
+  }
 }
 
 void

@@ -15,7 +15,8 @@ typedef struct {
   ColorChange change;
   CudapipeContext *context; /* NULL for the primary one */
   View view;
-  gboolean may_fail; /* an error then ends every wait, and becomes the stream's fault */
+  gboolean may_fail;            /* an error then ends every wait, and becomes the stream's fault */
+  const Footage *other_footage; /* for each benchsource among the elements */
 } Recipe;
 
 typedef struct {
@@ -37,6 +38,8 @@ Stream *stream_new (const Recipe *recipe);
 void stream_free (Stream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Stream, stream_free)
 
+/* Each source ends after this many. */
+void stream_limit_frames (Stream *stream, guint n_frames);
 void stream_set_state (Stream *stream, GstState state);
 void stream_wait_for_preroll (Stream *stream);
 /* Until the sink's count is at least this. */
