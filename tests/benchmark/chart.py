@@ -3,13 +3,11 @@
 """Draws an SVG bar chart from the benchmark's JSON. A later file's rows replace earlier ones."""
 
 import argparse
-import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 from xml.sax.saxutils import escape
 
-Record = dict[str, Any]
+from results import Record, Rows, read_rows
 
 WIDTH, MARGIN, BAR_LEFT, BAR_ROOM, BAR_PITCH = 760, 16, 130, 520, 17
 OURS, RIVAL, LIMIT, INK = "#2563eb", "#d97706", "#9ca3af", "#1f2937"
@@ -26,17 +24,6 @@ PANELS = [
     Panel("Median latency: shorter is better", "median latency"),
     Panel("Kernel time: shorter is better", "kernel time"),
 ]
-
-
-def load_rows(paths: list[Path]) -> dict[str, list[Record]]:
-    """The records of each row that ran to its end."""
-    rows: dict[str, list[Record]] = {}
-    for path in paths:
-        for record in json.loads(path.read_text(encoding="utf-8")):
-            if record["kind"] == "row":
-                rows[record["row"]] = []
-            rows.setdefault(record["row"], []).append(record)
-    return {name: row for name, row in rows.items() if all(r["kind"] != "failure" for r in row)}
 
 
 def color_of(who: str) -> str:
@@ -65,7 +52,7 @@ def draw_row(about: str, bars: list[Record], top: int) -> list[str]:
     return shapes
 
 
-def draw(rows: dict[str, list[Record]]) -> str:
+def draw(rows: Rows) -> str:
     shapes: list[str] = []
     y = MARGIN
     for panel in PANELS:
@@ -105,7 +92,8 @@ def main() -> None:
     parser.add_argument("results", type=Path, nargs="+", help="files written by --json")
     parser.add_argument("-o", "--output", type=Path, required=True, help="the SVG file to write")
     arguments = parser.parse_args()
-    arguments.output.write_text(draw(load_rows(arguments.results)), encoding="utf-8")
+    rows = {name: row for path in arguments.results for name, row in read_rows(path).items()}
+    arguments.output.write_text(draw(rows), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,142 +1,191 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Measures batches, crops and drawing on a GPU, and the whole job on 32 copies of a 1080p clip."""
+"""Measures the whole job on 32 cameras, and then batches, crops and drawing alone, on a GPU.
 
+docs/performance.md says how to make the two clips.
+"""
+
+import argparse
+import fnmatch
+import itertools
 import sys
-import time
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 
 import torch
-from pytorch import HEIGHT, MEAN, NV12, SIDE, STD, WIDTH, Eager, make_inputs, report
-from torchvision import models, ops
+from camera_job import (
+    BOXES_A_FRAME,
+    CROP_SIDE,
+    N_CAMERAS,
+    NAMES,
+    make_boxes,
+    measure_files,
+    measure_live,
+)
+from pytorch import HEIGHT, MEAN, NV12, SIDE, STD, WIDTH, Eager, make_inputs, report_machine
+from results import Report
+from torchvision import ops
 
 import cudapipe
 
-N_CAMERAS, BOXES_A_FRAME, CROP_SIDE = 32, 4, 224
 ROUNDS = 20
 CAPS = f"video/x-raw(memory:CUDAMemory),{NV12},framerate=0/1"
-NAMES = [f"class {number}" for number in range(80)]
+FRAME_BYTES = WIDTH * HEIGHT * 3 // 2
+HIDDEN_SIDES = (128, 256, 512, 1024)
+KERNEL = "kernel time"
 
 
-def trace(work: Callable[[], object]) -> float:
-    """The microseconds that the GPU spends on one round, copies included, by the profiler."""
-    work()
+def trace(work: Callable[[], object]) -> list[float]:
+    """The microseconds that the GPU spends on each round, copies included, by the profiler."""
+    for _ in range(3):
+        work()
     torch.cuda.synchronize()
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
         for _ in range(ROUNDS):
             work()
         torch.cuda.synchronize()
     on_gpu = torch.autograd.DeviceType.CUDA
-    times = [
-        each.time_range.elapsed_us() for each in profile.events() if each.device_type == on_gpu
-    ]
+    spans = [each.time_range for each in profile.events() if each.device_type == on_gpu]
+    times = [float(span.elapsed_us()) for span in sorted(spans, key=lambda span: span.start)]
     if not times:
-        sys.exit("The profiler saw no work on the GPU.")
-    return float(sum(times)) / ROUNDS
+        raise RuntimeError("The profiler saw no work on the GPU.")
+    each, left_over = divmod(len(times), ROUNDS)
+    # Rounds that differ cannot be told apart, so they get only their mean.
+    if left_over:
+        return [sum(times) / ROUNDS]
+    return [sum(times[at : at + each]) for at in range(0, len(times), each)]
 
 
-def report_time(what: str, microseconds: float, target: int) -> None:
-    report(what, f"{microseconds:.1f} us", f"{target} us", microseconds <= target)
+@cache
+def copy_rate() -> float:
+    """Bytes read and written in a microsecond, by a copy that is far larger than the cache."""
+    source, target = (torch.zeros(512 << 20, dtype=torch.uint8).cuda() for _ in range(2))
+    times = sorted(trace(lambda: target.copy_(source)))
+    return float(2 * len(source) / times[len(times) // 2])
 
 
-def make_boxes(n_frames: int, each: int) -> torch.Tensor:
-    """From 32 to 512 pixels a side, and within their frames."""
-    sizes = 32 + 480 * torch.rand(n_frames * each, 2)
-    corners = (torch.tensor([WIDTH, HEIGHT]) - sizes) * torch.rand(n_frames * each, 2)
-    frames = torch.arange(n_frames).repeat_interleave(each)[:, None].float()
-    return torch.cat([frames, corners, corners + sizes], dim=1).cuda()
+def report_ours(
+    report: Report, work: Callable[[], object], n_bytes: float, what: str = KERNEL
+) -> float:
+    microseconds = report.median("ours", what, trace(work), "us")
+    report.figure("floor", what, n_bytes / copy_rate(), "us")
+    return microseconds
 
 
-def measure_batch(frames: list[cudapipe.Frame]) -> None:
+def make_frames() -> tuple[list[torch.Tensor], list[cudapipe.Frame]]:
+    inputs = make_inputs(N_CAMERAS)
+    return inputs, [cudapipe.Frame(cudapipe.wrap(nv12, CAPS)) for nv12 in inputs]
+
+
+def measure_batch(report: Report) -> None:
+    inputs, frames = make_frames()
     sources = " ".join(f"appsrc name=in{number} ! batch." for number in range(len(frames)))
     with cudapipe.Pipeline(
-        f"cudabatch name=batch max-wait={10**11} ! other/tensors(memory:CUDAMemory),types=float16,"
+        f'cudabatch name=batch max-wait={10**11} mean="<{MEAN[0]},{MEAN[1]},{MEAN[2]}>"'
+        f' std="<{STD[0]},{STD[1]},{STD[2]}>" ! other/tensors(memory:CUDAMemory),types=float16,'
         f"dimensions={SIDE}:{SIDE}:3:{len(frames)} ! appsink sync=false async=false {sources}"
     ) as pipeline:
-        batches = pipeline.frames()
+        batches = pipeline.frames(timeout=60)
 
         def make_batch() -> None:
             for number, frame in enumerate(frames):
                 pipeline.push(frame, source=f"in{number}")
             if len(cudapipe.Batch(next(batches).to_sample())) != len(frames):
-                sys.exit("A batch left before it was full.")
+                raise RuntimeError("A batch left before it was full.")
 
-        report_time(f"{len(frames)} frames to {SIDE}x{SIDE} FP16", trace(make_batch), 105)
+        ours = report_ours(report, make_batch, len(frames) * (FRAME_BYTES + SIDE * SIDE * 3 * 2))
+    report.target("kernel time, in us", ours, "at most", 105)
+
+    eager = Eager("cuda")
+    report.median("eager PyTorch", KERNEL, trace(lambda: list(map(eager, inputs))), "us")
+    try:
+        compiled = torch.compile(eager.__call__)
+        report.median("torch.compile", KERNEL, trace(lambda: list(map(compiled, inputs))), "us")
+    except Exception as error:
+        report.note("torch.compile failed", str(error)[:300])
+        report.figure("torch.compile", KERNEL, None, "us")
 
 
-def measure_crop(inputs: list[torch.Tensor], frames: list[cudapipe.Frame]) -> None:
-    boxes, eager, size = (
-        make_boxes(len(frames), BOXES_A_FRAME),
-        Eager("cuda"),
-        (CROP_SIDE, CROP_SIDE),
-    )
+def measure_crop(report: Report) -> None:
+    inputs, frames = make_frames()
+    boxes, eager, size = make_boxes(len(frames), BOXES_A_FRAME), Eager("cuda"), (CROP_SIDE,) * 2
+    pixels_in = float(((boxes[:, 3] - boxes[:, 1]) * (boxes[:, 4] - boxes[:, 2])).sum())
+
+    def crop() -> object:
+        return cudapipe.crop(frames, boxes, size=size, dtype="float16", mean=MEAN, std=STD)
 
     def rival() -> torch.Tensor:
         rgb = torch.cat([eager.decode(nv12) for nv12 in inputs])
         crops = ops.roi_align(rgb, boxes, size, aligned=True)
         return crops.clamp_(0, 1).sub_(eager.mean).div_(eager.std).half()
 
-    ours = trace(
-        lambda: cudapipe.crop(frames, boxes, size=size, dtype="float16", mean=MEAN, std=STD)
-    )
-    report_time(f"{len(boxes)} boxes to {CROP_SIDE}x{CROP_SIDE} FP16", ours, 80)
-    report("  roi_align, with its conversion", f"{trace(rival):.1f} us")
+    ours = report_ours(report, crop, pixels_in * 3 / 2 + len(boxes) * CROP_SIDE**2 * 3 * 2)
+    report.target("kernel time, in us", ours, "at most", 80)
+    report.median("roi_align", KERNEL, trace(rival), "us")
 
 
-def measure_draw(frame: cudapipe.Frame) -> None:
-    boxes, classes = make_boxes(1, 50), torch.randint(len(NAMES), (50,)).cuda()
-    ours = trace(lambda: cudapipe.draw(frame, boxes, classes=classes, names=NAMES))
-    report_time("50 labelled boxes on a frame", ours, 20)
+def time_drawing(
+    report: Report, boxes: torch.Tensor, classes: torch.Tensor, hide: list[int], what: str
+) -> float:
+    """The frames take turns, so that none is in the cache. The floor is the copy of one."""
+    frames = itertools.cycle(make_frames()[1])
+
+    def draw() -> object:
+        return cudapipe.draw(next(frames), boxes, classes=classes, names=NAMES, hide=hide)
+
+    return report_ours(report, draw, 2 * FRAME_BYTES, what)
 
 
-def measure_job(clip: str) -> None:
-    first, second = (models.resnet18(num_classes=len(NAMES)).cuda().half().eval() for _ in range(2))
-    all_boxes = make_boxes(N_CAMERAS, BOXES_A_FRAME)
-    wall = torch.zeros(N_CAMERAS, 180, 320, 3, dtype=torch.uint8, device="cuda")
-    count, start = 0, None
+def measure_draw(report: Report) -> None:
+    classes = torch.randint(len(NAMES), (50,)).cuda()
+    ours = time_drawing(report, make_boxes(1, len(classes)), classes, [], KERNEL)
+    report.target("kernel time, in us", ours, "at most", 20)
 
-    with cudapipe.Sources(
-        [clip] * N_CAMERAS, size=(SIDE, SIDE), dtype="float16", errors="raise"
-    ) as cameras:
-        for batch in cameras:
-            first(torch.from_dlpack(batch))
-            boxes = all_boxes[: BOXES_A_FRAME * len(batch)]
-            crops = cudapipe.crop(batch.frames, boxes, size=(CROP_SIDE, CROP_SIDE), dtype="float16")
-            classes = second(torch.from_dlpack(crops)).argmax(1)
-            shown = cudapipe.draw(batch.frames, boxes, classes=classes, names=NAMES, hide=[0])
-            for source, frame in zip(batch.sources, shown, strict=True):
-                cudapipe.convert(frame, size=(320, 180), format="RGB", out=wall[source])
-            # The first batch waits for the compiler.
-            count += len(batch) if start else 0
-            start = start or (time.perf_counter(), time.process_time())
-        torch.cuda.synchronize()
-        decoders = {stats.decoder for stats in cameras.stats.values()}
 
-    if not start or not count:
-        sys.exit("The clip is too short.")
-    seconds = time.perf_counter() - start[0]
-    rate, cores = count / seconds, (time.process_time() - start[1]) / seconds
-    report("The whole job, as fast as it goes", f"{rate:.0f} a second", "800", rate >= 800)
-    report(
-        "  cores for 800 frames a second",
-        f"{cores * 800 / rate:.2f}",
-        "1.5",
-        cores * 800 / rate <= 1.5,
-    )
-    report("  decoded by", ", ".join(sorted(map(str, decoders))))
+def measure_hide(report: Report) -> None:
+    classes = torch.zeros(4, dtype=torch.int64).cuda()
+    for side in HIDDEN_SIDES:
+        boxes = make_boxes(1, len(classes), side, side)
+        time_drawing(report, boxes, classes, [0], f"boxes of {side} pixels")
 
 
 def main() -> None:
-    if len(sys.argv) != 2 or not torch.cuda.is_available():
-        sys.exit("Usage: many_cameras.py CLIP. It needs a GPU that PyTorch can use.")
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}. {__doc__}")
-    inputs = make_inputs(N_CAMERAS)
-    frames = [cudapipe.Frame(cudapipe.wrap(nv12, CAPS)) for nv12 in inputs]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clip", type=Path, help="one second of 1080p25, as raw H.264")
+    parser.add_argument("other_clip", type=Path, help="the same at another size")
+    parser.add_argument("--rows", default="*", metavar="PATTERN", help="only these rows")
+    parser.add_argument(
+        "--duration", type=float, default=8, metavar="SECONDS", help="of each timed run (8)"
+    )
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
+    given = parser.parse_args()
 
-    with torch.no_grad():
-        measure_batch(frames)
-        measure_crop(inputs, frames)
-        measure_draw(frames[0])
-        measure_job(sys.argv[1])
+    # The live row comes first, while no freed memory is cached and the profiler is not loaded.
+    rows: dict[str, tuple[str, Callable[[Report], None]]] = {
+        "cameras/live": (
+            "the whole job on 32 live cameras, calm and then with three in trouble",
+            lambda report: measure_live(report, given.clip, given.other_clip, given.duration),
+        ),
+        "cameras/files": (
+            "the whole job on 32 files, as fast as it goes",
+            lambda report: measure_files(report, given.clip, given.duration / 2),
+        ),
+        "cameras/crop": ("128 boxes of random sizes to 224x224 FP16", measure_crop),
+        "cameras/draw": ("50 labelled boxes on a 1080p frame", measure_draw),
+        "cameras/hide": ("four large boxes hidden on a 1080p frame", measure_hide),
+        "cameras/batch": ("32 frames of 1080p NV12 to 640x640 FP16", measure_batch),
+    }
+    if not (chosen := fnmatch.filter(rows, given.rows)):
+        parser.error(f"no row matches {given.rows}; they are {', '.join(rows)}")
+
+    report = Report(given.json)
+    report_machine(report)
+    torch.manual_seed(1)
+    for name in chosen:
+        about, measure = rows[name]
+        with report.row(name, about), torch.no_grad():
+            measure(report)
+    sys.exit(report.has_failed)
 
 
 if __name__ == "__main__":

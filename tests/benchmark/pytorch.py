@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Measures 1080p NV12 to a letterboxed 640x640 FP16 tensor against eager PyTorch, on a GPU."""
 
+import argparse
 import sys
 import time
+from pathlib import Path
 
 import torch
+from results import Report
 from torch.nn import functional
 
 import cudapipe
@@ -21,6 +24,7 @@ TO_TENSOR = (
 ROUNDING = 2.0**-9
 # Together they are larger than the GPU's cache.
 N_INPUTS = 32
+REPEATS = 3
 
 
 class Eager:
@@ -99,7 +103,7 @@ def time_eager(inputs: list[torch.Tensor], rounds: int = 16) -> float:
     return float(start.elapsed_time(stop)) * 1000 / (rounds * len(inputs))
 
 
-def time_ours(inputs: list[torch.Tensor], rounds: int = 64) -> tuple[float, float]:
+def time_ours(inputs: list[torch.Tensor], rounds: int = 32) -> tuple[float, float]:
     """Microseconds and launches a frame, from the events that cudaprocess puts around its work."""
     with open_converter("fakesink") as pipeline:
         for nv12 in inputs * rounds:
@@ -114,18 +118,17 @@ def time_ours(inputs: list[torch.Tensor], rounds: int = 64) -> tuple[float, floa
     return stats.get_value("gpu-time") / 1000 / frames, stats.get_value("launches") / frames
 
 
-def trace_ours(inputs: list[torch.Tensor]) -> float | None:
-    """The kernel's own microseconds, without the events' overhead, if the profiler can see it."""
+def trace_ours(inputs: list[torch.Tensor]) -> list[float]:
+    """Each launch's own microseconds, without the events' overhead."""
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
         time_ours(inputs, rounds=4)
-    times = sorted(
+    return [
         event.time_range.elapsed_us()
         for event in profile.events()
         if event.device_type == torch.autograd.DeviceType.CUDA
         and not event.name.startswith("Mem")
         and "spin_kernel" not in event.name
-    )
-    return float(times[len(times) // 2]) if times else None
+    ]
 
 
 def deliver(count: int = 20_000) -> tuple[float, int, int]:
@@ -145,44 +148,46 @@ def deliver(count: int = 20_000) -> tuple[float, int, int]:
         rate = len(addresses) / (time.perf_counter() - start)
         stats = pipeline["process"].get_property("stats")
     if not tensor.is_cuda or stats.get_value("slow-frames"):
-        sys.exit(f"The frames took a slow path: {stats.to_string()}")
+        raise RuntimeError(f"The frames took a slow path: {stats.to_string()}")
     return rate, len(set(addresses)), stats.get_value("pool-frames")
 
 
-def report(what: str, measured: str, target: str = "", met: bool = True) -> None:
-    verdict = f"{target:<24}{'met' if met else 'MISSED'}" if target else ""
-    print(f"{what:<46}{measured:>16}   {verdict}".rstrip(), flush=True)
+def report_machine(report: Report) -> None:
+    if not torch.cuda.is_available():
+        sys.exit("This benchmark needs a GPU that PyTorch can use.")
+    with report.row("pytorch/machine", "what the figures were measured on"):
+        report.note("GPU", torch.cuda.get_device_name())
+        report.note("PyTorch", str(torch.__version__))
 
 
 def main() -> None:
-    if not torch.cuda.is_available():
-        sys.exit("This benchmark needs a GPU that PyTorch can use.")
-    print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}. {__doc__}")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
+    report = Report(parser.parse_args().json)
+    report_machine(report)
     inputs = make_inputs(N_INPUTS)
 
-    difference = largest_difference(inputs[:4])
-    report(
-        "Largest difference",
-        f"{difference:.5f}",
-        f"one step, {ROUNDING:.5f}",
-        difference <= ROUNDING,
-    )
-    eager = time_eager(inputs)
-    ours, launches = time_ours(inputs)
-    report("Eager PyTorch, by events", f"{eager:.1f} us")
-    report("cudaprocess, by events", f"{ours:.1f} us")
-    report("  faster by", f"{eager / ours:.1f} times", "30 times", eager / ours >= 30)
-    report("  launches a frame", f"{launches:g}", "1", launches == 1)
+    with report.row("pytorch/tensor", "1080p NV12 to a letterboxed 640x640 FP16 tensor"):
+        steps = largest_difference(inputs[:4]) / ROUNDING
+        report.target("largest difference, in FP16 steps", steps, "at most", 1)
+        eager_times = [time_eager(inputs) for _ in range(REPEATS)]
+        times, launches = zip(*(time_ours(inputs) for _ in range(REPEATS)), strict=True)
+        eager = report.median("eager PyTorch", "time by events", eager_times, "us")
+        ours = report.median("ours", "time by events", times, "us")
+        report.target("times eager PyTorch's speed", eager / ours, "at least", 30)
+        report.target("launches a frame", max(launches), "at most", 1)
 
-    rate, addresses, pool = deliver()
-    report("Delivered to PyTorch from one thread", f"{rate:.0f} a second", "5000", rate >= 5000)
-    report(
-        "  distinct addresses (no copy)", f"{addresses}", f"the pool's {pool}", addresses <= pool
-    )
+    with report.row("pytorch/delivery", "tensors delivered to PyTorch from one thread"):
+        rates, addresses, pools = zip(*(deliver() for _ in range(REPEATS)), strict=True)
+        rate = report.median("ours", "rate", rates, "fps")
+        report.target("frames a second", rate, "at least", 5000)
+        report.target("distinct addresses, beside the pool's", addresses[0], "at most", pools[0])
 
-    if traced := trace_ours(inputs):
-        report("cudaprocess, the kernel alone by the profiler", f"{traced:.1f} us")
-        report("  faster by", f"{eager / traced:.1f} times", "30 times", eager / traced >= 30)
+    with report.row("pytorch/kernel", "the kernel alone, by PyTorch's profiler"):
+        eager = time_eager(inputs)
+        ours = report.median("ours", "kernel time", trace_ours(inputs), "us")
+        report.target("times eager PyTorch's speed", eager / ours, "at least", 30)
+    sys.exit(report.has_failed)
 
 
 if __name__ == "__main__":
