@@ -35,6 +35,11 @@ Table = list[list[Cell]]
 KERNEL = "kernel time"
 CPU = "CPU a frame"
 HOST_MEMORY, GPU_MEMORY = "peak host memory", "peak GPU memory"
+FIRST_EFFECT = (
+    Figure("cold/first-effect", "ours", "with an effect, at best"),
+    " to ",
+    Figure("cold/first-effect", "", "ms with an effect, at worst"),
+)
 
 
 def each(row: str, what: str, *whos: str) -> list[Cell]:
@@ -44,6 +49,10 @@ def each(row: str, what: str, *whos: str) -> list[Cell]:
 
 def both(row: str, what: str) -> list[Cell]:
     return each(row, what, "ours", "stock")
+
+
+def headline(label: str, row: str, what: str, unit: str, scale: float = 1) -> list[Cell]:
+    return [label, *(Figure(row, who, what, unit, scale) for who in ("ours", "stock"))]
 
 
 def rates(label: str, row: str, link: str = "link") -> list[Cell]:
@@ -89,6 +98,46 @@ def hiding(side: int) -> list[Cell]:
 
 
 BLOCKS: dict[str, Table | Cell] = {
+    "headlines": [
+        [("On an ", Note("machine", "GPU")), "gst-cudapipe", "Stock"],
+        headline("4K NV12, uploaded and downloaded", "transfer/4k", "rate", " fps"),
+        headline("CPU time for each of those frames", "transfer/4k", CPU, " µs"),
+        headline(
+            "Median latency of that round trip, live at 60 fps",
+            "live/4k",
+            "median latency",
+            " ms",
+            1e-3,
+        ),
+        headline("Converting 4K NV12 to RGBA", "kernel/nv12-to-rgba", KERNEL, " µs"),
+        [
+            "Scaling 4K NV12 to 1080p RGBA",
+            Figure("kernel/scale", "ours", KERNEL, " µs, antialiased"),
+            Figure("kernel/scale", "stock", KERNEL, " µs, aliased"),
+        ],
+        [
+            "What a [common conversion](docs/conversion.md#common-conversions) adds to the start,"
+            " with empty caches",
+            Figure("cold/first-frame", "", "ms past a plain transfer, at worst", " ms"),
+            Figure("cold/first-frame", "stock", "past a plain transfer, at worst", " ms"),
+        ],
+        ["**Where it is weak**", "", ""],
+        headline("Host memory for the 4K round trip", "transfer/4k", HOST_MEMORY, " MB"),
+        [
+            "Scaling at odd sizes with no antialiasing, the worst of 14 jobs",
+            Figure("sweep/aliased", "ours", "time over stock's, at worst", " times stock's time"),
+            "",
+        ],
+        ["The first frame through an effect, with empty caches", (FIRST_EFFECT, " ms"), ""],
+        [
+            (
+                "`blur` of 4K NV12 with sigma 3, where a copy would take ",
+                Figure("sweep/blur-3", "floor", "first job", " µs"),
+            ),
+            Figure("sweep/blur-3", "ours", "first job", " µs"),
+            "",
+        ],
+    ],
     "hardware": (
         ("The figures were measured on an ", Note("machine", "GPU")),
         (" with ", Note("machine", "software")),
@@ -148,15 +197,7 @@ BLOCKS: dict[str, Table | Cell] = {
             Figure("cold/first-frame", "", "ms past a plain transfer, at worst"),
             Figure("cold/first-frame", "stock", "past a plain transfer, at worst"),
         ],
-        [
-            "NV12 through one built-in effect",
-            (
-                Figure("cold/first-effect", "ours", "with an effect, at best"),
-                " to ",
-                Figure("cold/first-effect", "", "ms with an effect, at worst"),
-            ),
-            "",
-        ],
+        ["NV12 through one built-in effect", FIRST_EFFECT, ""],
         ["Through an effect, with a warm cache", Figure("startup", "", "ms with a warm cache"), ""],
     ],
     "changes": [
