@@ -7,6 +7,7 @@ black_box_tests += files(
   'no-driver.c',
   'process-life.c',
   'several-gpus.c',
+  'soak.c',
   'stress.c',
   'threads.c',
 )
