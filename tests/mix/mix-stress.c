@@ -20,17 +20,8 @@ move_layer (GstElement *mix, GstPad *pad, gpointer random)
     return TRUE;
   g_object_set (pad, "xpos", g_rand_int_range (random, -70, 70), "height",
       g_rand_int_range (random, 0, 200), "alpha", g_rand_double (random), "crop-left",
-      g_rand_int_range (random, 0, 70), "video-direction", g_rand_int_range (random, 0, 9), NULL);
-  return TRUE;
-}
-
-/* Not from the other thread: GstVideoAggregator sorts its pads for this, and a seek that is going
- * through them at that moment can miss one. */
-static gboolean
-restack_layer (GstElement *mix, GstPad *pad, gpointer random)
-{
-  if (!g_str_equal (GST_PAD_NAME (pad), "sink_0"))
-    g_object_set (pad, "zorder", g_rand_int_range (random, 0, 50), NULL);
+      g_rand_int_range (random, 0, 70), "video-direction", g_rand_int_range (random, 0, 9),
+      "zorder", g_rand_int_range (random, 0, 50), NULL);
   return TRUE;
 }
 
@@ -86,7 +77,6 @@ random_actions_lose_no_frame (void)
   for (guint i = 0; i < test_length (60, 3000); i++) {
     playback_set_state (playback, GST_STATE_PLAYING);
     wait_for_frames (playback, "sink", g_rand_int_range (random, 1, 6));
-    gst_element_foreach_sink_pad (stress.mix, restack_layer, random);
     switch (g_rand_int_range (random, 0, 6)) {
       case 0:
         playback_seek (playback, g_rand_int_range (random, 0, 50));
@@ -132,4 +122,36 @@ a_flush_wakes_a_mix_that_waits_for_the_gpu (void)
   CUDAPIPE_EMULATOR (resume) ();
 }
 
-TEST_MAIN (TEST (random_actions_lose_no_frame), TEST (a_flush_wakes_a_mix_that_waits_for_the_gpu))
+static GstPadProbeReturn
+restack_on_seek (GstPad *pad, GstPadProbeInfo *info, gpointer n_seeks)
+{
+  if (GST_EVENT_TYPE (info->data) == GST_EVENT_SEEK)
+    g_object_set (GST_PAD_PEER (pad), "zorder", 10 + ++*(int *) n_seeks, NULL);
+  return GST_PAD_PROBE_OK;
+}
+
+/* Each input that the seek reaches goes to the top, and so to the end of the list of pads. */
+static void
+a_seek_reaches_inputs_that_change_places (void)
+{
+  int n_seeks = 0;
+  g_autoptr (Playback) playback =
+      playback_new ("cudamix name=mix ! cudapipedownload ! numberedsink name=sink by-time=true "
+                    "numberedsrc ! " UPLOAD " ! mix. numberedsrc ! " UPLOAD
+                    " ! mix. numberedsrc ! " UPLOAD " ! mix.");
+
+  for (const GList *pad = child_named (playback, "mix")->sinkpads; pad; pad = pad->next) {
+    gst_util_set_object_arg (pad->data, "operator", "source");
+    gst_pad_add_probe (GST_PAD_PEER (pad->data), GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, restack_on_seek,
+        &n_seeks, NULL);
+  }
+  playback_set_state (playback, GST_STATE_PLAYING);
+  wait_for_frames (playback, "sink", 2);
+  playback_seek (playback, 20);
+  assert_equals_int (n_seeks, 3);
+  wait_for_frames (playback, "sink", 2);
+  playback_assert_no_error (playback);
+}
+
+TEST_MAIN (TEST (a_seek_reaches_inputs_that_change_places), TEST (random_actions_lose_no_frame),
+    TEST (a_flush_wakes_a_mix_that_waits_for_the_gpu))

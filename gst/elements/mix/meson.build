@@ -2,6 +2,7 @@ library_sources += files(
   'children.c',
   'drawing.c',
   'frame.c',
+  'inputs.c',
   'metas.c',
   'mix.c',
   'negotiation.c',

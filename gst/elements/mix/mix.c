@@ -2,6 +2,7 @@
 /* cudamix as a GStreamer element: its class, its pads, its events, its queries and its states. */
 #include "elements/mix/mix.h"
 
+#include "elements/mix/inputs.h"
 #include "cuda/debug.h"
 #include "cuda/fail.h"
 #include "elements/elements.h"
@@ -507,6 +508,8 @@ cudapipe_mix_init (CudapipeMix *self)
   self->settings.zero_size_is_unscaled = TRUE;
   self->labeller = cudapipe_labeller_new ();
   self->editor = cudapipe_chain_editor_new (GST_ELEMENT (self), cudapipe_mix_prepare_chain);
+  gst_pad_set_iterate_internal_links_function (
+      GST_AGGREGATOR_SRC_PAD (self), cudapipe_mix_iterate_inputs);
   gst_pad_add_probe (GST_AGGREGATOR_SRC_PAD (self),
       GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM | GST_PAD_PROBE_TYPE_EVENT_FLUSH, notice_flush_start,
       self, NULL);
