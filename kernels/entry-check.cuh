@@ -15,9 +15,10 @@ struct NoCall {
 
 // A call that cannot be made gives the first message, and none of the compiler's own.
 #define CUDAPIPE_CHECK_CALL(function, Input, input) \
-  template <typename I> \
-  __device__ auto cudapipe_try_##function (I &in)->decltype (function (in, \
-      cudapipe_entry_check::any<const Position> (), cudapipe_entry_check::any<const Params> ())); \
+  template <typename CudapipeInput> \
+  __device__ auto cudapipe_try_##function (CudapipeInput &in) \
+      ->decltype (function (in, cudapipe_entry_check::any<const Position> (), \
+          cudapipe_entry_check::any<const Params> ())); \
   __device__ cudapipe_entry_check::NoCall cudapipe_try_##function (...); \
   typedef decltype (cudapipe_try_##function ( \
       cudapipe_entry_check::any<const Input> ())) cudapipe_type_of_##function; \
@@ -38,11 +39,12 @@ struct NoCall {
 
 // Code is made only for what a launch can reach, and some mistakes show only then.
 #define CUDAPIPE_LAUNCH_CALL(function, Input) \
-  template <typename I> \
-  __device__ void cudapipe_call_##function (float4 *cudapipe_out, const I &cudapipe_in, \
-      const Position &cudapipe_at, const Params &cudapipe_p) \
+  template <typename CudapipeInput> \
+  __device__ void cudapipe_call_##function (float4 *cudapipe_out, \
+      const CudapipeInput &cudapipe_in, const Position &cudapipe_at, const Params &cudapipe_p) \
   { \
-    if constexpr (cudapipe_entry_check::same<cudapipe_type_of_##function, float4> && sizeof (I)) \
+    if constexpr (cudapipe_entry_check::same<cudapipe_type_of_##function, float4> && \
+        sizeof (CudapipeInput)) \
       *cudapipe_out = function (cudapipe_in, cudapipe_at, cudapipe_p); \
   } \
   extern "C" __global__ void cudapipe_launch_##function ( \
