@@ -121,6 +121,8 @@ struct Frame {
   int primaries, transfer;
   unsigned long long time_ns;
   int interlaced, field;
+  // Whether a chroma sample lies on the first pixel of its group, and not in the group's middle.
+  int cosited_x, cosited_y;
 
   template <typename T = unsigned char> __device__ __forceinline__ T *row (int plane, int y) const
   {

@@ -33,4 +33,5 @@ typedef struct {
   gint32 primaries, transfer;
   guint64 time_ns;
   gint32 interlaced, field;
+  gint32 cosited_x, cosited_y;
 } CudapipeFrameArg;

@@ -86,7 +86,8 @@ cudapipe_effect_state_find_kept (const CudapipeEffectState *state, const Cudapip
 
   while (!image->buffer && field->kind != CUDAPIPE_FIELD_PREVIOUS)
     field++;
-  return history_of (state, field - kernel->fields)->areas[of_last_frame].pointer;
+  const CudapipeHistory *history = history_of (state, field - kernel->fields);
+  return of_last_frame && history->is_first ? 0 : history->areas[of_last_frame].pointer;
 }
 
 static gboolean
@@ -101,22 +102,36 @@ take_turns (CudapipeHistory *history)
   *history = (CudapipeHistory){ { history->areas[1], history->areas[0] } };
 }
 
-static gboolean
-advance_previous (CudapipeHistory *history, GstVideoRectangle size, CudapipeWorkspace *workspace,
-    CudapipeImageArg *previous, GError **error)
+/* The plan says whether the effect's input is kept as floats, or as the stream has it. */
+static const CudapipePicture *
+find_kept_input (const CudapipePlan *plan, guint link)
 {
-  CudapipePicture picture = { cudapipe_format_of_float4 (), size.w, size.h };
-  gboolean has_last = has_last_frame (history, &picture);
+  const CudapipeImage *image = cudapipe_plan_image (plan, 0);
+
+  while (image->kind != CUDAPIPE_IMAGE_KEPT || image->link != link || image->buffer)
+    image++;
+  return &image->picture;
+}
+
+static gboolean
+advance_previous (CudapipeHistory *history, const CudapipePicture *picture,
+    CudapipeWorkspace *workspace, CudapipeImageArg *previous, GError **error)
+{
+  gboolean is_native = picture->format.packing != CUDAPIPE_PACKING_FLOAT;
+  gboolean has_last = has_last_frame (history, picture) && history->is_native == is_native;
   guint64 planes[4];
   gint32 pitches[4];
 
   take_turns (history);
   if (!cudapipe_workspace_reserve (workspace, &history->areas[0],
-          cudapipe_picture_lay_out (&picture, 0, planes, pitches), error))
+          cudapipe_picture_lay_out (picture, 0, planes, pitches), error))
     return FALSE;
-  history->width = size.w;
-  history->height = size.h;
-  *previous = (CudapipeImageArg){ history->areas[has_last].pointer, pitches[0], size.w, size.h };
+  history->width = picture->width;
+  history->height = picture->height;
+  history->is_native = is_native;
+  history->is_first = !has_last;
+  *previous = (CudapipeImageArg){ history->areas[has_last].pointer, pitches[0], picture->width,
+    picture->height, is_native };
   return TRUE;
 }
 
@@ -228,8 +243,8 @@ fill_field (CudapipeEffectState *state, guint link, guint index, const CudapipeE
   } else if (field->kind == CUDAPIPE_FIELD_RESULT) {
     *(guint64 *) member = frame->results + cudapipe_results_offset (frame->chain, link, index);
   } else if (field->kind == CUDAPIPE_FIELD_PREVIOUS) {
-    return advance_previous (history_of (state, index),
-        cudapipe_plan_input_size (frame->request, frame->chain, link), workspace, member, error);
+    return advance_previous (
+        history_of (state, index), find_kept_input (frame->plan, link), workspace, member, error);
   } else if (field->kind == CUDAPIPE_FIELD_BUFFER && field->buffer.keep) {
     return advance_kept_buffer (history_of (state, index), &field->buffer,
         cudapipe_plan_buffer_picture (frame->request, frame->chain, link, &field->buffer),

@@ -9,6 +9,8 @@
 typedef struct {
   CudapipeArea areas[2]; /* this frame's and the last one's */
   int width, height;     /* 0 while there is no last one */
+  gboolean is_native;    /* it is in the stream's format */
+  gboolean is_first;     /* this frame has no previous one */
 } CudapipeHistory;
 
 typedef struct {
@@ -40,6 +42,7 @@ typedef struct {
 /* What Params needs besides the effect's own values. */
 typedef struct {
   const CudapipeChain *chain;
+  const CudapipePlan *plan;
   GstClockTime stream_time;
   const CudapipeRequest *request;
   CUdeviceptr results;
@@ -58,7 +61,8 @@ void cudapipe_effect_state_forget_history (CudapipeEffectState *state);
 gboolean cudapipe_effect_state_advance (CudapipeEffectState *state, guint link,
     const CudapipeEffectFrame *frame, CudapipeWorkspace *workspace, GError **error);
 
-/* The memory of a kept image of this effect's, for this frame or as the last one left it. */
+/* The memory of a kept image of this effect's, for this frame or as the last one left it. The
+ * latter is 0 for //!previous while there is none. */
 CUdeviceptr cudapipe_effect_state_find_kept (const CudapipeEffectState *state,
     const CudapipeKernel *kernel, const CudapipeImage *image, gboolean of_last_frame);
 

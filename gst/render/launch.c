@@ -49,6 +49,8 @@ describe_frame (const CudapipeLaunch *launch, const CudapipePass *pass, guint nu
     .time_ns = now->time_ns,
     .interlaced = now->interlaced,
     .field = pass->field ? (int) pass->field : now->field,
+    .cosited_x = image->picture.cosited_x,
+    .cosited_y = image->picture.cosited_y,
   };
 
   find_planes (launch, image, &frame);
@@ -64,6 +66,28 @@ find_taps (const CudapipeLaunch *launch, const CudapipeAxis *axis)
 {
   return (CudapipeTaps){ (int *) (launch->tables + GPOINTER_TO_SIZE (axis->taps.first)),
     (float *) (launch->tables + GPOINTER_TO_SIZE (axis->taps.weights)), axis->taps.stride };
+}
+
+/* Where there is no last frame, this one stands in for it. */
+static CudapipeHistoryArg
+describe_history (
+    const CudapipeLaunch *launch, const CudapipePass *pass, const CudapipeFrameArg *in)
+{
+  const CudapipeImage *image = cudapipe_plan_image (&launch->dispatch->plan, pass->kept);
+  CudapipeFrameArg last = *in, kept = describe_frame (launch, pass, pass->kept);
+  guint64 last_base = find_base (launch, image, TRUE);
+  CudapipeHistoryArg history;
+
+  if (last_base)
+    cudapipe_picture_lay_out (&image->picture, last_base, last.planes, last.pitches);
+  for (guint plane = 0; plane < 4; plane++) {
+    history.last[plane] = (const char *) last.planes[plane];
+    history.last_pitch[plane] = last.pitches[plane];
+    history.kept[plane] = (char *) kept.planes[plane];
+    history.kept_pitch[plane] = kept.pitches[plane];
+    history.row_bytes[plane] = cudapipe_format_row_bytes (&image->picture.format, plane, in->width);
+  }
+  return history;
 }
 
 static void
@@ -83,6 +107,8 @@ complete_argument (const CudapipeLaunch *launch, const CudapipePass *pass,
     argument->x[kind] = find_taps (launch, &pass->weights.axes[0][kind]);
     argument->y[kind] = find_taps (launch, &pass->weights.axes[1][kind]);
   }
+  if (pass->kept)
+    argument->history = describe_history (launch, pass, in);
   argument->moment = launch->moment;
   argument->moment.field = in->field;
 }

@@ -26,7 +26,7 @@ cudapipe_pass_source (const CudapipePass *pass, const CudapipeChain *chain)
       pass->sampler == &cudapipe_filter_sampler || pass->sampler == &cudapipe_window_sampler;
   GString *text = g_string_new (NULL);
 
-  if (has_filter && recipe.in.packing != CUDAPIPE_PACKING_FLOAT)
+  if (pass->kept || (has_filter && recipe.in.packing != CUDAPIPE_PACKING_FLOAT))
     g_string_append (text, "#define CUDAPIPE_NATIVE_IMAGE\n");
   if (!recipe.sees_hdr)
     g_string_append (text, "#define CUDAPIPE_ONLY_SDR\n");

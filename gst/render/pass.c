@@ -98,7 +98,7 @@ work_out_chroma (CudapipePass *pass, const CudapipePassJob *job)
       modes[i] = CUDAPIPE_CHROMA_READY;
     }
   }
-  if (job->has_filter) {
+  if (job->has_filter || pass->kept) {
     geometry->read_x = pass->weights.axes[0][1].mode;
     geometry->read_y = pass->weights.axes[1][1].mode;
   }

@@ -164,14 +164,35 @@ cudapipe_plan_buffer_picture (const CudapipeRequest *request, const CudapipeChai
   return cudapipe_planner_float_picture (size.w, size.h);
 }
 
+/* Whether the effect's own pass can keep its input, which is then the stream's frame as it is. */
+static gboolean
+can_keep_in_passing (const CudapipePlanner *planner, guint link)
+{
+  const CudapipeKernel *kernel = planner->chain->links[link].kernel;
+  const CudapipeRequest *request = planner->request;
+  const CudapipeFormat *format = &request->in.format;
+
+  return kernel->entry == CUDAPIPE_ENTRY_PIXEL &&
+      !cudapipe_kernel_has_field (kernel, CUDAPIPE_FIELD_BUFFER) &&
+      planner->current == CUDAPIPE_INPUT_IMAGE && !cudapipe_planner_has_work_pending (planner) &&
+      !(planner->flags & CUDAPIPE_PLAN_GENERAL) && !request->interlaced && !request->field &&
+      cudapipe_placement_is_identity (&request->placement, &request->in, &request->out) &&
+      format->model != CUDAPIPE_MODEL_BAYER && format->packing < CUDAPIPE_PACKING_HALF &&
+      cudapipe_format_group_width (format) <= 2;
+}
+
 static void
 keep_current (CudapipePlanner *planner, guint link)
 {
-  guint kept = cudapipe_planner_add_image (
-      planner, CUDAPIPE_IMAGE_KEPT, cudapipe_planner_working_picture (planner));
+  gboolean in_passing = can_keep_in_passing (planner, link);
+  guint kept = cudapipe_planner_add_image (planner, CUDAPIPE_IMAGE_KEPT,
+      in_passing ? planner->request->in : cudapipe_planner_working_picture (planner));
 
   cudapipe_plan_image (planner->plan, kept)->link = link;
-  cudapipe_planner_finish_into (planner, kept);
+  if (in_passing)
+    planner->kept = kept;
+  else
+    cudapipe_planner_finish_into (planner, kept);
 }
 
 void

@@ -43,7 +43,8 @@ typedef struct {
   guint grid[2], block[2], shared_bytes;
 
   const CudapipeField *buffer; /* that it fills, by the effect's function of that name; or NULL */
-  int format_index;            /* in a frame kernel's list of formats */
+  guint kept; /* unless it is 0, the image into which it also copies its input, for //!previous */
+  int format_index; /* in a frame kernel's list of formats */
 
   /* For every other pass. Planes are still missing, and taps are offsets into the plan's tables. */
   const CudapipeSampler *sampler;
@@ -67,7 +68,7 @@ typedef enum {
 typedef struct {
   GArray *images, *passes;
   gsize scratch_size, tables_size;
-  gboolean exposes_input; /* to a frame kernel, which could write to it */
+  gboolean exposes_input; /* to a frame kernel that could write to it */
 } CudapipePlan;
 
 void cudapipe_plan_init (CudapipePlan *plan, const CudapipeRequest *request,

@@ -85,6 +85,20 @@ picture_in_format (const CudapipePlanner *planner, const CudapipeFormat *format)
   return picture;
 }
 
+/* A built-in effect must give the same picture from the planes as from floats. It takes RGB to have
+ * the full range, and at the edges it needs whole groups of chroma, which lie between the rows. */
+static gboolean
+planes_give_the_same (const CudapipePlanner *planner, const CudapipePicture *picture)
+{
+  const CudapipeFormat *format = &picture->format;
+  int group_height = format->sub_y ? 2 << planner->request->interlaced : 1;
+
+  if (format->model == CUDAPIPE_MODEL_RGB)
+    return picture->colorimetry.range != GST_VIDEO_COLOR_RANGE_16_235;
+  return picture->width % (1 << format->sub_x) == 0 && picture->height % group_height == 0 &&
+      !picture->cosited_y;
+}
+
 /* Floating point loses nothing, so a kernel that takes it gets anything else only when it is alone
  * between two frames of that format. */
 static CudapipePicture
@@ -104,7 +118,9 @@ choose_frame_picture (const CudapipePlanner *planner, guint link)
         planner, in->model == CUDAPIPE_MODEL_BAYER && !keeps_mosaic ? &rgba : in);
   }
   if (untouched && find_format (kernel, &current->format) >= 0 &&
-      (find_format (kernel, &float4) < 0 || can_be_output (planner, link, current)))
+      (find_format (kernel, &float4) < 0 ||
+          (can_be_output (planner, link, current) &&
+              (!kernel->built_in || planes_give_the_same (planner, current)))))
     return *current;
 
   CudapipeFormat first = format_named (first_reachable_format (kernel));
@@ -165,7 +181,7 @@ cudapipe_planner_add_frame_kernel (CudapipePlanner *planner, guint link)
   } else {
     add_frame_launch (planner, link, target, CUDAPIPE_PARITY_NONE);
   }
-  planner->plan->exposes_input |= planner->current == CUDAPIPE_INPUT_IMAGE;
+  planner->plan->exposes_input |= planner->current == CUDAPIPE_INPUT_IMAGE && !kernel->built_in;
   cudapipe_planner_move_on (planner, target);
 }
 

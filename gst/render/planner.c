@@ -103,7 +103,7 @@ cudapipe_planner_move_on (CudapipePlanner *planner, guint image)
 {
   planner->current = image;
   planner->is_placed = TRUE;
-  planner->n_links = planner->repetition = 0;
+  planner->n_links = planner->repetition = planner->kept = 0;
   planner->wants_window = FALSE;
 }
 
@@ -127,12 +127,13 @@ cudapipe_planner_add_launch (CudapipePlanner *planner, guint target, CudapipePar
     .is_last = target == CUDAPIPE_OUTPUT_IMAGE,
   };
 
-  job.resamples_chroma = job.has_filter || keeps_a_buffer (planner);
+  job.resamples_chroma = job.has_filter || planner->kept || keeps_a_buffer (planner);
   job.placement = placement_between (planner, &job.in, &job.out);
   if (job.is_last)
     job.placement.target = planner->request->placement.target;
   if (job.in.height == 0 || job.out.height == 0)
     return;
+  pass.kept = planner->kept;
   pass.argument.repetition = planner->repetition;
   cudapipe_pass_work_out (&pass, &job, &planner->plan->tables_size);
   pass.buffer = planner->buffer;

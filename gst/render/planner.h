@@ -23,6 +23,7 @@ typedef struct {
   guint first_link, n_links;
   int repetition;
   gboolean wants_window;       /* it starts with a filter that reads little */
+  guint kept;                  /* as in CudapipePass */
   const CudapipeField *buffer; /* if it runs that buffer's function, and not the entry point */
 } CudapipePlanner;
 

@@ -122,8 +122,8 @@ reserve_memory (CudapipeRunner *runner, GError **error)
 static gboolean
 advance_effects (CudapipeRunner *runner, const CudapipeRun *run, GError **error)
 {
-  CudapipeEffectFrame frame = { runner->dispatch.chain, run->stream_time, &runner->dispatch.request,
-    runner->results.pointer, run->regions, run->inputs };
+  CudapipeEffectFrame frame = { runner->dispatch.chain, &runner->dispatch.plan, run->stream_time,
+    &runner->dispatch.request, runner->results.pointer, run->regions, run->inputs };
 
   for (guint i = 0; i < runner->effects->len; i++) {
     if (!cudapipe_effect_state_advance (

@@ -169,6 +169,14 @@ typedef struct {
   int interlaced, field;
 } CudapipeMoment;
 
+/* For //!previous in the stream's format: the last frame, and where this one is kept for the next.
+ */
+typedef struct {
+  const char *last[4];
+  char *kept[4];
+  int last_pitch[4], kept_pitch[4], row_bytes[4];
+} CudapipeHistoryArg;
+
 typedef struct {
   CudapipeRecipe recipe; /* with its geometry, also for a general kernel */
   const char *in[4];
@@ -188,4 +196,5 @@ typedef struct {
   int repetition;              /* of a filter that declares several passes */
   int common_in, common_out;   /* which of its readers and writers the common kernel uses */
   CudapipeMoment moment;
+  CudapipeHistoryArg history;
 } CudapipePassArg;

@@ -7,8 +7,10 @@ engine_headers = [
   'native.cuh',
   'periodic.cuh',
   'placed.cuh',
+  'previous.cuh',
   'tile-lines.cuh',
   'tile.cuh',
   'tiled.cuh',
+  'window-memory.cuh',
   'window.cuh',
 ]

@@ -105,7 +105,15 @@ median (void)
 static void
 bilateral (void)
 {
-  check ("bilateral, sigma-space=1.4, sigma-color=0.3", ref_bilateral, PARAMS (1.4, 0.3), CLOSE);
+  static const double cases[][2] = { { 1.4, 0.3 }, { 2, 0.1 }, { 8, 2 }, { 0.1, 0.001 } };
+  g_autoptr (Stage) stage = stage_new ("effects", "bilateral", NULL);
+  g_autoptr (Picture) in = picture_new_random (45, 35, 1);
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    gst_child_proxy_set (GST_CHILD_PROXY (stage->process), "bilateral::sigma-space", cases[i][0],
+        "bilateral::sigma-color", cases[i][1], NULL);
+    stage_assert_gives (stage, in, ref_bilateral, cases[i], CLOSE);
+  }
 }
 
 static void

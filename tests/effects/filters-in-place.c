@@ -82,6 +82,21 @@ a_filter_sees_the_decoded_picture_in_one_launch (void)
     assert_reads_the_decoded_picture (inputs[i]);
 }
 
+static void
+assert_within_one_code (const RefFrame *got, const RefFrame *expected, const char *what)
+{
+  for (int c = 0; c < 4; c++) {
+    const RefPlane *plane = &got->channels[c];
+
+    for (int i = 0; plane->values && i < plane->width * plane->height; i++) {
+      double error = fabs (plane->values[i] - expected->channels[c].values[i]);
+
+      fail_unless (error <= 1, "%s: channel %d at %d,%d is out by %g", what, c, i % plane->width,
+          i / plane->width, error);
+    }
+  }
+}
+
 /* A general kernel always works from a float image. */
 static void
 assert_agrees_with_a_float_image (const char *caps, const char *effects, guint64 expected_launches)
@@ -91,13 +106,7 @@ assert_agrees_with_a_float_image (const char *caps, const char *effects, guint64
   g_autoptr (RefFrame) expected = run ("general", caps, caps, effects, &unused);
 
   assert_equals_uint64 (n_launches, expected_launches);
-  for (int c = 0; c < 3; c++) {
-    const RefPlane *plane = &got->channels[c];
-
-    for (int i = 0; i < plane->width * plane->height; i++)
-      fail_unless (fabs (plane->values[i] - expected->channels[c].values[i]) <= 1,
-          "%s on %s: sample %d of channel %d", effects, caps, i, c);
-  }
+  assert_within_one_code (got, expected, caps);
 }
 
 static void
@@ -105,6 +114,87 @@ subsampled_output_is_the_same_as_from_a_float_image (void)
 {
   assert_agrees_with_a_float_image (
       "NV12 131x35 chroma-site=mpeg2", "effects=\"sharpen; invert\"", 1);
+}
+
+static void
+blur_of_the_planes_is_that_of_the_picture (void)
+{
+  /* Where chroma does not come in whole groups between the rows, it takes floats and three
+   * launches. */
+  static const struct {
+    const char *caps, *sigma;
+    guint n_launches;
+  } cases[] = { { "NV12 1002x22 chroma-site=mpeg2", "3", 1 },
+    { "UYVY 518x9 chroma-site=mpeg2", "20", 1 }, { "P010_10LE 34x18 chroma-site=jpeg", "1", 1 },
+    { "RGB 331x10", "2", 1 }, { "I420 6x2 chroma-site=mpeg2", "0.7", 1 },
+    { "NV12 40x24 interlace-mode=interleaved", "1.5", 4 }, { "BGRx 270x9", "20", 1 },
+    { "NV12 40x22 interlace-mode=interleaved", "1.5", 4 }, { "I420 5x3", "1", 3 },
+    { "YUY2 34x7 chroma-site=jpeg", "0", 1 }, { "YV12 1930x4 chroma-site=mpeg2", "20", 1 },
+    { "NV12 8x8 chroma-site=cosited", "1", 3 }, { "YUY2 2x1 chroma-site=mpeg2", "3", 1 },
+    { "xRGB 7x20", "1", 1 }, { "GRAY8 1x1", "5", 1 }, { "NV21 962x6", "20", 1 },
+    { "BGR 2x2", "9", 1 }, { "RGBx 9x9", "1", 1 }, { "xBGR 9x9", "1", 1 }, { "ABGR 9x9", "1", 1 } };
+
+  for (guint i = 0; i < test_length (6, G_N_ELEMENTS (cases)); i++) {
+    g_autofree char *effects = g_strdup_printf ("effects=\"blur, sigma=%s\"", cases[i].sigma);
+
+    assert_agrees_with_a_float_image (cases[i].caps, effects, cases[i].n_launches);
+  }
+}
+
+static void
+bilateral_of_bytes_is_that_of_the_picture (void)
+{
+  const char *effects = "effects=\"bilateral, sigma-color=0.4\"";
+
+  assert_agrees_with_a_float_image ("BGRx 35x9", effects, 1);
+  assert_agrees_with_a_float_image ("RGBA 9x35", effects, 1);
+  assert_agrees_with_a_float_image ("RGBA 9x9 colorimetry=2:1:0:0", effects, 3);
+}
+
+/* Stripes read the pixel's own place, one near it, one far off, and one between pixels. */
+#define RECALLER \
+  "//!previous\n" \
+  "__device__ float4 pixel (float4 color, Position at, Params p) {\n" \
+  "  int way = at.y / 2 % 4, x = at.x * 7 % (at.width + 6) - 3, y = at.x % (at.height + 4) - 2;\n" \
+  "  float4 last = way == 3 ? p.previous.sample (x + 0.25f, y + 0.625f)\n" \
+  "      : p.previous.at (way == 2 ? x : at.x - 2 * way, way == 2 ? y : at.y + way);\n" \
+  "  return make_float4 (last.x, last.y, (last.z + color.z) / 2, last.w);\n" \
+  "}\n"
+#define N_RECALLED 3
+
+static guint64
+recall (const char *kernels, const char *caps, RefFrame *outs[N_RECALLED])
+{
+  use_kernels (kernels);
+  g_autoptr (RefFrame) in = frame_from_shorthand (caps, REF_NOISE);
+  g_autoptr (Converter) converter =
+      converter_new_started_with (caps, caps, "kernel-source=\"" RECALLER "\"");
+
+  for (int i = 0; i < N_RECALLED; i++) {
+    ref_frame_fill (in, REF_NOISE, i);
+    outs[i] = converter_convert (converter, in);
+  }
+  return converter_statistic (converter, "launches");
+}
+
+static void
+previous_is_kept_in_the_streams_format (void)
+{
+  const char *const inputs[] = { "NV12 135x37 chroma-site=mpeg2", "UYVY 67x18", "RGB 43x9",
+    "A420 66x17 chroma-site=jpeg", "P010_10LE 64x16 chroma-site=cosited", "GRAY16_BE 3x2",
+    "BGRA 65x17", "NV21 1x1" };
+
+  for (guint i = 0; i < test_length (2, G_N_ELEMENTS (inputs)); i++) {
+    RefFrame *got[N_RECALLED], *expected[N_RECALLED];
+
+    assert_equals_uint64 (recall ("specialized", inputs[i], got), N_RECALLED);
+    recall ("general", inputs[i], expected);
+    for (int j = 0; j < N_RECALLED; j++) {
+      assert_within_one_code (got[j], expected[j], inputs[i]);
+      ref_frame_free (got[j]);
+      ref_frame_free (expected[j]);
+    }
+  }
 }
 
 static void
@@ -158,7 +248,9 @@ background_sees_no_motion_in_sharp_colours (void)
     assert_equals_float (got->channels[0].values[i], 16);
 }
 
-TEST_MAIN (TEST (background_sees_no_motion_in_sharp_colours),
+TEST_MAIN (TEST (bilateral_of_bytes_is_that_of_the_picture),
+    TEST (blur_of_the_planes_is_that_of_the_picture), TEST (previous_is_kept_in_the_streams_format),
+    TEST (background_sees_no_motion_in_sharp_colours),
     TEST (pixelate_keeps_the_bytes_outside_its_rectangle),
     TEST (a_filter_sees_the_decoded_picture_in_one_launch),
     TEST (subsampled_output_is_the_same_as_from_a_float_image), TEST (histogram_keeps_every_byte))

@@ -6,6 +6,7 @@
 
 /* The last serves whatever the others do not. */
 static const CudapipeSampler *const samplers[] = {
+  &cudapipe_previous_sampler,
   &cudapipe_window_sampler,
   &cudapipe_filter_sampler,
   &cudapipe_demosaic_sampler,

@@ -12,9 +12,9 @@ struct CudapipeSampler {
   void (*shape) (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size);
 };
 
-extern const CudapipeSampler cudapipe_window_sampler, cudapipe_filter_sampler,
-    cudapipe_demosaic_sampler, cudapipe_direct_sampler, cudapipe_placed_sampler,
-    cudapipe_periodic_sampler, cudapipe_tiled_sampler;
+extern const CudapipeSampler cudapipe_previous_sampler, cudapipe_window_sampler,
+    cudapipe_filter_sampler, cudapipe_demosaic_sampler, cudapipe_direct_sampler,
+    cudapipe_placed_sampler, cudapipe_periodic_sampler, cudapipe_tiled_sampler;
 
 /* The fastest that serves. */
 const CudapipeSampler *cudapipe_sampler_for (const CudapipePass *pass, const CudapipePassJob *job);

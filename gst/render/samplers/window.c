@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* For a filter that reads a frame in the stream's format, and leaves each pixel in its place. */
+/* For effects that read a frame in the stream's format through a window in shared memory, and leave
+ * each pixel in its place. A filter reads the input so, and //!previous the last frame. */
 #include "render/samplers/sampler.h"
 
 /* The window takes 5.6 KB of shared memory for each pixel of a block's width. */
@@ -34,4 +35,12 @@ shape (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size)
   cudapipe_shape_threads (pass, find_block_width (&pass->argument.recipe), 2, 16, 8);
 }
 
+/* The planner asks for it only where it can serve. */
+static gboolean
+serves_previous (const CudapipePass *pass, const CudapipePassJob *job)
+{
+  return pass->kept != 0;
+}
+
 const CudapipeSampler cudapipe_window_sampler = { "window", serves, shape };
+const CudapipeSampler cudapipe_previous_sampler = { "previous", serves_previous, shape };
