@@ -125,12 +125,15 @@ a_flush_wakes_a_mix_that_waits_for_the_gpu (void)
 static GstPadProbeReturn
 restack_on_seek (GstPad *pad, GstPadProbeInfo *info, gpointer n_seeks)
 {
-  if (GST_EVENT_TYPE (info->data) == GST_EVENT_SEEK)
-    g_object_set (GST_PAD_PEER (pad), "zorder", 10 + ++*(int *) n_seeks, NULL);
+  if (GST_EVENT_TYPE (info->data) == GST_EVENT_SEEK && ++*(int *) n_seeks == 1) {
+    GstElement *mix = GST_PAD_PARENT (GST_PAD_PEER (pad));
+
+    g_object_set (mix->sinkpads->next->data, "zorder", 99, NULL);
+  }
   return GST_PAD_PROBE_OK;
 }
 
-/* Each input that the seek reaches goes to the top, and so to the end of the list of pads. */
+/* The input that the seek would reach second goes to the end of the list, past the third. */
 static void
 a_seek_reaches_inputs_that_change_places (void)
 {

@@ -101,12 +101,12 @@ check_fails_where_the_run_would (void)
       "#if 0\n" FRAME ("", "") "#endif\n__device__ void frame (Frame, Frame, Params) {}",
       "no extern \"C\" __global__ function");
 #define FILLS_BUFFER(value) \
-  "//!buffer a\nconstexpr float red = 1;\n" \
-  "__device__ float4 a (Image in, Position at, Params p) { return { " value \
+  "//!buffer I\nconstexpr float red = 1;\n" \
+  "__device__ float4 I (Image in, Position at, Params p) { return { " value \
   " }; }\n" FRAME ("", "")
   assert_check_fails (FILLS_BUFFER ("::red"), "red");
   scratch_write ("k.cu", FILLS_BUFFER ("red"));
-  assert_says ("check k.cu", 0, "buffer a");
+  assert_says ("check k.cu", 0, "buffer I");
 
 #define FILLS_SHARED FRAME ("", "__shared__ volatile char a[4096]; in.planes[0][0] = a[in.width];")
   assert_check_fails ("//!shared 228353\n" FILLS_SHARED, "needs 232449 bytes of shared memory");
