@@ -14,12 +14,23 @@ list_buffers (const CudapipeKernel *kernel, GString *text)
   }
 }
 
+/* A built-in kernel is told its format, so that it need not compile the code for the others. */
+static char *
+frame_source (const CudapipePass *pass, const CudapipeKernel *kernel)
+{
+  g_autofree char *source = cudapipe_kernel_standalone_source (kernel);
+
+  return pass->is_for_one_format
+      ? g_strdup_printf ("#define CUDAPIPE_BUILT_IN_FORMAT %d\n%s", pass->format_index, source)
+      : g_steal_pointer (&source);
+}
+
 /* What kernels/pass/entry.cuh asks for. */
 char *
 cudapipe_pass_source (const CudapipePass *pass, const CudapipeChain *chain)
 {
   if (pass->code == CUDAPIPE_CODE_FRAME)
-    return cudapipe_kernel_standalone_source (chain->links[pass->first_link].kernel);
+    return frame_source (pass, chain->links[pass->first_link].kernel);
 
   CudapipeRecipe recipe = cudapipe_pass_compiled_recipe (pass);
   gboolean has_filter =

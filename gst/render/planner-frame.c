@@ -141,6 +141,7 @@ add_frame_launch (CudapipePlanner *planner, guint link, guint target, CudapipePa
   CudapipePass pass = { planner->current, target, field, link, 1, CUDAPIPE_CODE_FRAME };
 
   pass.format_index = MAX (find_format (kernel, &picture.format), 0);
+  pass.is_for_one_format = kernel->built_in && strstr (kernel->code, "CUDAPIPE_BUILT_IN_FORMAT");
   pass.shared_bytes = kernel->shared_bytes;
   for (int axis = 0; axis < 2; axis++) {
     guint pixels = kernel->block[axis] * kernel->span[axis];

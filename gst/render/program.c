@@ -10,12 +10,13 @@
 
 CUDAPIPE_DEBUG_CATEGORY ("cudapipe-plan", "Plans, and the kernels that they run on")
 
-/* All that a pass's kernel depends on, within one chain. It has no padding. */
+/* All that a pass's kernel depends on, within one chain. */
 typedef struct {
   const CudapipeSampler *sampler;
   gboolean fills_buffer;
   CudapipeCode code;
   guint first_link, n_links;
+  int format_index;
   CudapipeRecipe recipe;
 } Identity;
 
@@ -68,6 +69,7 @@ identify (const CudapipePass *pass, Identity *identity)
   memset (identity, 0, sizeof *identity);
   identity->code = pass->code;
   identity->n_links = pass->n_links;
+  identity->format_index = pass->is_for_one_format ? pass->format_index : 0;
   identity->fills_buffer = pass->buffer != NULL;
   identity->first_link = pass->n_links ? pass->first_link : 0;
   if (pass->code == CUDAPIPE_CODE_RECIPE || pass->code == CUDAPIPE_CODE_COMMON)

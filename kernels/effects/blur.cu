@@ -24,10 +24,10 @@ struct Layout {
 };
 
 // In the order of //!formats.
-__constant__ Layout LAYOUTS[] = { { 4, 4, 1 }, { 1, 4, 1 }, { 1, 4, 1 }, { 1, 4, 1 }, { 1, 4, 1 },
-  { 1, 4, 1, 0xff000000 }, { 1, 4, 1, 0xff000000 }, { 1, 4, 1, 0xff }, { 1, 4, 1, 0xff },
-  { 1, 3, 1 }, { 1, 3, 1 }, { 1, 1, 1 }, { 1, 1, 2 }, { 1, 1, 2 }, { 1, 1, 3 }, { 1, 1, 3 },
-  { 2, 1, 2 }, { 1, 4, 1, 0, 1 }, { 1, 4, 1, 0, 0 } };
+__device__ constexpr Layout LAYOUTS[] = { { 4, 4, 1 }, { 1, 4, 1 }, { 1, 4, 1 }, { 1, 4, 1 },
+  { 1, 4, 1 }, { 1, 4, 1, 0xff000000 }, { 1, 4, 1, 0xff000000 }, { 1, 4, 1, 0xff },
+  { 1, 4, 1, 0xff }, { 1, 3, 1 }, { 1, 3, 1 }, { 1, 1, 1 }, { 1, 1, 2 }, { 1, 1, 2 }, { 1, 1, 3 },
+  { 1, 1, 3 }, { 2, 1, 2 }, { 1, 4, 1, 0, 1 }, { 1, 4, 1, 0, 0 } };
 
 // Four neighbouring samples are stored as a float4, an unsigned of bytes, or a uint2 of P010.
 __device__ __forceinline__ float4
@@ -273,7 +273,7 @@ struct Tile {
     int rows = threadIdx.x / (THREADS / 2), run = threadIdx.x % (THREADS / 2);
     int group = step == 3 ? run / 3 : run >> step / 2, component = run - group * step;
     int start = left + group * step * RUN, stride = step;
-    bool is_halved = plane > 0 || component % 2 == chroma_at;
+    bool is_halved = plane > 0 || (chroma_at >= 0 && component % 2 == chroma_at);
 
     // The two lumas of a packed pair are one component, which two threads share.
     if (chroma_at >= 0 && !is_halved) {
@@ -339,11 +339,16 @@ constexpr int BLOCKS_AT_ONCE = 3;
 constexpr int BLOCKS_AT_ONCE = 2;
 #endif
 
-// The blocks share out the tiles. Only the smallest frames have more tiles than blocks.
+// The blocks share out the tiles. Only small frames with several planes have more tiles than
+// blocks.
 extern "C" __global__ void
 __launch_bounds__ (THREADS, BLOCKS_AT_ONCE) frame (Frame in, Frame out, Params p)
 {
-  const Layout &layout = LAYOUTS[in.format];
+#ifdef CUDAPIPE_BUILT_IN_FORMAT
+  constexpr Layout layout = LAYOUTS[CUDAPIPE_BUILT_IN_FORMAT];
+#else
+  const Layout layout = LAYOUTS[in.format];
+#endif
   Tile tile;
 
 #pragma unroll 1
@@ -377,5 +382,7 @@ __launch_bounds__ (THREADS, BLOCKS_AT_ONCE) frame (Frame in, Frame out, Params p
     else
       tile.store<float4> (to, 0);
     tile.store_rest (to, layout.sample_size);
+    if (layout.n_planes == 1)
+      break;
   }
 }
