@@ -4,8 +4,8 @@
 #include "render/images.h"
 #include "render/results.h"
 
-CudapipeEffectState *
-cudapipe_effect_state_new (const CudapipeLink *link)
+static CudapipeEffectState *
+new_state (const CudapipeLink *link)
 {
   CudapipeEffectState *state = g_new0 (CudapipeEffectState, 1);
 
@@ -22,15 +22,15 @@ cudapipe_effect_state_new (const CudapipeLink *link)
 
 /* A child object outlives a swap of kernels that have the same properties, but their other members
  * may differ. */
-gboolean
-cudapipe_effect_state_suits (const CudapipeEffectState *state, const CudapipeLink *link)
+static gboolean
+suits (const CudapipeEffectState *state, const CudapipeLink *link)
 {
   return state->effect == link->effect &&
       g_str_equal (state->declarations, link->kernel->declarations);
 }
 
-void
-cudapipe_effect_state_free (CudapipeEffectState *state, CudapipeWorkspace *workspace)
+static void
+free_state (CudapipeEffectState *state, CudapipeWorkspace *workspace)
 {
   for (guint i = 0; i < state->n_fields; i++) {
     g_clear_pointer (&state->tables[i], cudapipe_table_unref);
@@ -47,6 +47,25 @@ cudapipe_effect_state_free (CudapipeEffectState *state, CudapipeWorkspace *works
   g_free (state->tables);
   g_free (state->areas);
   g_free (state);
+}
+
+void
+cudapipe_effect_states_follow (
+    GPtrArray *states, const CudapipeChain *chain, CudapipeWorkspace *workspace)
+{
+  guint n_links = chain ? chain->n_links : 0;
+
+  for (guint link = 0; link < n_links; link++) {
+    guint old = link;
+
+    while (old < states->len && !suits (states->pdata[old], &chain->links[link]))
+      old++;
+    gpointer state =
+        old < states->len ? g_ptr_array_steal_index (states, old) : new_state (&chain->links[link]);
+    g_ptr_array_insert (states, (int) link, state);
+  }
+  while (states->len > n_links)
+    free_state (g_ptr_array_steal_index (states, n_links), workspace);
 }
 
 static gboolean
@@ -278,9 +297,9 @@ narrow_params (CudapipeEffectState *state, const CudapipeKernel *kernel, Cudapip
   }
 }
 
-gboolean
-cudapipe_effect_state_advance (CudapipeEffectState *state, guint link,
-    const CudapipeEffectFrame *frame, CudapipeWorkspace *workspace, GError **error)
+static gboolean
+advance (CudapipeEffectState *state, guint link, const CudapipeEffectFrame *frame,
+    CudapipeWorkspace *workspace, GError **error)
 {
   g_autofree CudapipeTable **tables = g_new0 (CudapipeTable *, state->n_fields);
   gboolean ok = TRUE;
@@ -297,4 +316,15 @@ cudapipe_effect_state_advance (CudapipeEffectState *state, guint link,
     narrow_params (state, frame->chain->links[link].kernel, CUDAPIPE_PARITY_BOTTOM);
   }
   return ok;
+}
+
+gboolean
+cudapipe_effect_states_advance (GPtrArray *states, const CudapipeEffectFrame *frame,
+    CudapipeWorkspace *workspace, GError **error)
+{
+  for (guint link = 0; link < states->len; link++) {
+    if (!advance (states->pdata[link], link, frame, workspace, error))
+      return FALSE;
+  }
+  return TRUE;
 }

@@ -50,16 +50,17 @@ typedef struct {
   const GArray *inputs;  /* of CudapipeNamedImage; may be NULL */
 } CudapipeEffectFrame;
 
-CudapipeEffectState *cudapipe_effect_state_new (const CudapipeLink *link);
-gboolean cudapipe_effect_state_suits (const CudapipeEffectState *state, const CudapipeLink *link);
-void cudapipe_effect_state_free (CudapipeEffectState *state, CudapipeWorkspace *workspace);
+/* Leaves in `states` one for each link of the chain, or none if that is NULL. An effect that stays
+ * in the chain keeps its uploaded files and its previous frame. */
+void cudapipe_effect_states_follow (
+    GPtrArray *states, const CudapipeChain *chain, CudapipeWorkspace *workspace);
 
 void cudapipe_effect_state_forget_history (CudapipeEffectState *state);
 
 /* Takes the values for a new frame, queues the upload of any changed file, and fills in `params`.
  */
-gboolean cudapipe_effect_state_advance (CudapipeEffectState *state, guint link,
-    const CudapipeEffectFrame *frame, CudapipeWorkspace *workspace, GError **error);
+gboolean cudapipe_effect_states_advance (GPtrArray *states, const CudapipeEffectFrame *frame,
+    CudapipeWorkspace *workspace, GError **error);
 
 /* The memory of a kept image of this effect's, for this frame or as the last one left it. The
  * latter is 0 for //!previous while there is none. */

@@ -151,6 +151,14 @@ complete_params (const CudapipeLaunch *launch, const CudapipePass *pass, guint l
 }
 
 gboolean
+cudapipe_launch_weights_kernel (CUfunction function, CudapipeWeightsArg *weights, guint n_entries,
+    CUstream stream, GError **error)
+{
+  return CUDAPIPE_CALL (error, cuLaunchKernel, function, (n_entries - 1) / WEIGHTS_THREADS + 1, 4,
+      1, WEIGHTS_THREADS, 1, 1, 0, stream, (gpointer[]){ weights }, NULL);
+}
+
+gboolean
 cudapipe_launch_weights (const CudapipeLaunch *launch, const CudapipePass *pass, GError **error)
 {
   CudapipeWeightsArg argument = pass->weights;
@@ -159,10 +167,9 @@ cudapipe_launch_weights (const CudapipeLaunch *launch, const CudapipePass *pass,
     return TRUE;
   for (int i = 0; i < 4; i++)
     argument.axes[i / 2][i % 2].taps = find_taps (launch, &argument.axes[i / 2][i % 2]);
-  return CUDAPIPE_CALL (error, cuLaunchKernel,
+  return cudapipe_launch_weights_kernel (
       cudapipe_program_find (launch->dispatch->program, &cudapipe_weights_pass)->function,
-      (pass->n_entries - 1) / WEIGHTS_THREADS + 1, 4, 1, WEIGHTS_THREADS, 1, 1, 0, launch->stream,
-      (gpointer[]){ &argument }, NULL);
+      &argument, pass->n_entries, launch->stream, error);
 }
 
 gboolean

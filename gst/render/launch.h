@@ -16,6 +16,10 @@ typedef struct {
   CudapipeMoment moment;
 } CudapipeLaunch;
 
+/* Fills tables of taps, the longest of which has `n_entries`, with the weights kernel. */
+gboolean cudapipe_launch_weights_kernel (CUfunction function, CudapipeWeightsArg *weights,
+    guint n_entries, CUstream stream, GError **error);
+
 /* Both under the stream's guard. The first fills the pass's tables of taps, if it has any. */
 gboolean cudapipe_launch_weights (
     const CudapipeLaunch *launch, const CudapipePass *pass, GError **error);

@@ -30,20 +30,13 @@ cudapipe_runner_new (const CudapipeStream *stream)
   return runner;
 }
 
-static void
-drop_effects (CudapipeRunner *runner)
-{
-  for (guint i = 0; i < runner->effects->len; i++)
-    cudapipe_effect_state_free (runner->effects->pdata[i], &runner->workspace);
-  g_ptr_array_unref (runner->effects);
-}
-
 void
 cudapipe_runner_free (CudapipeRunner *runner)
 {
   CudapipeArea *areas[] = { &runner->tables, &runner->scratch, &runner->results };
 
-  drop_effects (runner);
+  cudapipe_effect_states_follow (runner->effects, NULL, &runner->workspace);
+  g_ptr_array_unref (runner->effects);
   for (guint i = 0; i < G_N_ELEMENTS (areas); i++)
     cudapipe_workspace_release (&runner->workspace, areas[i]);
   cudapipe_dispatch_clear (&runner->dispatch);
@@ -53,28 +46,12 @@ cudapipe_runner_free (CudapipeRunner *runner)
   g_free (runner);
 }
 
-/* An effect that stays in the chain keeps its uploaded files and its previous frame. */
-static CudapipeEffectState *
-take_effect_state (CudapipeRunner *runner, const CudapipeLink *link)
-{
-  for (guint i = 0; i < runner->effects->len; i++) {
-    if (cudapipe_effect_state_suits (runner->effects->pdata[i], link))
-      return g_ptr_array_steal_index_fast (runner->effects, i);
-  }
-  return cudapipe_effect_state_new (link);
-}
-
 static void
 adopt_chain (CudapipeRunner *runner, const CudapipeChain *chain)
 {
-  GPtrArray *effects = g_ptr_array_new ();
   gsize results_size = cudapipe_results_offset (chain, chain->n_links, 0);
 
-  for (guint i = 0; i < chain->n_links; i++)
-    g_ptr_array_add (effects, take_effect_state (runner, &chain->links[i]));
-  drop_effects (runner);
-  runner->effects = effects;
-
+  cudapipe_effect_states_follow (runner->effects, chain, &runner->workspace);
   if (results_size != runner->results_size) {
     g_clear_pointer (&runner->result_memorys, cudapipe_recycler_close);
     runner->result_memorys =
@@ -125,12 +102,7 @@ advance_effects (CudapipeRunner *runner, const CudapipeRun *run, GError **error)
   CudapipeEffectFrame frame = { runner->dispatch.chain, &runner->dispatch.plan, run->stream_time,
     &runner->dispatch.request, runner->results.pointer, run->regions, run->inputs };
 
-  for (guint i = 0; i < runner->effects->len; i++) {
-    if (!cudapipe_effect_state_advance (
-            runner->effects->pdata[i], i, &frame, &runner->workspace, error))
-      return FALSE;
-  }
-  return TRUE;
+  return cudapipe_effect_states_advance (runner->effects, &frame, &runner->workspace, error);
 }
 
 CudapipeMoment

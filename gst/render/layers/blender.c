@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/layers/blender.h"
 
+#include "render/launch.h"
 #include "render/images.h"
 #include "render/layers/layer-pass.h"
-
-#define WEIGHTS_THREADS 64
 
 struct CudapipeBlender {
   CudapipeWorkspace *workspace;
@@ -82,9 +81,8 @@ fill_tables (CudapipeBlender *blender, const CudapipeLayerKernel *kernel, Cudapi
 {
   if (memcmp ((const char *) weighed, (const char *) &pass->weights, sizeof *weighed) == 0)
     return TRUE;
-  if (!CUDAPIPE_CALL (error, cuLaunchKernel, kernel->weights_function,
-          (pass->n_entries - 1) / WEIGHTS_THREADS + 1, 4, 1, WEIGHTS_THREADS, 1, 1, 0,
-          blender->workspace->stream->handle, (gpointer[]){ &pass->weights }, NULL))
+  if (!cudapipe_launch_weights_kernel (kernel->weights_function, &pass->weights, pass->n_entries,
+          blender->workspace->stream->handle, error))
     return FALSE;
   memcpy (weighed, &pass->weights, sizeof *weighed);
   return TRUE;

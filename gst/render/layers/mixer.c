@@ -168,30 +168,12 @@ cudapipe_mixer_new (const CudapipeStream *stream)
   return mixer;
 }
 
-/* An effect that stays in the chain keeps its uploaded files. */
-static CudapipeEffectState *
-take_effect_state (CudapipeMixer *mixer, const CudapipeLink *link)
-{
-  for (guint i = 0; i < mixer->effects->len; i++) {
-    if (cudapipe_effect_state_suits (mixer->effects->pdata[i], link))
-      return g_ptr_array_steal_index_fast (mixer->effects, i);
-  }
-  return cudapipe_effect_state_new (link);
-}
-
 /* Takes the kernels, which may be NULL. */
 static void
 set_kernels (CudapipeMixer *mixer, Kernels *kernels)
 {
-  GPtrArray *effects = g_ptr_array_new ();
-
-  for (guint i = 0; kernels && kernels->is_fused && i < kernels->setup.chain->n_links; i++)
-    g_ptr_array_add (effects, take_effect_state (mixer, &kernels->setup.chain->links[i]));
-  for (guint i = 0; i < mixer->effects->len; i++)
-    cudapipe_effect_state_free (mixer->effects->pdata[i], &mixer->workspace);
-  g_ptr_array_unref (mixer->effects);
-  mixer->effects = effects;
-
+  cudapipe_effect_states_follow (mixer->effects,
+      kernels && kernels->is_fused ? kernels->setup.chain : NULL, &mixer->workspace);
   if (!kernels || kernels->is_fused)
     g_clear_pointer (&mixer->runner, cudapipe_runner_free);
   else if (!mixer->runner)
@@ -363,12 +345,7 @@ advance_effects (
     .regions = run->regions,
     .inputs = run->inputs };
 
-  for (guint i = 0; i < mixer->effects->len; i++) {
-    if (!cudapipe_effect_state_advance (
-            mixer->effects->pdata[i], i, &frame, &mixer->workspace, error))
-      return FALSE;
-  }
-  return TRUE;
+  return cudapipe_effect_states_advance (mixer->effects, &frame, &mixer->workspace, error);
 }
 
 gboolean

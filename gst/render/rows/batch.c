@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/rows/batch.h"
 
+#include "render/launch.h"
 #include "render/pass.h"
 #include "render/prebuilt.h"
 #include "render/program.h"
 #include "render/rows/kernels.h"
 #include "render/workspace.h"
 
-#define WEIGHTS_THREADS 64
 /* Past this many geometries, all are worked out anew, so that those of sources that have gone do
  * not pile up. */
 #define MAX_GEOMETRIES 256
@@ -156,9 +156,8 @@ fill_tables (CudapipeBatcher *batcher, Geometry *geometry, gsize size, GError **
     pass->argument.x[kind] = x->taps = find_taps (geometry, x);
     pass->argument.y[kind] = y->taps = find_taps (geometry, y);
   }
-  return CUDAPIPE_CALL (error, cuLaunchKernel, function,
-      (pass->n_entries - 1) / WEIGHTS_THREADS + 1, 4, 1, WEIGHTS_THREADS, 1, 1, 0,
-      batcher->stream.handle, (gpointer[]){ &pass->weights }, NULL);
+  return cudapipe_launch_weights_kernel (
+      function, &pass->weights, pass->n_entries, batcher->stream.handle, error);
 }
 
 static gboolean
