@@ -18,17 +18,24 @@ FRAME_RATE = 25
 # The cameras that misbehave once the trouble has begun. All after them stay steady.
 FREEZES, RECONNECTS, RESIZES, FIRST_STEADY = range(4)
 DELIMITER = b"\0\0\0\1\x09\xf0"
+KEY_FRAME_START = b"\0\0\0\1\x67"
+START_BYTES = len(KEY_FRAME_START)
 # filesrc passes nothing on until it has read a whole block.
 BLOCK_BYTES = 4096
 
 
+def pad(frame: bytes, following: bytes) -> bytes:
+    """A parser knows that a frame has ended once it has seen a delimiter and the start of what
+    follows. So those are sent with the frame, which has had its own start sent already."""
+    body, start = frame[START_BYTES:] + DELIMITER, following[:START_BYTES]
+    return body + bytes(-(len(body) + len(start)) % BLOCK_BYTES) + start
+
+
 def read_clip(path: Path) -> list[bytes]:
-    """Each frame ends with the next one's delimiter and some padding, so that no parser waits."""
     frames = re.split(b"\0\0\0\1\x09.", path.read_bytes(), flags=re.DOTALL)[1:]
-    if len(frames) != FRAME_RATE:
+    if len(frames) != FRAME_RATE or not frames[0].startswith(KEY_FRAME_START):
         raise ValueError(f"{path} must be {FRAME_RATE} frames of raw H.264, with delimiters.")
-    tail = DELIMITER + bytes(8)
-    return [frame + tail + bytes(-(len(frame) + len(tail)) % BLOCK_BYTES) for frame in frames]
+    return list(map(pad, frames, [*frames[1:], KEY_FRAME_START]))
 
 
 def send(pipe: int, data: bytes) -> None:
@@ -40,6 +47,7 @@ def play(
     number: int, pipe: int, start: float, clips: list[list[bytes]], trouble: threading.Event
 ) -> None:
     """Returns when the camera hangs up. Each second starts with a key frame."""
+    send(pipe, pad(b"", KEY_FRAME_START))
     for second in itertools.count():
         is_troubled = trouble.is_set()
         if is_troubled and number == RECONNECTS and second > 0:
