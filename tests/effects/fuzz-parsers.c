@@ -5,6 +5,8 @@
 #include "support/scratch.h"
 #include "support/suite.h"
 
+#define PIXEL "__device__ float4 pixel (float4 c, Position at, Params p) { return c; }\n"
+
 typedef gboolean (*Parser) (const GString *input, GError **error);
 
 /* Each chain inherits from the last that was good. */
