@@ -86,13 +86,16 @@ picture_in_format (const CudapipePlanner *planner, const CudapipeFormat *format)
 }
 
 /* A built-in effect must give the same picture from the planes as from floats. It takes RGB to have
- * the full range, and at the edges it needs whole groups of chroma, which lie between the rows. */
+ * the full range, and at the edges it needs whole groups of chroma, which lie between the rows. It
+ * rounds without dither. */
 static gboolean
 planes_give_the_same (const CudapipePlanner *planner, const CudapipePicture *picture)
 {
   const CudapipeFormat *format = &picture->format;
   int group_height = format->sub_y ? 2 << planner->request->interlaced : 1;
 
+  if (planner->request->options.dither != GST_VIDEO_DITHER_NONE)
+    return FALSE;
   if (format->model == CUDAPIPE_MODEL_RGB)
     return picture->colorimetry.range != GST_VIDEO_COLOR_RANGE_16_235;
   return picture->width % (1 << format->sub_x) == 0 && picture->height % group_height == 0 &&

@@ -151,6 +151,22 @@ bilateral_of_bytes_is_that_of_the_picture (void)
   assert_agrees_with_a_float_image ("RGBA 9x9 colorimetry=2:1:0:0", effects, 3);
 }
 
+static void
+a_blur_is_dithered (void)
+{
+  const char *caps = "NV12 40x24 chroma-site=jpeg";
+  guint64 unused;
+  g_autoptr (RefFrame) plain = run ("specialized", caps, caps, "effects=blur", &unused);
+  g_autoptr (RefFrame) got = run ("specialized", caps, caps, "effects=blur dither=bayer", &unused);
+  int n_changed = 0;
+
+  assert_within_one_code (got, plain, caps);
+  for (int i = 0; i < 40 * 24; i++)
+    n_changed += got->channels[0].values[i] != plain->channels[0].values[i];
+  /* A dither of up to half a code changes a quarter of the samples. */
+  fail_unless (n_changed > 40 * 24 / 8, "only %d samples are dithered", n_changed);
+}
+
 /* Stripes read the pixel's own place, one near it, one far off, and one between pixels. */
 #define RECALLER \
   "//!previous\n" \
@@ -248,7 +264,7 @@ background_sees_no_motion_in_sharp_colours (void)
     assert_equals_float (got->channels[0].values[i], 16);
 }
 
-TEST_MAIN (TEST (bilateral_of_bytes_is_that_of_the_picture),
+TEST_MAIN (TEST (a_blur_is_dithered), TEST (bilateral_of_bytes_is_that_of_the_picture),
     TEST (blur_of_the_planes_is_that_of_the_picture), TEST (previous_is_kept_in_the_streams_format),
     TEST (background_sees_no_motion_in_sharp_colours),
     TEST (pixelate_keeps_the_bytes_outside_its_rectangle),
