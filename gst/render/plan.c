@@ -164,7 +164,8 @@ cudapipe_plan_buffer_picture (const CudapipeRequest *request, const CudapipeChai
   return cudapipe_planner_float_picture (size.w, size.h);
 }
 
-/* Whether the effect's own pass can keep its input, which is then the stream's frame as it is. */
+/* Whether the effect's own pass can keep its input, which is then the stream's frame as it is.
+ * A mixed stream would lose its last frame whenever it changed to or from floats. */
 static gboolean
 can_keep_in_passing (const CudapipePlanner *planner, guint link)
 {
@@ -176,6 +177,7 @@ can_keep_in_passing (const CudapipePlanner *planner, guint link)
       !cudapipe_kernel_has_field (kernel, CUDAPIPE_FIELD_BUFFER) &&
       planner->current == CUDAPIPE_INPUT_IMAGE && !cudapipe_planner_has_work_pending (planner) &&
       !(planner->flags & CUDAPIPE_PLAN_GENERAL) && !request->interlaced && !request->field &&
+      !request->is_mixed &&
       cudapipe_placement_is_identity (&request->placement, &request->in, &request->out) &&
       format->model != CUDAPIPE_MODEL_BAYER && format->packing < CUDAPIPE_PACKING_HALF &&
       cudapipe_format_group_width (format) <= 2;

@@ -66,6 +66,7 @@ typedef struct {
   gboolean interlaced; /* both pictures hold two fields, line by line */
   /* Unless it is NONE, both pictures are this one field, and the placement is in its lines. */
   CudapipeParity field;
+  gboolean is_mixed; /* `interlaced` may change from one frame of the stream to the next */
 } CudapipeRequest;
 
 /* How to frame the picture. */

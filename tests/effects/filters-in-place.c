@@ -214,6 +214,34 @@ previous_is_kept_in_the_streams_format (void)
 }
 
 static void
+previous_outlasts_a_change_of_interlacing (void)
+{
+  const char *caps = "RGBA 8x4 interlace-mode=mixed";
+  g_autoptr (RefFrame) in = frame_from_shorthand (caps, REF_NOISE);
+
+  use_kernels ("specialized");
+  g_autoptr (Converter) converter = converter_new_started_with (caps, caps,
+      "deinterlace=never kernel-source=\"//!previous\n"
+      "__device__ float4 pixel (float4 color, Position at, Params p) {\n"
+      "  return p.previous.at (at.x, at.y);\n"
+      "}\n\"");
+
+  for (int i = 0; i < 3; i++) {
+    ref_frame_fill (in, REF_NOISE, i);
+    GstBuffer *buffer = ref_frame_to_buffer (in);
+
+    if (i == 1)
+      GST_BUFFER_FLAG_SET (buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+    g_autoptr (GstBuffer) out = converter_run (converter, buffer);
+    g_autoptr (GstCaps) out_caps = converter_output_caps (converter);
+    g_autoptr (RefFrame) got = read_frame (out_caps, out);
+
+    ref_frame_fill (in, REF_NOISE, MAX (i - 1, 0));
+    assert_same_samples (got, in, caps);
+  }
+}
+
+static void
 histogram_keeps_every_byte (void)
 {
   const char *const inputs[] = { "NV12 131x35 chroma-site=mpeg2", "v210 50x7",
@@ -266,6 +294,7 @@ background_sees_no_motion_in_sharp_colours (void)
 
 TEST_MAIN (TEST (a_blur_is_dithered), TEST (bilateral_of_bytes_is_that_of_the_picture),
     TEST (blur_of_the_planes_is_that_of_the_picture), TEST (previous_is_kept_in_the_streams_format),
+    TEST (previous_outlasts_a_change_of_interlacing),
     TEST (background_sees_no_motion_in_sharp_colours),
     TEST (pixelate_keeps_the_bytes_outside_its_rectangle),
     TEST (a_filter_sees_the_decoded_picture_in_one_launch),

@@ -59,6 +59,8 @@ cudapipe_process_make_request (const CudapipeProcess *self, const CudapipeSettin
   request->in.height = info.height;
   request->options = settings->options;
   request->interlaced = !deinterlaced && cudapipe_buffer_is_interlaced (buffer, &layout->info);
+  request->is_mixed =
+      !deinterlaced && layout->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED;
   return cudapipe_settings_suit_tensor (settings, layout, &request->options, error) &&
       cudapipe_settings_suit_tensor (settings, &self->parent.out, &request->options, error) &&
       cudapipe_request_place (request, &visible, &framing, &info, &self->parent.out.info, error);
