@@ -131,10 +131,10 @@ BLOCKS: dict[str, Table | Cell] = {
         ["The first frame through an effect, with empty caches", (FIRST_EFFECT, " ms"), ""],
         [
             (
-                "`blur` of 4K NV12 with sigma 3, where a copy would take ",
-                Figure("sweep/blur-3", "floor", "first job", " µs"),
+                "`lut3d` on 4K NV12, where a copy would take ",
+                Figure("sweep/lut3d", "floor", "first job", " µs"),
             ),
-            Figure("sweep/blur-3", "ours", "first job", " µs"),
+            Figure("sweep/lut3d", "ours", "first job", " µs"),
             "",
         ],
     ],
