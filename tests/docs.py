@@ -160,8 +160,9 @@ def run_on_raw_clip(command: str, video_format: str, muxer: str, folder: Path) -
 
 
 def run_property(name: str, value: str, folder: Path) -> None:
+    """The size never changes, so this spares the emulator the kernels for other sizes."""
     command = (
-        "gst-launch-1.0 videotestsrc num-buffers=3 ! cudapipeupload"
+        "CUDAPIPE_KERNELS=specialized gst-launch-1.0 videotestsrc num-buffers=3 ! cudapipeupload"
         f" ! cudaprocess {name}={shlex.quote(value)} ! cudapipedownload ! fakesink"
     )
     run_command(command, shlex.split(command), folder)

@@ -63,11 +63,14 @@ foreach subject : ['api', 'batch', 'convert', 'effects', 'mix', 'process', 'runt
 endforeach
 
 # They start first, so that the others fill the time beside them.
-slow_tests = ['convert-formats', 'convert-random', 'convert-specialized', 'effects', 'gl', 'real-nvrtc']
+first_tests = ['convert-formats', 'convert-random', 'convert-specialized', 'effects', 'gl', 'real-nvrtc']
 
 # These spend their time compiling kernels, which does not depend on GStreamer's release.
 compiler_tests = ['compiler-exit', 'mix-kernels', 'rows-nvrtc', 'kernel-language',
   'convert-random', 'convert-specialized', 'real-nvrtc']
+
+# These take long too, and seldom differ between releases. So does `docs`.
+slow_suite = ['benchmark', 'convert-color', 'convert-geometry', 'live-kernels']
 
 # These have cases that make kernels fault, which skip on a GPU unless a variable allows them. That
 # GPU may not draw with OpenGL afterwards, so they run last, and alone.
@@ -86,9 +89,12 @@ foreach source : black_box_tests + unit_tests
   endif
   faults = name in faulting_tests
   suite = name in compiler_tests ? 'compiler' : []
+  if name in slow_suite
+    suite = 'slow'
+  endif
   test(name, program, env: env, protocol: 'tap', timeout: 900, is_parallel: not faults,
     depends: name == 'benchmark' ? benchmark_program : [],
-    priority: faults ? -1 : (name in slow_tests).to_int(),
+    priority: faults ? -1 : (name in first_tests).to_int(),
     suite: faults ? 'faults' : suite)
 endforeach
 
@@ -106,4 +112,4 @@ test('convert-libraries', opencv_python, args: files('convert/convert-libraries.
 subdir('python')
 
 test('docs', find_program('docs.py'), args: meson.project_build_root(), env: test_env,
-  depends: cudapipe_command, protocol: 'tap', timeout: 900, priority: 1)
+  depends: cudapipe_command, protocol: 'tap', timeout: 900, priority: 1, suite: 'slow')

@@ -2,6 +2,7 @@
 /* Seeded combinations of everything that the other conversion tests take one at a time.
  * CUDAPIPE_TEST_CONVERSIONS=N runs N of each kind, for a longer search. */
 #include "support/converter.h"
+#include "support/ledger.h"
 
 #include <stdlib.h>
 
@@ -130,6 +131,13 @@ for_each_conversion (
   }
 }
 
+/* For conversions that each need a compile, which takes the emulator seconds. */
+static long
+as_many_as_there_is_time_for (guint count)
+{
+  return on_emulator () ? test_length (count / 2, count) : count;
+}
+
 static void
 check_against_reference (const char *conversion)
 {
@@ -147,14 +155,14 @@ static void
 specialized_kernels (void)
 {
   use_kernels ("specialized");
-  for_each_conversion (ALL_FORMATS, 2, 24, check_against_reference);
+  for_each_conversion (ALL_FORMATS, 2, as_many_as_there_is_time_for (24), check_against_reference);
 }
 
 static void
 general_kernels (void)
 {
   use_kernels ("general");
-  for_each_conversion (ALL_FORMATS, 3, 12, check_against_reference);
+  for_each_conversion (ALL_FORMATS, 3, as_many_as_there_is_time_for (12), check_against_reference);
 }
 
 static void
@@ -185,7 +193,7 @@ compare_kernels (const char *conversion)
 static void
 the_common_and_the_specialized_kernels_give_the_same_bytes (void)
 {
-  for_each_conversion (COMMON_FORMATS, 5, 10, compare_kernels);
+  for_each_conversion (COMMON_FORMATS, 5, as_many_as_there_is_time_for (10), compare_kernels);
   compare_kernels ("NV12 288x72 chroma-site=mpeg2 > RGBA 144x36 | method=lanczos");
   compare_kernels ("BGRx 300x90 > NV12 200x60 chroma-site=mpeg2");
   compare_kernels ("I420 150x46 > NV12 300x92 | method=bicubic");
