@@ -26,6 +26,8 @@ free_host (Host *host)
 {
   g_autoptr (GstBus) bus = gst_element_get_bus (GST_ELEMENT (host));
 
+  /* As an element does before its end, since the editor's thread may yet post a message. */
+  cudapipe_chain_editor_stop (host->editor);
   if (bus)
     gst_bus_set_flushing (bus, TRUE);
   gst_object_unref (host);
