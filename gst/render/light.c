@@ -73,6 +73,18 @@ find_curve (GstVideoTransferFunction transfer, gboolean on_display, CudapipeCurv
   return CUDAPIPE_CURVE_POWER;
 }
 
+static void
+set_curves (CudapipeRecipe *recipe, CudapipeLightArg *light, GstVideoTransferFunction in,
+    GstVideoTransferFunction out)
+{
+  gboolean on_display = recipe->light != CUDAPIPE_LIGHT_SCENE;
+
+  recipe->curve_in = find_curve (in, on_display, &light->in);
+  recipe->curve_out = find_curve (out, on_display, &light->out);
+  if (!cudapipe_transfer_is_hdr (out))
+    light->out.inverse_gamma = 1 / light->out.gamma;
+}
+
 static CudapipeAffine
 diagonal (const double values[3])
 {
@@ -138,6 +150,52 @@ to_pq (double light)
   return gst_video_transfer_function_encode (GST_VIDEO_TRANSFER_SMPTE2084, light / PQ_PEAK);
 }
 
+static double
+from_pq (double signal)
+{
+  return PQ_PEAK * gst_video_transfer_function_decode (GST_VIDEO_TRANSFER_SMPTE2084, signal);
+}
+
+/* Finds the polynomial through `n` points by Newton's method, and leaves its factors in `y`, from
+ * the lowest power up. */
+static void
+fit_polynomial (const double *x, double *y, int n)
+{
+  for (int order = 1; order < n; order++) {
+    for (int i = n - 1; i >= order; i--)
+      y[i] = (y[i] - y[i - 1]) / (x[i] - x[i - order]);
+  }
+  for (int order = n - 2; order >= 0; order--) {
+    for (int i = order; i < n - 1; i++)
+      y[i] -= x[order] * y[i + 1];
+  }
+}
+
+/* In PQ, BT.2390's spline is a cubic that is flat at the peak. The polynomial follows it to within
+ * three parts in a million of the light. */
+static void
+set_tone_curve (CudapipeLightArg *light, double in_peak, double out_peak)
+{
+  enum {
+    N = G_N_ELEMENTS (light->roll_off)
+  };
+  double top = to_pq (in_peak), ceiling = to_pq (out_peak), knee = 1.5 * ceiling - 0.5 * top;
+  double stops = log2 (in_peak / from_pq (knee)), depths[N], values[N];
+
+  for (int i = 0; i < N; i++) {
+    depths[i] = 1 - i / (N + 1.0);
+    double fall = (top - to_pq (in_peak * exp2 (-stops * depths[i]))) / (top - knee);
+    double mapped = from_pq (ceiling - (ceiling - knee) * pow (fall, 3));
+
+    values[i] = log2 (mapped / out_peak) / pow (depths[i], 3);
+  }
+  fit_polynomial (depths, values, N);
+  for (int i = 0; i < N; i++)
+    light->roll_off[i] = values[N - 1 - i];
+  light->peak_stops = log2 (in_peak / out_peak);
+  light->depth_per_stop = 1 / stops;
+}
+
 /* The brightest light in the input, in cd/m². */
 static double
 input_peak (const CudapipeRequest *request)
@@ -159,13 +217,10 @@ plan_display_light (const CudapipeRequest *request, gboolean primaries_differ,
   double peak = input_peak (request);
 
   recipe->light = peak > full_scale (out) ? CUDAPIPE_LIGHT_TONE_MAPPED : CUDAPIPE_LIGHT_DISPLAY;
-  recipe->curve_in = find_curve (in, TRUE, &light->in);
-  recipe->curve_out = find_curve (out, TRUE, &light->out);
-  set_matrix (light, request, primaries_differ, full_scale (in));
-  light->out_scale = 1 / full_scale (out);
-  light->peak = to_pq (peak);
-  light->ceiling = to_pq (full_scale (out)) / to_pq (peak);
-  light->knee = 1.5F * light->ceiling - 0.5F;
+  set_curves (recipe, light, in, out);
+  set_matrix (light, request, primaries_differ, full_scale (in) / full_scale (out));
+  if (recipe->light == CUDAPIPE_LIGHT_TONE_MAPPED)
+    set_tone_curve (light, peak, full_scale (out));
 }
 
 static gboolean
@@ -183,7 +238,7 @@ cudapipe_plan_light (
   gboolean primaries_differ = in->primaries && out->primaries &&
       !gst_video_color_primaries_is_equivalent (in->primaries, out->primaries);
 
-  *light = (CudapipeLightArg){ .out_scale = 1 };
+  *light = (CudapipeLightArg){ 0 };
   if (in->transfer != out->transfer &&
       (cudapipe_transfer_is_hdr (in->transfer) || cudapipe_transfer_is_hdr (out->transfer))) {
     if (options->tone_map != CUDAPIPE_TONE_MAP_NONE)
@@ -197,8 +252,7 @@ cudapipe_plan_light (
   if (!in->transfer || !(convert || remap))
     return;
   recipe->light = CUDAPIPE_LIGHT_SCENE;
-  recipe->curve_in = find_curve (in->transfer, FALSE, &light->in);
-  recipe->curve_out = find_curve (remap ? out->transfer : in->transfer, FALSE, &light->out);
+  set_curves (recipe, light, in->transfer, remap ? out->transfer : in->transfer);
   set_matrix (light, request, convert, 1);
 }
 

@@ -146,6 +146,7 @@ typedef struct {
 typedef struct {
   float gamma, alpha, slope;
   float linear_knee, coded_knee;
+  float inverse_gamma; /* only for the output's curve */
 } CudapipeCurveArg;
 
 typedef struct {
@@ -155,9 +156,11 @@ typedef struct {
 
 typedef struct {
   CudapipeCurveArg in, out;
-  float matrix[3][3];
-  float out_scale;
-  float peak, ceiling, knee; /* of the tone curve */
+  float matrix[3][3]; /* its result is 1 at the output's peak */
+  /* The tone curve, in stops above the output's peak. A level's depth runs from 0 at the input's
+   * peak to 1 at the knee. The curve is the depth cubed, times a polynomial in the depth. */
+  float peak_stops, depth_per_stop;
+  float roll_off[6]; /* from the highest power down */
 } CudapipeLightArg;
 
 /* What a kernel is told of its frame. kernel.cuh explains the members. */

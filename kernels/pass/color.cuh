@@ -9,9 +9,10 @@ namespace cudapipe
 
 constexpr float PQ_M1 = 2610.0f / 16384, PQ_M2 = 2523.0f / 32;
 constexpr float PQ_C3 = 2392.0f / 128, PQ_SPAN = 21.0f / 128; // which is 1 - c1, and c2 - c3
-constexpr float PQ_PEAK = 10000.0f;
 constexpr float HLG_A = 0.17883277f, HLG_B = 0.28466892f, HLG_C = 0.55991073f;
 constexpr float HLG_GAMMA = 1.2f;
+constexpr float LOG2_E = 1.44269504f, LOG2_10 = 3.32192809f;
+constexpr float DARKEST = 0x1p-126f; // the least that fast_log2 does not take for 0
 
 // Leaving out the terms that are known to be 0 also keeps a NaN in its own channel.
 CUDAPIPE_INLINE float4
@@ -44,61 +45,105 @@ decode (const CudapipeAffineArg &affine, float4 codes)
   return apply (affine, recipe.decode_terms, codes);
 }
 
-// Both curves pass through a number just under 1, where a float keeps too few digits for the powers
-// that follow. So they work with its distance from 1, by series.
+// CUDA's own fast functions take several more instructions each, to get denormal numbers right.
+#ifdef __CUDA_ARCH__
+#define APPROXIMATE(name, instruction, exact) \
+  CUDAPIPE_INLINE float name (float x) \
+  { \
+    asm(instruction ".approx.ftz.f32 %0, %0;" : "+f"(x)); \
+    return x; \
+  }
+#else
+#define APPROXIMATE(name, instruction, exact) \
+  CUDAPIPE_INLINE float name (float x) \
+  { \
+    return exact; \
+  }
+#endif
+APPROXIMATE (fast_log2, "lg2", log2f (x))
+APPROXIMATE (fast_exp2, "ex2", exp2f (x))
+APPROXIMATE (fast_sqrt, "sqrt", sqrtf (x))
+APPROXIMATE (reciprocal, "rcp", 1 / x)
+#undef APPROXIMATE
+
+CUDAPIPE_INLINE float
+fast_pow (float base, float exponent)
+{
+  return fast_exp2 (exponent * fast_log2 (base));
+}
+
+// The factors start with that of the highest power.
+template <int N>
+CUDAPIPE_INLINE float
+polynomial (const float (&factors)[N], float x)
+{
+  float sum = factors[0];
+
+#pragma unroll
+  for (int i = 1; i < N; i++)
+    sum = fmaf (sum, x, factors[i]);
+  return sum;
+}
+
+// A minimax fit to the square root of ST 2084's curve, which needs one slow instruction where the
+// formula needs four. Above 0.3 cd/m² it is within 1.5 parts in a million. Below that, it is within
+// one code of 16-bit SDR.
 CUDAPIPE_INLINE float
 pq_to_linear (float coded)
 {
-  float t = fmaxf (__logf (fminf (coded, 1.0f)) * (1 / PQ_M2), -0.2f);
-  float gap = -t * (1 + t * (1 / 2.0f + t * (1 / 6.0f + t * (1 / 24.0f + t * (1 / 120.0f)))));
+  const float above[] = { 0.258647352f, 0.167987972f, 0.961515546f, 1.48204851f, 1.09880519f,
+    0.198448688f, 0.00265834946f, 3.75499144e-6f };
+  const float below[] = { 1, 1.12920034f, -11.2509041f, 8.32582664f, 4.91362286f, 0.0523260459f,
+    4.44868674e-5f };
+  float x = fminf (coded, 1.0f);
+  float root = x * polynomial (above, x) * reciprocal (polynomial (below, x));
 
-  return __powf (__fdividef (fmaxf (PQ_SPAN - gap, 0.0f), PQ_SPAN + PQ_C3 * gap), 1 / PQ_M1);
+  return root * root;
 }
 
+// The curve passes through a number just under 1, where a float keeps too few digits for the power
+// that follows. So this works with its distance from 1, by a series.
 CUDAPIPE_INLINE float
 pq_from_linear (float linear)
 {
-  float root = __powf (linear, PQ_M1), gap = PQ_SPAN * (1 - root);
-  float s = __fdividef (gap, 2 * (1 + PQ_C3 * root) - gap);
+  float root = fast_pow (linear, PQ_M1), gap = PQ_SPAN * (1 - root);
+  float s = gap * reciprocal (2 * (1 + PQ_C3 * root) - gap);
 
-  return __expf (-2 * PQ_M2 * s * (1 + s * s * (1 / 3.0f + s * s * (1 / 5.0f))));
+  return fast_exp2 (-2 * PQ_M2 * LOG2_E * s * (1 + s * s * (1 / 3.0f + s * s * (1 / 5.0f))));
+}
+
+// Neither this nor from_linear takes a negative value.
+CUDAPIPE_INLINE float
+to_linear (int kind, const CudapipeCurveArg &curve, float coded)
+{
+  if (kind == CUDAPIPE_CURVE_PQ)
+    return pq_to_linear (coded);
+  if (kind == CUDAPIPE_CURVE_HLG) {
+    float high = fast_exp2 ((coded - HLG_C) * (LOG2_E / HLG_A)) * (1 / 12.0f) + HLG_B / 12;
+    return coded <= 0.5f ? coded * coded * (1 / 3.0f) : high;
+  }
+  if (kind == CUDAPIPE_CURVE_LOG)
+    return coded < curve.coded_knee ? 0.0f : fast_exp2 (LOG2_10 * curve.gamma * (coded - 1));
+
+  float high = fast_pow ((coded + (curve.alpha - 1)) * reciprocal (curve.alpha), curve.gamma);
+  return coded < curve.coded_knee ? coded * reciprocal (curve.slope) : high;
 }
 
 CUDAPIPE_INLINE float
-to_linear (int kind, const CudapipeCurveArg &curve, float value)
+from_linear (int kind, const CudapipeCurveArg &curve, float linear)
 {
-  float coded = fabsf (value), linear;
-
   if (kind == CUDAPIPE_CURVE_PQ)
-    linear = pq_to_linear (coded);
-  else if (kind == CUDAPIPE_CURVE_HLG)
-    linear = coded <= 0.5f ? coded * coded * (1 / 3.0f)
-                           : (__expf ((coded - HLG_C) * (1 / HLG_A)) + HLG_B) * (1 / 12.0f);
-  else if (kind == CUDAPIPE_CURVE_LOG)
-    linear = coded < curve.coded_knee ? 0.0f : __powf (10.0f, curve.gamma * (coded - 1));
-  else
-    linear = coded < curve.coded_knee
-        ? __fdividef (coded, curve.slope)
-        : __powf (__fdividef (coded + (curve.alpha - 1), curve.alpha), curve.gamma);
-  return copysignf (linear, value);
-}
+    return pq_from_linear (linear);
+  if (kind == CUDAPIPE_CURVE_HLG)
+    return linear <= 1 / 12.0f ? fast_sqrt (3 * linear)
+                               : HLG_A / LOG2_E * fast_log2 (12 * linear - HLG_B) + HLG_C;
+  if (kind == CUDAPIPE_CURVE_LOG)
+    return linear < curve.linear_knee
+        ? 0.0f
+        : 1 + fast_log2 (linear) * (curve.inverse_gamma * (1 / LOG2_10));
 
-CUDAPIPE_INLINE float
-from_linear (int kind, const CudapipeCurveArg &curve, float value)
-{
-  float linear = fabsf (value), coded;
-
-  if (kind == CUDAPIPE_CURVE_PQ)
-    coded = pq_from_linear (linear);
-  else if (kind == CUDAPIPE_CURVE_HLG)
-    coded = linear <= 1 / 12.0f ? sqrtf (3 * linear) : HLG_A * __logf (12 * linear - HLG_B) + HLG_C;
-  else if (kind == CUDAPIPE_CURVE_LOG)
-    coded = linear < curve.linear_knee ? 0.0f : 1 + log10f (linear) / curve.gamma;
-  else
-    coded = linear < curve.linear_knee
-        ? linear * curve.slope
-        : curve.alpha * __powf (linear, 1 / curve.gamma) - (curve.alpha - 1);
-  return copysignf (coded, value);
+  float high = curve.alpha * fast_pow (linear, curve.inverse_gamma) - (curve.alpha - 1);
+  return linear < curve.linear_knee ? linear * curve.slope : high;
 }
 
 CUDAPIPE_INLINE void
@@ -112,22 +157,19 @@ CUDAPIPE_INLINE void
 apply_system_gamma (float *rgb, float gamma)
 {
   float luminance = 0.2627f * rgb[0] + 0.6780f * rgb[1] + 0.0593f * rgb[2];
-  scale (rgb, luminance > 0 ? __powf (luminance, gamma - 1) : 0.0f);
+  scale (rgb, luminance >= DARKEST ? fast_pow (luminance, gamma - 1) : 0.0f);
 }
 
-// BT.2390's curve: a straight line in PQ up to the knee, and a Hermite spline from there.
+// BT.2390's curve, in stops from the output's peak. Below the knee it would brighten, and is not
+// applied.
 CUDAPIPE_INLINE void
 tone_map (float *rgb, const CudapipeLightArg &light)
 {
-  float largest = fmaxf (rgb[0], fmaxf (rgb[1], rgb[2]));
-  float level = fminf (__fdividef (pq_from_linear (largest * (1 / PQ_PEAK)), light.peak), 1.0f);
+  float stops = fast_log2 (fmaxf (rgb[0], fmaxf (rgb[1], rgb[2])));
+  float depth = __saturatef ((light.peak_stops - stops) * light.depth_per_stop);
+  float mapped = depth * depth * depth * polynomial (light.roll_off, depth);
 
-  if (level <= light.knee)
-    return;
-  float t = __fdividef (level - light.knee, 1 - light.knee), t2 = t * t, t3 = t2 * t;
-  float mapped = (2 * t3 - 3 * t2 + 1) * light.knee + (t3 - 2 * t2 + t) * (1 - light.knee) +
-      (3 * t2 - 2 * t3) * light.ceiling;
-  scale (rgb, __fdividef (pq_to_linear (mapped * light.peak) * PQ_PEAK, largest));
+  scale (rgb, fast_exp2 (fminf (mapped - stops, 0.0f)));
 }
 
 CUDAPIPE_INLINE float4
@@ -137,8 +179,10 @@ convert_light (const CudapipeRecipe &how, const CudapipeLightArg &light, float4 
   float in[3], out[3];
 
 #pragma unroll
-  for (int c = 0; c < 3; c++)
-    in[c] = to_linear (how.curve_in, light.in, channel (color, c));
+  for (int c = 0; c < 3; c++) {
+    float coded = channel (color, c);
+    in[c] = copysignf (to_linear (how.curve_in, light.in, fabsf (coded)), coded);
+  }
   if (display && how.curve_in == CUDAPIPE_CURVE_HLG)
     apply_system_gamma (in, HLG_GAMMA);
 
@@ -149,13 +193,15 @@ convert_light (const CudapipeRecipe &how, const CudapipeLightArg &light, float4 
   }
   if (how.light == CUDAPIPE_LIGHT_TONE_MAPPED)
     tone_map (out, light);
-  scale (out, light.out_scale);
   if (display && how.curve_out == CUDAPIPE_CURVE_HLG)
     apply_system_gamma (out, 1 / HLG_GAMMA);
 
-  return make_float4 (from_linear (how.curve_out, light.out, out[0]),
-      from_linear (how.curve_out, light.out, out[1]),
-      from_linear (how.curve_out, light.out, out[2]), color.w);
+#pragma unroll
+  for (int c = 0; c < 3; c++) {
+    float coded = from_linear (how.curve_out, light.out, fabsf (out[c]));
+    channel (color, c) = display ? coded : copysignf (coded, out[c]);
+  }
+  return color;
 }
 
 CUDAPIPE_INLINE float4

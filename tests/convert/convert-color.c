@@ -170,6 +170,26 @@ hdr_is_tone_mapped (void)
   check ("Y444_10LE 24x16 colorimetry=bt2100-hlg > RGB colorimetry=sRGB");
 }
 
+/* PQ and the tone curve are fitted, and 16 bits show how well. */
+static void
+every_pq_grey_is_right_in_16_bits (void)
+{
+  const char *peaks[] = { "204", "1000", "10000" };
+
+  use_generic_kernels ();
+  for (guint i = 0; i < G_N_ELEMENTS (peaks); i++) {
+    g_autofree char *caps = g_strdup_printf (
+        "GRAY16_LE 256x256 colorimetry=1:0:14:1 content-light-level=(string)%s:100", peaks[i]);
+    g_autoptr (RefFrame) in = frame_from_shorthand (caps, REF_NOISE);
+    g_autoptr (Converter) converter = converter_new (caps, "ARGB64 colorimetry=1:1:5:1", "");
+
+    for (int code = 0; code < 65536; code++)
+      in->channels[0].values[code] = code;
+    g_autoptr (RefFrame) got = converter_convert (converter, in);
+    assert_matches_reference (got, in, "", caps);
+  }
+}
+
 static void
 sdr_and_hlg_are_lifted (void)
 {
@@ -309,7 +329,8 @@ TEST_MAIN (TEST (red_and_gray_get_the_standard_codes), TEST (matrices_and_ranges
     TEST (defaults_follow_the_height), TEST (defaults_are_not_replaced_by_what_downstream_wants),
     TEST (every_siting_in_and_out), TEST (siting_changes_the_chroma),
     TEST (primaries_change_only_on_request), TEST (transfer_changes_only_on_request),
-    TEST (hdr_is_tone_mapped), TEST (sdr_and_hlg_are_lifted), TEST (hdr_can_be_left_alone),
+    TEST (hdr_is_tone_mapped), TEST (every_pq_grey_is_right_in_16_bits),
+    TEST (sdr_and_hlg_are_lifted), TEST (hdr_can_be_left_alone),
     TEST (what_cannot_say_hdr_gets_sdr), TEST (hdr_peak_outranks_the_caps),
     TEST (dither_keeps_the_mean_level), TEST (dither_reaches_subsampled_chroma),
     TEST (dither_leaves_exact_codes_alone))
