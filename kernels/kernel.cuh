@@ -31,6 +31,8 @@ struct Position {
 struct Image;
 static __device__ __forceinline__ float4 cudapipe_native_at (const Image &image, int x, int y);
 static __device__ __forceinline__ float4 cudapipe_native_sample (float x, float y);
+static __device__ __forceinline__ bool cudapipe_native_patch (
+    unsigned column, unsigned row, float4 (&pixels)[2][4]);
 #endif
 
 // R'G'B'A pixels, not premultiplied. An image that was given no file is 0x0 and must not be read.
@@ -38,8 +40,8 @@ struct Image {
   const char *rows;
   int pitch;
   int width, height;
-  // Not 0 if the picture is still in the stream's format, and only `at` and `sample` can read it.
-  // That is never so in a precompiled kernel.
+  // Not 0 if the picture is still in the stream's format, and only `at`, `sample` and `patch` can
+  // read it. That is never so in a precompiled kernel.
   int native;
 
   // The pixel at (x, y), clamped to the edge.
@@ -56,15 +58,35 @@ struct Image {
   // Bilinear interpolation. Whole coordinates are pixel centres: sample (3, 4) is at (3, 4).
   __device__ __forceinline__ float4 sample (float x, float y) const
   {
-    x = fminf (fmaxf (x, 0.0f), width - 1.0f);
-    y = fminf (fmaxf (y, 0.0f), height - 1.0f);
 #ifdef CUDAPIPE_NATIVE_IMAGE
     if (native)
       return cudapipe_native_sample (x, y);
 #endif
+    x = fminf (fmaxf (x, 0.0f), width - 1.0f);
+    y = fminf (fmaxf (y, 0.0f), height - 1.0f);
     int left = (int) x, top = (int) y;
     return blend (blend (at (left, top), at (left + 1, top), x - left),
         blend (at (left, top + 1), at (left + 1, top + 1), x - left), y - top);
+  }
+
+  struct Patch {
+    float4 pixels[2][4]; // row, column
+  };
+
+  // The 4x2 pixels from (4 * column, 2 * row), as `at` gives them. From a frame in the stream's
+  // format, this is several times quicker than eight reads.
+  __device__ __forceinline__ Patch patch (int column, int row) const
+  {
+    Patch found = {};
+
+#ifdef CUDAPIPE_NATIVE_IMAGE
+    if (native && cudapipe_native_patch (column, row, found.pixels))
+      return found;
+#endif
+#pragma unroll
+    for (int i = 0; i < 8; i++)
+      found.pixels[i / 4][i % 4] = at (4 * column + i % 4, 2 * row + i / 4);
+    return found;
   }
 
   // Writes a pixel, which must be inside. It is for a kept buffer that has no function. No other

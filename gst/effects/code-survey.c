@@ -364,8 +364,8 @@ count_reads (Token token, Token end, const char *image, double handed_on, double
       token = after - 1;
     } else if (is_name (token) && !(before && is_one_of (before, ".")) &&
         (!image || g_str_equal (*token, image))) {
-      reads +=
-          turns * (is_one_of (token + 1, ".") ? is_one_of (token + 2, "at sample") : handed_on);
+      reads += turns *
+          (is_one_of (token + 1, ".") ? is_one_of (token + 2, "at sample patch") : handed_on);
     }
   }
   return reads;

@@ -15,8 +15,14 @@ bright (Image in, Position at, Params p)
 {
   float4 sum = make_float4 (0);
 
-  for (int i = 0; i < 16; i++)
-    sum += fmaxf (in.at (4 * at.x + i % 4, 4 * at.y + i / 4) - p.threshold, 0);
+#pragma unroll 1
+  for (int half = 0; half < 2; half++) {
+    Image::Patch patch = in.patch (at.x, 2 * at.y + half);
+
+#pragma unroll
+    for (int i = 0; i < 8; i++)
+      sum += fmaxf (patch.pixels[i / 4][i % 4] - p.threshold, 0);
+  }
   return sum / 16;
 }
 
@@ -24,15 +30,17 @@ __device__ __forceinline__ float4
 blur (Image from, Position at, int dx, int dy, float sigma)
 {
   float4 sum = from.at (at.x, at.y);
-  float total = 1;
+  float total = 1, falloff = __fdividef (-0.5f, sigma * sigma);
+  int reach = ceilf (3 * sigma);
 
-  for (int i = 1; i <= ceilf (3 * sigma); i++) {
-    float weight = __expf (-0.5f * i * i / (sigma * sigma));
+#pragma unroll 2
+  for (int i = 1; i <= reach; i++) {
+    float weight = __expf (falloff * (i * i));
     sum +=
         weight * (from.at (at.x - i * dx, at.y - i * dy) + from.at (at.x + i * dx, at.y + i * dy));
     total += 2 * weight;
   }
-  return sum / total;
+  return sum * __fdividef (1, total);
 }
 
 __device__ float4

@@ -4,18 +4,19 @@
 //!result unsigned green[256]
 //!result unsigned blue[256]
 //!result unsigned luma[256]
-//!buffer count size=512x256
+//!buffer count size=256x384
 
 constexpr int LEVELS = 256;
 
+// Adding 2^23 rounds to a whole number, and leaves that in the float's low bits.
 __device__ __forceinline__ int
 level (float value)
 {
-  return (int) (__saturatef (value) * (LEVELS - 1) + 0.5f);
+  return __float_as_int (__saturatef (value) * (LEVELS - 1) + 0x1p23f) - __float_as_int (0x1p23f);
 }
 
-// The buffer only gives a grid of threads, which steps over the picture. Each block counts in
-// shared memory, and then hands its counts on.
+// The buffer only gives a grid of threads, which steps over the picture's patches. Each block
+// counts in shared memory, and then hands its counts on.
 __device__ float4
 count (Image in, Position at, Params p)
 {
@@ -23,19 +24,28 @@ count (Image in, Position at, Params p)
   unsigned *totals[4] = { p.red, p.green, p.blue, p.luma };
   int thread = threadIdx.y * blockDim.x + threadIdx.x, n_threads = blockDim.x * blockDim.y;
 
-  if (at.x - (int) threadIdx.x >= in.width || at.y - (int) threadIdx.y >= in.height)
+  if (4 * (at.x - (int) threadIdx.x) >= in.width || 2 * (at.y - (int) threadIdx.y) >= in.height)
     return float4 ();
   for (int i = thread; i < 4 * LEVELS; i += n_threads)
     counts[i / LEVELS][i % LEVELS] = 0;
   __syncthreads ();
 
-  for (int y = at.y; y < in.height; y += at.height) {
-    for (int x = at.x; x < in.width; x += at.width) {
-      float4 color = in.at (x, y);
-      atomicAdd (&counts[0][level (color.x)], 1u);
-      atomicAdd (&counts[1][level (color.y)], 1u);
-      atomicAdd (&counts[2][level (color.z)], 1u);
-      atomicAdd (&counts[3][level (0.2126f * color.x + 0.7152f * color.y + 0.0722f * color.z)], 1u);
+  for (int row = at.y; 2 * row < in.height; row += at.height) {
+    for (int column = at.x; 4 * column < in.width; column += at.width) {
+      Image::Patch patch = in.patch (column, row);
+
+#pragma unroll
+      for (int i = 0; i < 8; i++) {
+        float4 color = patch.pixels[i / 4][i % 4];
+        float luma = 0.2126f * color.x + 0.7152f * color.y + 0.0722f * color.z;
+
+        if (4 * column + i % 4 >= in.width || 2 * row + i / 4 >= in.height)
+          continue;
+        atomicAdd (&counts[0][level (color.x)], 1u);
+        atomicAdd (&counts[1][level (color.y)], 1u);
+        atomicAdd (&counts[2][level (color.z)], 1u);
+        atomicAdd (&counts[3][level (luma)], 1u);
+      }
     }
   }
   __syncthreads ();

@@ -25,9 +25,10 @@ filter (Image in, Position at, Params p)
   float cx = p.cx >= 0 ? p.cx : 0.5f * (at.width - 1);
   float cy = p.cy >= 0 ? p.cy : 0.5f * (height - 1);
 
-  float u = (at.x - cx) / fx, v = (at.frame_y () - cy) / fy, r2 = u * u + v * v;
-  float radial =
-      (1 + r2 * (p.k1 + r2 * (p.k2 + r2 * p.k3))) / (1 + r2 * (p.k4 + r2 * (p.k5 + r2 * p.k6)));
+  float u = __fdividef (at.x - cx, fx), v = __fdividef (at.frame_y () - cy, fy);
+  float r2 = u * u + v * v;
+  float radial = __fdividef (
+      1 + r2 * (p.k1 + r2 * (p.k2 + r2 * p.k3)), 1 + r2 * (p.k4 + r2 * (p.k5 + r2 * p.k6)));
   float x = cx + fx * (u * radial + 2 * p.p1 * u * v + p.p2 * (r2 + 2 * u * u));
   float y = cy + fy * (v * radial + p.p1 * (r2 + 2 * v * v) + 2 * p.p2 * u * v);
 

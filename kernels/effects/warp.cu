@@ -24,7 +24,7 @@ filter (Image in, Position at, Params p)
         m[row][0] - place * m[2][0], m[row][1] - place * m[2][1], m[row][2] - place * m[2][2]);
   };
   float3 source = cross (line (0, at.x), line (1, at.frame_y ()));
-  float x = source.x / source.z, y = source.y / source.z;
+  float x = __fdividef (source.x, source.z), y = __fdividef (source.y, source.z);
 
   if (!(x >= -0.5f && y >= -0.5f && x <= in.width - 0.5f && y <= height - 0.5f))
     return from_sdr (p.fill, at);

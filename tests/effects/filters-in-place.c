@@ -6,10 +6,12 @@
 
 #include <math.h>
 
-/* Each stripe of rows reads in another way: within the window, beyond it, and between pixels. */
+/* Each stripe of rows reads in another way: within the window, beyond it, between pixels, and by
+ * patches. */
 #define READER \
   "__device__ float4 filter (Image in, Position at, Params p) {\n" \
-  "  int way = at.y / 2 % 3, x = at.x * 7 % (at.width + 6) - 3, y = at.x % (at.height + 4) - 2;\n" \
+  "  int way = at.y / 2 % 4, x = at.x * 7 % (at.width + 6) - 3, y = at.x % (at.height + 4) - 2;\n" \
+  "  if (way == 3) return in.patch (x >> 2, y >> 1).pixels[y & 1][x & 3];\n" \
   "  return way == 0 ? in.at (at.x + at.x % 7 - 3, at.y + at.x % 5 - 2)\n" \
   "      : way == 1 ? in.at (x, y) : in.sample (x + 0.25f, y + 0.625f);\n" \
   "}\n"
@@ -37,11 +39,11 @@ clamped (const RefPlane *plane, int x, int y)
 static double
 model_reader (const RefPlane *in, int column, int row)
 {
-  int way = row / 2 % 3, x = column * 7 % (in->width + 6) - 3, y = column % (in->height + 4) - 2;
+  int way = row / 2 % 4, x = column * 7 % (in->width + 6) - 3, y = column % (in->height + 4) - 2;
 
   if (way == 0)
     return clamped (in, column + column % 7 - 3, row + column % 5 - 2);
-  if (way == 1)
+  if (way == 1 || way == 3)
     return clamped (in, x, y);
   return 0.375 * (0.75 * clamped (in, x, y) + 0.25 * clamped (in, x + 1, y)) +
       0.625 * (0.75 * clamped (in, x, y + 1) + 0.25 * clamped (in, x + 1, y + 1));
