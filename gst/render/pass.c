@@ -121,7 +121,9 @@ work_out_sizes (CudapipePassArg *argument, const CudapipePassJob *job)
   argument->in_height = job->in.height;
   argument->out_width = out->width;
   argument->out_height = out->height;
-  argument->out_chroma_rows = cudapipe_format_rows (&out->format, 1, out->height, job->interlaced);
+  /* Our own images have room for each field's last row. */
+  argument->out_chroma_rows = cudapipe_format_rows (
+      &out->format, 1, job->is_last ? out->height : GST_ROUND_UP_4 (out->height), job->interlaced);
   argument->left = target->x;
   argument->top = target->y;
   argument->width = target->w;

@@ -131,7 +131,7 @@ place_among_samples (const Axis &axis, const Line &line, int pixel)
   pixel = clamp (pixel, 0, line.crop_length - 1);
   pixel = line.crop_start + (axis.mirrored ? line.crop_length - 1 - pixel : pixel);
   if (axis.sub == 0 || axis.mode == CUDAPIPE_CHROMA_KEPT)
-    return pixel >> axis.sub;
+    return min (pixel >> axis.sub, line.n_samples - 1);
   return fminf (fmaxf ((pixel - line.site) / (1 << axis.sub), 0.0f), line.n_samples - 1.0f);
 }
 
