@@ -145,6 +145,8 @@ struct Frame {
   int interlaced, field;
   // Whether a chroma sample lies on the first pixel of its group, and not in the group's middle.
   int cosited_x, cosited_y;
+  // Takes a pixel's codes to R'G'B'. Each row has a factor for each component, and then an offset.
+  float to_rgb[3][4];
 
   template <typename T = unsigned char> __device__ __forceinline__ T *row (int plane, int y) const
   {

@@ -34,4 +34,5 @@ typedef struct {
   guint64 time_ns;
   gint32 interlaced, field;
   gint32 cosited_x, cosited_y;
+  float to_rgb[3][4];
 } CudapipeFrameArg;

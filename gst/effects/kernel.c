@@ -141,8 +141,12 @@ cudapipe_kernel_built_in (const char *name, GError **error)
       g_resource_lookup_data (cudapipe_resource (cudapipe_effects_get_resource), path, 0, NULL);
   CudapipeKernel *kernel = cudapipe_kernel_from_text (
       path + strlen (EFFECTS_PATH), g_bytes_get_data (text, NULL), NULL, error);
-  if (kernel)
-    kernel->built_in = TRUE;
+  if (!kernel)
+    return NULL;
+  kernel->built_in = TRUE;
+  kernel->takes_any_format = strstr (kernel->includes, "<cudapipe/samples.cuh>") != NULL;
+  kernel->is_told_format =
+      kernel->takes_any_format || strstr (kernel->code, "CUDAPIPE_BUILT_IN_FORMAT");
   return kernel;
 }
 

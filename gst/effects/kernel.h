@@ -78,6 +78,9 @@ typedef struct {
   guint shared_bytes;
   GStrv formats; /* known format names; NULL takes the stream's own */
   gboolean in_place;
+  /* Built-in ones only. */
+  gboolean is_told_format;   /* it is compiled for one format at a time */
+  gboolean takes_any_format; /* whatever it lists, by way of kernels/samples.cuh */
 
   char *about;        /* may be NULL */
   char *declarations; /* all its //! lines */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/launch.h"
 
+#include "render/color.h"
 #include "render/images.h"
 
 #define WEIGHTS_THREADS 64
@@ -53,6 +54,12 @@ describe_frame (const CudapipeLaunch *launch, const CudapipePass *pass, guint nu
     .cosited_y = image->picture.cosited_y,
   };
 
+  if (pass->code == CUDAPIPE_CODE_FRAME) {
+    CudapipeAffine decoder = cudapipe_color_decoder (&image->picture);
+
+    for (int i = 0; i < 12; i++)
+      frame.to_rgb[i / 4][i % 4] = decoder.rows[i / 4][i % 4];
+  }
   find_planes (launch, image, &frame);
   for (int plane = 0; pass->field && plane < 4; plane++) {
     frame.planes[plane] += pass->field == CUDAPIPE_PARITY_BOTTOM ? frame.pitches[plane] : 0;

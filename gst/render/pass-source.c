@@ -20,9 +20,15 @@ frame_source (const CudapipePass *pass, const CudapipeKernel *kernel)
 {
   g_autofree char *source = cudapipe_kernel_standalone_source (kernel);
 
-  return pass->is_for_one_format
-      ? g_strdup_printf ("#define CUDAPIPE_BUILT_IN_FORMAT %d\n%s", pass->format_index, source)
-      : g_steal_pointer (&source);
+  if (!pass->is_for_one_format)
+    return g_steal_pointer (&source);
+
+  GString *text = g_string_new ("#define CUDAPIPE_BUILT_IN_LAYOUT {");
+  for (gsize i = 0; i < sizeof (CudapipeFormat) / sizeof (int); i++)
+    g_string_append_printf (text, "%d,", ((const int *) &pass->argument.recipe.in)[i]);
+  g_string_append_printf (
+      text, "}\n#define CUDAPIPE_BUILT_IN_FORMAT %d\n%s", pass->format_index, source);
+  return g_string_free (text, FALSE);
 }
 
 /* What kernels/pass/entry.cuh asks for. */

@@ -45,7 +45,7 @@ typedef struct {
   const CudapipeField *buffer; /* that it fills, by the effect's function of that name; or NULL */
   guint kept; /* unless it is 0, the image into which it also copies its input, for //!previous */
   int format_index;           /* in a frame kernel's list of formats */
-  gboolean is_for_one_format; /* that kernel is compiled for this format alone */
+  gboolean is_for_one_format; /* that kernel is compiled for argument.recipe.in alone */
 
   /* For every other pass. Planes are still missing, and taps are offsets into the plan's tables. */
   const CudapipeSampler *sampler;

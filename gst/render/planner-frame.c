@@ -102,8 +102,34 @@ planes_give_the_same (const CudapipePlanner *planner, const CudapipePicture *pic
       !picture->cosited_y;
 }
 
-/* Floating point loses nothing, so a kernel that takes it gets anything else only when it is alone
- * between two frames of that format. */
+/* Whether the kernel can be given the current picture as it is. Floating point loses nothing, so a
+ * kernel that takes it mostly gets anything else only when it is alone between two frames of that
+ * format. */
+static gboolean
+takes_current_picture (const CudapipePlanner *planner, guint link)
+{
+  const CudapipeKernel *kernel = planner->chain->links[link].kernel;
+  const CudapipePicture *current = cudapipe_planner_current_picture (planner);
+  const CudapipeFormat *format = &current->format, *out = &planner->request->out.format;
+  CudapipeFormat float4 = cudapipe_format_of_float4 ();
+
+  if (kernel->takes_any_format) {
+    if (current->is_tensor || format->model == CUDAPIPE_MODEL_BAYER)
+      return FALSE;
+    /* It changes some pixels, and must keep the bytes of the others. Floats would resample their
+     * chroma, so it gets the planes wherever the output could keep that. */
+    if (kernel->in_place)
+      return format->sub_x ? format->sub_x == out->sub_x : is_same_format (format, out);
+    if (format->sub_x > 1 || format->packing == CUDAPIPE_PACKING_V210)
+      return FALSE;
+  } else if (find_format (kernel, format) < 0) {
+    return FALSE;
+  }
+  return find_format (kernel, &float4) < 0 ||
+      (can_be_output (planner, link, current) &&
+          (!kernel->built_in || planes_give_the_same (planner, current)));
+}
+
 static CudapipePicture
 choose_frame_picture (const CudapipePlanner *planner, guint link)
 {
@@ -120,10 +146,7 @@ choose_frame_picture (const CudapipePlanner *planner, guint link)
     return picture_in_format (
         planner, in->model == CUDAPIPE_MODEL_BAYER && !keeps_mosaic ? &rgba : in);
   }
-  if (untouched && find_format (kernel, &current->format) >= 0 &&
-      (find_format (kernel, &float4) < 0 ||
-          (can_be_output (planner, link, current) &&
-              (!kernel->built_in || planes_give_the_same (planner, current)))))
+  if (untouched && takes_current_picture (planner, link))
     return *current;
 
   CudapipeFormat first = format_named (first_reachable_format (kernel));
@@ -144,7 +167,8 @@ add_frame_launch (CudapipePlanner *planner, guint link, guint target, CudapipePa
   CudapipePass pass = { planner->current, target, field, link, 1, CUDAPIPE_CODE_FRAME };
 
   pass.format_index = MAX (find_format (kernel, &picture.format), 0);
-  pass.is_for_one_format = kernel->built_in && strstr (kernel->code, "CUDAPIPE_BUILT_IN_FORMAT");
+  pass.is_for_one_format = kernel->is_told_format;
+  pass.argument.recipe.in = picture.format;
   pass.shared_bytes = kernel->shared_bytes;
   for (int axis = 0; axis < 2; axis++) {
     guint pixels = kernel->block[axis] * kernel->span[axis];
@@ -161,21 +185,26 @@ cudapipe_planner_add_frame_kernel (CudapipePlanner *planner, guint link)
   const CudapipeKernel *kernel = planner->chain->links[link].kernel;
   CudapipePicture picture = choose_frame_picture (planner, link);
   /* Only our own images are sure to have the last row of chroma of each field. */
-  gboolean needs_own_images =
-      cudapipe_planner_goes_by_field (planner, link) && picture.format.sub_y;
+  gboolean needs_own_images = cudapipe_planner_goes_by_field (planner, link) &&
+      picture.format.sub_y && !(kernel->built_in && picture.height % 4 == 0);
   gboolean to_output = can_be_output (planner, link, &picture) && !needs_own_images;
   gboolean is_ready = !cudapipe_planner_has_work_pending (planner) &&
       is_same_format (&cudapipe_planner_current_picture (planner)->format, &picture.format);
   gboolean is_temporary =
       cudapipe_plan_image (planner->plan, planner->current)->kind == CUDAPIPE_IMAGE_TEMPORARY;
+  /* One that takes any format can also copy as it goes. It works in place only on our own floats.
+   */
+  gboolean in_place = kernel->in_place &&
+      (!kernel->takes_any_format ||
+          (picture.format.packing == CUDAPIPE_PACKING_FLOAT && (is_temporary || !is_ready)));
 
-  if (kernel->in_place && to_output)
+  if (in_place && to_output)
     cudapipe_planner_finish_into (planner, CUDAPIPE_OUTPUT_IMAGE);
-  else if (!is_ready || ((kernel->in_place || needs_own_images) && !is_temporary))
+  else if (!is_ready || ((in_place || needs_own_images) && !is_temporary))
     cudapipe_planner_finish_into (planner, cudapipe_planner_add_temporary (planner, picture));
 
   guint target = planner->current;
-  if (!kernel->in_place)
+  if (!in_place)
     target = to_output
         ? CUDAPIPE_OUTPUT_IMAGE
         : cudapipe_planner_add_temporary (planner, *cudapipe_planner_current_picture (planner));

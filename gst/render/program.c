@@ -16,7 +16,6 @@ typedef struct {
   gboolean fills_buffer;
   CudapipeCode code;
   guint first_link, n_links;
-  int format_index;
   CudapipeRecipe recipe;
 } Identity;
 
@@ -69,7 +68,8 @@ identify (const CudapipePass *pass, Identity *identity)
   memset (identity, 0, sizeof *identity);
   identity->code = pass->code;
   identity->n_links = pass->n_links;
-  identity->format_index = pass->is_for_one_format ? pass->format_index : 0;
+  if (pass->is_for_one_format)
+    identity->recipe.in = pass->argument.recipe.in;
   identity->fills_buffer = pass->buffer != NULL;
   identity->first_link = pass->n_links ? pass->first_link : 0;
   if (pass->code == CUDAPIPE_CODE_RECIPE || pass->code == CUDAPIPE_CODE_COMMON)

@@ -129,7 +129,7 @@ blur_of_the_planes_is_that_of_the_picture (void)
   } cases[] = { { "NV12 1002x22 chroma-site=mpeg2", "3", 1 },
     { "UYVY 518x9 chroma-site=mpeg2", "20", 1 }, { "P010_10LE 34x18 chroma-site=jpeg", "1", 1 },
     { "RGB 331x10", "2", 1 }, { "I420 6x2 chroma-site=mpeg2", "0.7", 1 },
-    { "NV12 40x24 interlace-mode=interleaved", "1.5", 4 }, { "BGRx 270x9", "20", 1 },
+    { "NV12 40x24 interlace-mode=interleaved", "1.5", 2 }, { "BGRx 270x9", "20", 1 },
     { "NV12 40x22 interlace-mode=interleaved", "1.5", 4 }, { "I420 5x3", "1", 3 },
     { "YUY2 34x7 chroma-site=jpeg", "0", 1 }, { "YV12 1930x4 chroma-site=mpeg2", "20", 1 },
     { "NV12 8x8 chroma-site=cosited", "1", 3 }, { "YUY2 2x1 chroma-site=mpeg2", "3", 1 },
@@ -146,11 +146,24 @@ blur_of_the_planes_is_that_of_the_picture (void)
 static void
 bilateral_of_bytes_is_that_of_the_picture (void)
 {
-  const char *effects = "effects=\"bilateral, sigma-color=0.4\"";
+  static const struct {
+    const char *caps, *sigma;
+    guint n_launches;
+  } cases[] = { { "NV12 94x38 chroma-site=mpeg2", "2", 1 }, { "BGRx 35x9", "2", 1 },
+    { "I420 34x12 chroma-site=jpeg interlace-mode=interleaved", "1.5", 2 },
+    { "P010_10LE 36x6 chroma-site=jpeg colorimetry=bt2020", "8", 1 }, { "RGBA 9x35", "2", 1 },
+    { "RGBA 9x9 colorimetry=2:1:0:0", "2", 3 }, { "UYVY 62x3 chroma-site=mpeg2", "1", 1 },
+    { "GRAY8 33x33", "3", 1 }, { "RGB 1x1", "2", 1 }, { "A420 2x70 chroma-site=mpeg2", "1", 1 },
+    { "NV21 300x2 chroma-site=mpeg2 colorimetry=1:4:0:0", "0.1", 1 }, { "VUYA 7x5", "1", 1 },
+    { "RGB10A2_LE 5x5", "1", 1 }, { "GRAY16_BE 5x5", "1", 1 }, { "GBR_10LE 5x5", "1", 1 },
+    { "NV12 7x5", "1", 3 }, { "v210 12x4", "1", 3 }, { "Y41B 12x4", "1", 3 } };
 
-  assert_agrees_with_a_float_image ("BGRx 35x9", effects, 1);
-  assert_agrees_with_a_float_image ("RGBA 9x35", effects, 1);
-  assert_agrees_with_a_float_image ("RGBA 9x9 colorimetry=2:1:0:0", effects, 3);
+  for (guint i = 0; i < test_length (6, G_N_ELEMENTS (cases)); i++) {
+    g_autofree char *effects =
+        g_strdup_printf ("effects=\"bilateral, sigma-color=0.4, sigma-space=%s\"", cases[i].sigma);
+
+    assert_agrees_with_a_float_image (cases[i].caps, effects, cases[i].n_launches);
+  }
 }
 
 static void
@@ -283,6 +296,146 @@ pixelate_keeps_the_bytes_outside_its_rectangle (void)
   }
 }
 
+typedef struct {
+  int size, x, y, width, height;
+  gboolean is_region; /* the rectangle is a region of interest */
+} Squares;
+
+/* The mean of a pixel's square, or the pixel itself. Each pixel has the chroma of its group. */
+static void
+model_pixelate (const RefFrame *in, int c, const Squares *squares, double *pixels)
+{
+  const RefPlane *plane = &in->channels[c];
+  int across = c % 3 ? in->format.group_width : 1, down = c % 3 ? in->format.group_height : 1;
+  int size = squares->size, n_fields = 1 + in->interlaced;
+  GstVideoRectangle box = { squares->x, squares->y, squares->width, squares->height };
+  GstVideoRectangle area = squares->is_region ? (GstVideoRectangle){ 0 } : box;
+  int right = MIN (area.w ? area.x + area.w : G_MAXINT, in->width);
+  int bottom = MIN (area.h ? area.y + area.h : G_MAXINT, in->height);
+
+  for (int i = 0; i < in->width * in->height; i++) {
+    int y = i / in->width, row = y / n_fields / down * n_fields + y % n_fields;
+
+    /* The last line of a bottom field may have no row of chroma. */
+    pixels[i] = *ref_at (plane, i % in->width / across, row < plane->height ? row : row - 2);
+  }
+  for (int top = area.y; top < bottom; top += size) {
+    for (int left = area.x; left < right; left += size) {
+      double sums[2] = { 0 }, counts[2] = { 0 };
+
+      if (squares->is_region &&
+          (left >= box.x + box.w || left + size <= box.x || top >= box.y + box.h ||
+              top + size <= box.y))
+        continue;
+      for (int is_summed = 0; is_summed < 2; is_summed++) {
+        for (int y = MAX (top, 0); y < MIN (top + size, bottom); y++) {
+          for (int x = MAX (left, 0); x < MIN (left + size, right); x++) {
+            if (is_summed)
+              pixels[y * in->width + x] = sums[y % n_fields] / counts[y % n_fields];
+            else
+              sums[y % n_fields] += pixels[y * in->width + x], counts[y % n_fields]++;
+          }
+        }
+      }
+    }
+  }
+}
+
+/* Each sample is the rounded mean of its group's pixels, so one that is not hidden is exact. */
+static void
+assert_pixelated (const RefFrame *got, const RefFrame *in, const Squares *squares, const char *what)
+{
+  g_autofree double *pixels = g_new (double, (gsize) in->width * in->height);
+  int n_fields = 1 + in->interlaced;
+
+  for (int c = 0; c < 4 && in->channels[c].values; c++) {
+    const RefPlane *plane = &got->channels[c];
+    int across = c % 3 ? in->format.group_width : 1, down = c % 3 ? in->format.group_height : 1;
+
+    model_pixelate (in, c, squares, pixels);
+    for (int i = 0; i < plane->width * plane->height; i++) {
+      int x = i % plane->width, y = i / plane->width;
+      int top = y / n_fields * down * n_fields + y % n_fields;
+      double mean = 0;
+
+      for (int k = 0; k < across * down; k++) {
+        int line = top + k / across * n_fields;
+        mean += pixels[(line < in->height ? line : top) * in->width +
+                    MIN (x * across + k % across, in->width - 1)] /
+            (across * down);
+      }
+      fail_unless (fabs (plane->values[i] - mean) <= 0.55,
+          "%s, size %d at %d,%d: channel %d at %d,%d is %g, not %g", what, squares->size,
+          squares->x, squares->y, c, x, y, plane->values[i], mean);
+    }
+  }
+}
+
+static void
+pixelate_works_on_the_planes_of_any_format (void)
+{
+  static const struct {
+    const char *caps;
+    guint n_launches;
+  } inputs[] = { { "NV12 531x135", 1 }, { "I420 250x140 interlace-mode=interleaved", 2 },
+    { "BGRx 259x35", 1 }, { "v210 235x9", 1 }, { "P010_10LE 19x300", 1 }, { "UYVY 451x34", 1 },
+    { "Y41B 601x70 interlace-mode=interleaved", 2 }, { "RGB 229x33", 1 }, { "A420 1x1", 1 },
+    { "NV21 37x22 interlace-mode=interleaved", 4 }, { "YV12 33x7 interlace-mode=interleaved", 4 },
+    { "P012_LE 9x6 interlace-mode=interleaved", 4 }, { "RGBA64_BE 230x5", 1 }, { "NV24 230x5", 1 },
+    { "RGB10A2_LE 9x9", 1 }, { "xRGB 9x9", 1 }, { "GBR_12LE 17x9", 1 }, { "GRAY8 700x3", 1 },
+    { "I422_10LE 21x40", 1 } };
+  static const Squares cases[] = { { 16 }, { 1 }, { 2, -1, 1 }, { 3, 5, 2, 230, 61 },
+    { 21, -20, -19 }, { 42, -41, -41 }, { 256, -1, -255 }, { 255, 3, 1 },
+    { 113, -32768, -32768, 33001, 65536 }, { 40, 32768, 0 }, { 9, 225, 33, 20, 30 },
+    { 64, 449, 65, 1, 1 }, { 7, 222, 30, 5, 4, TRUE }, { 200, 2, 2, 2, 2, TRUE } };
+
+  use_kernels ("specialized");
+  for (guint i = 0; i < test_length (4, G_N_ELEMENTS (inputs)); i++) {
+    const char *caps = inputs[i].caps;
+    g_autoptr (RefFrame) in = frame_from_shorthand (caps, REF_NOISE);
+    g_autoptr (Converter) converter = converter_new_started_with (caps, caps, "effects=pixelate");
+
+    for (const Squares *squares = cases; squares < cases + G_N_ELEMENTS (cases); squares++) {
+      GstBuffer *buffer = ref_frame_to_buffer (in);
+
+      gst_child_proxy_set (GST_CHILD_PROXY (converter->process), "pixelate::size", squares->size,
+          "pixelate::area", squares->is_region, "pixelate::x", squares->x, "pixelate::y",
+          squares->y, "pixelate::width", squares->width, "pixelate::height", squares->height, NULL);
+      gst_buffer_add_video_region_of_interest_meta (
+          buffer, "face", squares->x, squares->y, squares->width, squares->height);
+      g_autoptr (GstBuffer) out = converter_run (converter, buffer);
+      g_autoptr (GstCaps) out_caps = converter_output_caps (converter);
+      g_autoptr (RefFrame) got = read_frame (out_caps, out);
+
+      /* A region that is outside the frame is dropped. */
+      gboolean is_seen = !squares->is_region || (squares->x < in->width && squares->y < in->height);
+      assert_pixelated (got, in, is_seen ? squares : &cases[1], caps);
+    }
+    assert_equals_uint64 (
+        converter_statistic (converter, "launches"), inputs[i].n_launches * G_N_ELEMENTS (cases));
+  }
+}
+
+/* Two negatives change nothing. After another effect, pixelate works on floats, in place. */
+static void
+pixelate_works_within_a_chain (void)
+{
+  static const char *const cases[][2] = { { "NV12 470x70", "%s; invert; invert" },
+    { "RGBA 470x70", "invert; %s; invert" } };
+  const Squares squares = { 5, 3, -2, 460, 66 };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (GString) effects = g_string_new (NULL);
+    g_autoptr (RefFrame) in = frame_from_shorthand (cases[i][0], REF_NOISE);
+    guint64 unused;
+
+    g_string_printf (effects, "effects=\"%s\"", cases[i][1]);
+    g_string_replace (effects, "%s", "pixelate, size=5, x=3, y=-2, width=460, height=66", 1);
+    g_autoptr (RefFrame) got = run ("specialized", cases[i][0], cases[i][0], effects->str, &unused);
+    assert_pixelated (got, in, &squares, effects->str);
+  }
+}
+
 static void
 background_sees_no_motion_in_sharp_colours (void)
 {
@@ -298,6 +451,7 @@ TEST_MAIN (TEST (a_blur_is_dithered), TEST (bilateral_of_bytes_is_that_of_the_pi
     TEST (blur_of_the_planes_is_that_of_the_picture), TEST (previous_is_kept_in_the_streams_format),
     TEST (previous_outlasts_a_change_of_interlacing),
     TEST (background_sees_no_motion_in_sharp_colours),
+    TEST (pixelate_works_on_the_planes_of_any_format), TEST (pixelate_works_within_a_chain),
     TEST (pixelate_keeps_the_bytes_outside_its_rectangle),
     TEST (a_filter_sees_the_decoded_picture_in_one_launch),
     TEST (subsampled_output_is_the_same_as_from_a_float_image), TEST (histogram_keeps_every_byte))
