@@ -3,18 +3,29 @@
 //!lut file The table. With none, the picture is left alone.
 //!param float strength = 1 [0, 1] Mixes the result with the original.
 
-// Where a value falls along one axis of a table.
+// Where a value falls along one axis of a table, counted in entries. For a value that is right on
+// an entry, as all those beyond the table are, `step` is 0, and no further entry is fetched.
 struct Cell {
-  int index;
+  unsigned start, step;
   float fraction;
 };
 
 __device__ __forceinline__ Cell
-locate (float value, float low, float high, int size)
+locate (float share, int size, unsigned stride)
 {
-  float place = __saturatef (__fdividef (value - low, high - low)) * (size - 1);
-  int index = min ((int) place, size - 2);
-  return { index, place - index };
+  float place = __saturatef (share) * (size - 1);
+  unsigned index = place;
+  float fraction = place - index;
+  return { index * stride, fraction > 0 ? stride : 0, fraction };
+}
+
+// How far each channel is from `low` to `high`. A thread's pixels share the reciprocals.
+__device__ __forceinline__ float3
+find_shares (float3 color, float3 low, float3 high)
+{
+  return make_float3 ((color.x - low.x) * __fdividef (1, high.x - low.x),
+      (color.y - low.y) * __fdividef (1, high.y - low.y),
+      (color.z - low.z) * __fdividef (1, high.z - low.z));
 }
 
 __device__ __forceinline__ float
@@ -24,32 +35,31 @@ mix (float a, float b, float t)
 }
 
 __device__ __forceinline__ float
-read_curve (const Lut &lut, int channel, float value, float low, float high)
+read_curve (const Lut &lut, int channel, float share)
 {
-  Cell cell = locate (value, low, high, lut.size_1d);
-  const float *entry = (const float *) (lut.entries + cell.index) + channel;
-  return mix (__ldg (entry), __ldg (entry + 4), cell.fraction);
+  Cell cell = locate (share, lut.size_1d, 4);
+  const float *entries = (const float *) lut.entries + channel;
+  return mix (
+      __ldg (entries + cell.start), __ldg (entries + (cell.start + cell.step)), cell.fraction);
 }
 
 // The tetrahedron's corners lie on the path that steps along the axes in order of their fractions.
 __device__ __forceinline__ float3
-read_cube (const Lut &lut, float3 color)
+read_cube (const Lut &lut, float3 shares)
 {
   int n = lut.size_3d;
-  Cell r = locate (color.x, lut.min_3d.x, lut.max_3d.x, n);
-  Cell g = locate (color.y, lut.min_3d.y, lut.max_3d.y, n);
-  Cell b = locate (color.z, lut.min_3d.z, lut.max_3d.z, n);
+  Cell r = locate (shares.x, n, 1), g = locate (shares.y, n, n), b = locate (shares.z, n, n * n);
 
   float most = fmaxf (r.fraction, fmaxf (g.fraction, b.fraction));
   float least = fminf (r.fraction, fminf (g.fraction, b.fraction));
   float middle = r.fraction + g.fraction + b.fraction - most - least;
-  int first_step = r.fraction == most ? 1 : g.fraction == most ? n : n * n;
-  int last_step = b.fraction == least ? n * n : g.fraction == least ? n : 1;
-  int diagonal = 1 + n + n * n;
+  unsigned first_step = r.fraction == most ? r.step : g.fraction == most ? g.step : b.step;
+  unsigned last_step = b.fraction == least ? b.step : g.fraction == least ? g.step : r.step;
+  unsigned start = lut.size_1d + r.start + g.start + b.start,
+           end = start + r.step + g.step + b.step;
 
-  const float4 *origin = lut.entries + lut.size_1d + (b.index * n + g.index) * n + r.index;
-  float4 c0 = __ldg (origin), c1 = __ldg (origin + first_step);
-  float4 c2 = __ldg (origin + diagonal - last_step), c3 = __ldg (origin + diagonal);
+  float4 c0 = __ldg (lut.entries + start), c1 = __ldg (lut.entries + (start + first_step));
+  float4 c2 = __ldg (lut.entries + (end - last_step)), c3 = __ldg (lut.entries + end);
   float w0 = 1 - most, w1 = most - middle, w2 = middle - least;
   return make_float3 (c0.x * w0 + c1.x * w1 + c2.x * w2 + c3.x * least,
       c0.y * w0 + c1.y * w1 + c2.y * w2 + c3.y * least,
@@ -62,12 +72,14 @@ pixel (float4 color, Position at, Params p)
   const Lut &lut = p.file;
   float3 out = make_float3 (color.x, color.y, color.z);
 
-  if (lut.size_1d)
-    out = make_float3 (read_curve (lut, 0, out.x, lut.min_1d.x, lut.max_1d.x),
-        read_curve (lut, 1, out.y, lut.min_1d.y, lut.max_1d.y),
-        read_curve (lut, 2, out.z, lut.min_1d.z, lut.max_1d.z));
+  if (lut.size_1d) {
+    float3 shares = find_shares (out, lut.min_1d, lut.max_1d);
+    out = make_float3 (read_curve (lut, 0, shares.x), read_curve (lut, 1, shares.y),
+        read_curve (lut, 2, shares.z));
+  }
+  float3 shares = find_shares (out, lut.min_3d, lut.max_3d);
   if (lut.size_3d)
-    out = read_cube (lut, out);
+    out = read_cube (lut, shares);
   return make_float4 (mix (color.x, out.x, p.strength), mix (color.y, out.y, p.strength),
       mix (color.z, out.z, p.strength), color.w);
 }
