@@ -39,11 +39,11 @@ cudapipe_pass_source (const CudapipePass *pass, const CudapipeChain *chain)
     return frame_source (pass, chain->links[pass->first_link].kernel);
 
   CudapipeRecipe recipe = cudapipe_pass_compiled_recipe (pass);
-  gboolean has_filter =
-      pass->sampler == &cudapipe_filter_sampler || pass->sampler == &cudapipe_window_sampler;
+  gboolean has_filter = pass->kept || pass->sampler == &cudapipe_filter_sampler ||
+      pass->sampler == &cudapipe_window_sampler;
   GString *text = g_string_new (NULL);
 
-  if (pass->kept || (has_filter && recipe.in.packing != CUDAPIPE_PACKING_FLOAT))
+  if (has_filter && recipe.in.packing != CUDAPIPE_PACKING_FLOAT)
     g_string_append (text, "#define CUDAPIPE_NATIVE_IMAGE\n");
   if (!recipe.sees_hdr)
     g_string_append (text, "#define CUDAPIPE_ONLY_SDR\n");

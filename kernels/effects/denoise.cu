@@ -9,7 +9,8 @@ pixel (float4 color, Position at, Params p)
 {
   float4 before = p.previous.at (at.x, at.y);
   float red = before.x - color.x, green = before.y - color.y, blue = before.z - color.z;
-  float motion = __fdividef (fmaxf (fabsf (red), fmaxf (fabsf (green), fabsf (blue))), p.threshold);
+  float motion =
+      fmaxf (fabsf (red), fmaxf (fabsf (green), fabsf (blue))) * __fdividef (1, p.threshold);
   float share = 0.5f * p.strength * fmaxf (0.0f, 1 - motion * motion);
 
   return make_float4 (

@@ -4,7 +4,8 @@
  *   CUDAPIPE_RECIPE      the initialiser of a CudapipeRecipe
  *   CUDAPIPE_SAMPLE      the sampler's function, which calls back with each block of codes
  *   CUDAPIPE_EFFECTS(X)  X (namespace) for each pixel effect, in order
- *   CUDAPIPE_FILTER      the namespace of the filter that comes before them, if there is one
+ *   CUDAPIPE_FILTER      the namespace of the filter that comes before them, if there is one, or
+ *                        of the pixel effect whose previous frame the sampler reads
  *   CUDAPIPE_BUFFERS(X)  X (number, function) for each of its buffers, if the pass fills one of
  * those and does not run the filter */
 #pragma once
@@ -39,19 +40,26 @@ __launch_bounds__ (THREADS_PER_BLOCK) cudapipe_pass (
 
   CUDAPIPE_SAMPLE (pass, [&] (Block &block) ALWAYS_INLINE {
 #ifdef CUDAPIPE_FILTER
-    block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
-      visit_nearest_place (pass, block, column, row, [&] (int x, int y) ALWAYS_INLINE {
-        Position at = position (x, y);
-        Image in = input_image (pass, at, column, row);
+    bool stores =
+        filter_block (pass, block, [&] (float4 &color, int column, int row) ALWAYS_INLINE {
+          visit_nearest_place (pass, block, column, row, [&] (int x, int y) ALWAYS_INLINE {
+            Position at = position (x, y);
+            Image in = input_image (pass, at, column, row);
 
 #ifdef CUDAPIPE_BUFFERS
-        CUDAPIPE_BUFFERS (CUDAPIPE_FILL)
+            CUDAPIPE_BUFFERS (CUDAPIPE_FILL)
+#elif defined CUDAPIPE_READS_PREVIOUS
+        auto params = filter_params;
+        params.previous = in;
+        color = ::CUDAPIPE_FILTER::pixel (decode (pass.decode, color), at, params);
 #else
         at.pass = pass.repetition;
         color = ::CUDAPIPE_FILTER::filter (in, at, filter_params);
 #endif
-      });
-    });
+          });
+        });
+    if (!stores)
+      return;
 #else
     decode_block (pass, block);
 #endif

@@ -33,6 +33,14 @@ input_image (const Pass &pass, const Position &, int, int)
     recipe.in.packing != CUDAPIPE_PACKING_FLOAT };
 }
 
+template <typename Filter>
+CUDAPIPE_INLINE bool
+filter_block (const Pass &, Block &block, const Filter &filter)
+{
+  block.for_each (filter);
+  return true;
+}
+
 template <typename Finish>
 CUDAPIPE_INLINE void
 sample_filter (const Pass &pass, const Finish &finish)

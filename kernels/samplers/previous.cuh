@@ -4,7 +4,9 @@
 #pragma once
 
 #include <cudapipe/pass/store.cuh>
-#include <cudapipe/samplers/window-memory.cuh>
+#include <cudapipe/samplers/window.cuh>
+
+#define CUDAPIPE_READS_PREVIOUS
 
 namespace cudapipe
 {
@@ -35,7 +37,7 @@ template <typename Finish>
 CUDAPIPE_INLINE void
 sample_previous (const Pass &pass, const Finish &finish)
 {
-  Block block = block_of_thread (pass);
+  Block block = window_block (pass, threadIdx.x + 1, threadIdx.y + 1);
   Pass last = pass;
 
 #pragma unroll
@@ -44,18 +46,13 @@ sample_previous (const Pass &pass, const Finish &finish)
     last.in_pitch[plane] = pass.history.last_pitch[plane];
   }
   fill_window (last);
-  if (block.is_outside (pass))
-    return;
-  read_direct (pass, block);
-  keep_block (pass, block);
+  if (block.x >= 0 && !block.is_outside (pass)) {
+    read_direct (pass, block);
+    if (owns_block (pass, block)) {
+      prefetch_ahead (pass, block);
+      keep_block (pass, block);
+    }
+  }
   finish (block);
 }
 } // namespace cudapipe
-
-static __device__ __forceinline__ float4
-cudapipe_native_at (const Image &, int x, int y)
-{
-  using namespace cudapipe;
-  return read_window (x - (blockIdx.x * recipe.threads_x + threadIdx.x - 1) * BLOCK_X,
-      y - (blockIdx.y * recipe.threads_y + threadIdx.y - 1) * BLOCK_Y);
-}

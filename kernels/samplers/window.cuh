@@ -22,15 +22,33 @@ input_image (const Pass &pass, const Position &at, int column, int row)
   return { pass.in[0], left, pass.in_width, pass.in_height, top + TOP_BIAS };
 }
 
+// Gives whether the thread has a block to store.
+template <typename Filter>
+CUDAPIPE_INLINE bool
+filter_block (const Pass &pass, Block &block, const Filter &filter)
+{
+  if (!LENDERS && block.is_outside (pass))
+    return false;
+  block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
+    if (column >= 0)
+      filter (color, column, row);
+  });
+  block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
+#pragma unroll
+    for (int c = 0; c < 4 && column < 0; c++)
+      channel (color, c) = __shfl_up_sync (~0u, channel (block.at (BLOCK_X + column, row), c), 1);
+  });
+  return owns_block (pass, block);
+}
+
 template <typename Finish>
 CUDAPIPE_INLINE void
 sample_window (const Pass &pass, const Finish &finish)
 {
-  Block block = block_of_thread (pass);
+  Block block = window_block (pass, threadIdx.x + 1, threadIdx.y + 1);
 
   fill_window (pass);
-  if (!block.is_outside (pass))
-    finish (block);
+  finish (block);
 }
 } // namespace cudapipe
 

@@ -114,8 +114,11 @@ assert_agrees_with_a_float_image (const char *caps, const char *effects, guint64
 static void
 subsampled_output_is_the_same_as_from_a_float_image (void)
 {
-  assert_agrees_with_a_float_image (
-      "NV12 131x35 chroma-site=mpeg2", "effects=\"sharpen; invert\"", 1);
+  const char *const inputs[] = { "NV12 131x35 chroma-site=mpeg2", "I420 124x18 chroma-site=cosited",
+    "Y41B 64x5 chroma-site=mpeg2", "v210 96x4 chroma-site=mpeg2", "A420 60x16 chroma-site=mpeg2" };
+
+  for (guint i = 0; i < test_length (2, G_N_ELEMENTS (inputs)); i++)
+    assert_agrees_with_a_float_image (inputs[i], "effects=\"sharpen; invert\"", 1);
 }
 
 static void

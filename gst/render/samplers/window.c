@@ -6,6 +6,8 @@
 /* The window takes 5.6 KB of shared memory for each pixel of a block's width. */
 #define MIN_BLOCK_WIDTH 4
 #define MAX_BLOCK_WIDTH 6
+#define THREADS_X 16
+#define THREADS_Y 8
 
 static int
 find_block_width (const CudapipeRecipe *recipe)
@@ -32,7 +34,12 @@ serves (const CudapipePass *pass, const CudapipePassJob *job)
 static void
 shape (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size)
 {
-  cudapipe_shape_threads (pass, find_block_width (&pass->argument.recipe), 2, 16, 8);
+  int width = find_block_width (&pass->argument.recipe);
+
+  cudapipe_shape_threads (pass, width, 2, THREADS_X, THREADS_Y);
+  /* The first thread of each row only makes the margin of the second. */
+  if (pass->argument.recipe.margin_x)
+    pass->grid[0] = (pass->argument.out_width - 1) / ((THREADS_X - 1) * width) + 1;
 }
 
 /* The planner asks for it only where it can serve. */
