@@ -134,53 +134,69 @@ thread_number ()
 
 // Sixteen threads share a row, and each takes 16 bytes of it. A thread loads from DEPTH rows of
 // every plane before it stores any, so that the loads are in flight together.
+constexpr int DEPTH = row_bytes (2, 1) ? 2 : 4;
+
+// A thread's part of one plane.
+template <int PLANE> struct Chunks {
+  static constexpr int SUB = PLANE == 1 || PLANE == 2 ? FORMAT.sub_y : 0;
+  static constexpr int COUNT = row_bytes (PLANE, 1) ? DEPTH >> SUB : 0;
+  unsigned x, right;
+  int y, bottom;
+  uint4 chunks[DEPTH] = {};
+
+  __device__ __forceinline__ Chunks (const Frame &in, Interval columns, Interval rows, int offset)
+      : x (row_bytes (PLANE, columns.first) + offset), right (row_bytes (PLANE, columns.end)),
+        y ((rows.first >> SUB) + thread_number () / 16),
+        bottom (cudapipe::subsampled (rows.end, SUB))
+  {
+#pragma unroll
+    for (int i = 0; i < COUNT; i++) {
+      if (y + 16 * i < bottom && x + 16 <= right)
+        chunks[i] = __ldg ((const uint4 *) (find_row (in, PLANE, y + 16 * i) + x));
+    }
+  }
+
+  __device__ __forceinline__ void store (const Frame &in, const Frame &out) const
+  {
+    if (x + 16 <= right) {
+#pragma unroll
+      for (int i = 0; i < COUNT; i++) {
+        if (y + 16 * i < bottom)
+          *(uint4 *) (find_row (out, PLANE, y + 16 * i) + x) =
+              make_uint4 (fill_spare_bits (chunks[i].x), fill_spare_bits (chunks[i].y),
+                  fill_spare_bits (chunks[i].z), fill_spare_bits (chunks[i].w));
+      }
+      return;
+    }
+    // The row may end within these 16 bytes.
+#pragma unroll 1
+    for (int row = y; row < min (y + 16 * COUNT, bottom); row += 16) {
+      const unsigned *words = (const unsigned *) find_row (in, PLANE, row);
+#pragma unroll 1
+      for (unsigned i = x; i < right; i++)
+        find_row (out, PLANE, row)[i] = fill_spare_bits (__ldg (words + i / 4)) >> i % 4 * 8;
+    }
+  }
+};
+
 __device__ __forceinline__ void
 copy (const Frame &in, const Frame &out, Interval columns, Interval rows)
 {
-  constexpr int DEPTH = row_bytes (2, 1) ? 2 : 4;
-  auto start = [&] (int plane) { return row_bytes (plane, columns.first); };
-  auto length = [&] (int plane) { return row_bytes (plane, columns.end) - start (plane); };
+  int length =
+      max (row_bytes (0, columns.end - columns.first), row_bytes (1, columns.end - columns.first));
 
   if (IS_FLOAT && in.planes[0] == out.planes[0])
     return;
 #pragma unroll 1
-  for (int top = rows.first; top < rows.end; top += 16 * DEPTH) {
+  for (; !rows.is_empty (); rows.first += 16 * DEPTH) {
 #pragma unroll 1
-    for (int x = threadIdx.x % 16 * 16; x < max (length (0), length (1)); x += 256) {
-      uint4 chunks[4][DEPTH] = {};
-      // Calls visit (chunk, place in the frame, bytes left in the row).
-      auto for_each_chunk = [&] (const Frame &frame, auto visit) ALWAYS_INLINE {
-        cudapipe::repeat (
-            cudapipe::Fixed<0>{}, cudapipe::Fixed<4>{}, [&] (auto plane) ALWAYS_INLINE {
-              constexpr int SUB = plane == 1 || plane == 2 ? FORMAT.sub_y : 0;
-              constexpr int N_ROWS = row_bytes (plane, 1) ? DEPTH >> SUB : 0;
-              int y = (top >> SUB) + thread_number () / 16, room = length (plane) - x;
-              int end = room > 0 ? cudapipe::subsampled (rows.end, SUB) : 0;
-              char *at = find_row (frame, plane, y) + (unsigned) (start (plane) + x);
+    for (int x = threadIdx.x % 16 * 16; x < length; x += 256) {
+      Chunks<0> first (in, columns, rows, x);
+      Chunks<1> second (in, columns, rows, x);
+      Chunks<2> third (in, columns, rows, x);
+      Chunks<3> fourth (in, columns, rows, x);
 
-#pragma unroll
-              for (int i = 0; i < N_ROWS; i++) {
-                if (y + 16 * i < end)
-                  visit (chunks[plane][i], at + 16ull * i * (unsigned) frame.pitches[plane], room);
-              }
-            });
-      };
-
-      for_each_chunk (in,
-          [] (uint4 &chunk, char *at, int) ALWAYS_INLINE { chunk = __ldg ((const uint4 *) at); });
-      for_each_chunk (out, [] (uint4 &chunk, char *at, int room) ALWAYS_INLINE {
-        chunk = make_uint4 (fill_spare_bits (chunk.x), fill_spare_bits (chunk.y),
-            fill_spare_bits (chunk.z), fill_spare_bits (chunk.w));
-        if (room >= 16)
-          *(uint4 *) at = chunk;
-      });
-      if (columns.end % ALIGNED_WIDTH == 0)
-        continue;
-      for_each_chunk (out, [] (uint4 &chunk, char *at, int room) ALWAYS_INLINE {
-#pragma unroll 1
-        for (int i = 0; i < room && room < 16; i++)
-          at[i] = i < 8 ? __byte_perm (chunk.x, chunk.y, i) : __byte_perm (chunk.z, chunk.w, i - 8);
-      });
+      first.store (in, out), second.store (in, out), third.store (in, out), fourth.store (in, out);
     }
   }
 }
@@ -224,7 +240,7 @@ struct Hider {
 #pragma unroll 8
         for (int y = top; y < bottom; y++)
           sum += load_pixel (in, columns.first + i, y);
-        means[(j - squares_down.first) * n_columns + i] = sum * __frcp_rn (bottom - top);
+        means[(j - squares_down.first) * n_columns + i] = sum * __fdividef (1, bottom - top);
       }
     }
     __syncthreads ();
@@ -240,7 +256,7 @@ struct Hider {
 #pragma unroll 4
       for (int k = 0; k < square.end - square.first; k++)
         sum += means[entry + k];
-      means[entry] = sum * __frcp_rn (square.end - square.first);
+      means[entry] = sum * __fdividef (1, square.end - square.first);
       is_hidden[entry] =
           p.area != AREA_REGIONS || touches_region ({ i, i + 1 }, { j, j + 1 }, 0, 1);
     }
@@ -259,6 +275,18 @@ struct Hider {
       return;
     find_means (squares_across, squares_down);
 
+    // Together these give the entry of a pixel's square, which is negative outside the area.
+    auto entry_across = [&] (int x) {
+      x = min (x, in.width - 1);
+      int entry = max (across.edge (across.square_at (x)) - summed.first, 0);
+      return across.area.has (x) ? entry : -N_MEANS;
+    };
+    auto entry_down = [&] (int y) {
+      int line = lines.of_row (min (y, in.height - 1));
+      int entry = (down.square_at (line) - squares_down.first) * (summed.end - summed.first);
+      return down.area.has (line) ? entry : -N_MEANS;
+    };
+
 #pragma unroll 1
     for (int y = rows.first + GROUP_Y * threadIdx.y; y < rows.end; y += 8 * GROUP_Y) {
 #pragma unroll 1
@@ -268,18 +296,15 @@ struct Hider {
 
 #pragma unroll
         for (int k = 0; k < GROUP_X * GROUP_Y; k++) {
-          int column = min (x + k % GROUP_X, in.width - 1);
-          int line = lines.of_row (min (y + k / GROUP_X, in.height - 1));
-          int entry = (down.square_at (line) - squares_down.first) * (summed.end - summed.first) +
-              max (across.edge (across.square_at (column)) - summed.first, 0);
+          int column = x + k % GROUP_X, row = y + k / GROUP_X;
+          int entry = entry_across (column) + entry_down (row);
+          bool hides = (entry >= 0) & is_hidden[max (entry, 0)];
+          float4 mean = means[max (entry, 0)];
 
-          if (!across.area.has (column) || !down.area.has (line) || !is_hidden[entry])
-            continue;
-          float4 mean = means[entry];
-          if (x + k % GROUP_X < right && y + k / GROUP_X < rows.end)
-            store_pixel (out, x + k % GROUP_X, y + k / GROUP_X, mean);
-          sum += mean;
-          n_shown--;
+          if (hides & (column < right) & (row < rows.end))
+            store_pixel (out, column, row, mean);
+          sum = hides ? sum + mean : sum;
+          n_shown -= hides;
         }
         if (GROUP_X == 1 || n_shown == GROUP_X * GROUP_Y)
           continue;
@@ -305,12 +330,9 @@ struct Hider {
   }
 
   // The tile has the rows of squares from `first` up to `end`.
-  __device__ __forceinline__ void make_tile (Interval columns, int first, int end) const
+  __device__ __forceinline__ void hide_tile (Interval columns, int first, int end) const
   {
     Interval rows = rows_of (first, end);
-
-    copy (in, out, columns, rows);
-
     Interval squares_across = across.squares_of (columns),
              squares_down = down.squares_of (lines.of_rows (rows));
     if (squares_across.is_empty () || squares_down.is_empty () ||
@@ -338,8 +360,14 @@ columns_of_cells (const Frame &in, int first, int end)
     min (round_up (end * CELL_WIDTH, ALIGNED_WIDTH), in.width) };
 }
 
-// Four planes need more registers.
+// These are the blocks that each GPU has the shared memory for. Four planes need more registers.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
 constexpr int BLOCKS_AT_ONCE = row_bytes (3, 1) ? 2 : 4;
+#elif __CUDA_ARCH__ == 750
+constexpr int BLOCKS_AT_ONCE = 2;
+#else
+constexpr int BLOCKS_AT_ONCE = row_bytes (3, 1) ? 2 : 3;
+#endif
 
 // Tiles take longer than cells, so they go to the blocks that start first.
 extern "C" __global__ void
@@ -355,29 +383,37 @@ __launch_bounds__ (THREADS, BLOCKS_AT_ONCE) frame (Frame in, Frame out, Params p
       in, max (x.first - ALIGNED_WIDTH + 1, 0) / CELL_WIDTH, (x.end + CELL_WIDTH - 1) / CELL_WIDTH);
   Interval zone_rows = { lines.row_from (y.first) & -CELL_HEIGHT,
     min (round_up (lines.row_from (y.end), CELL_HEIGHT), in.height) };
-  Interval cell = columns_of_cells (in, blockIdx.x, blockIdx.x + 1);
-  int top = blockIdx.y * CELL_HEIGHT;
-
-  if (!cell.is_empty () && !(hides && zone_columns.has (cell.first) && zone_rows.has (top)))
-    copy (in, out, cell, { top, min (top + CELL_HEIGHT, in.height) });
-
   // A small zone has lower tiles, so that more blocks share it.
   int n_rows = zone_rows.end - zone_rows.first;
   int tile_height = n_rows > in.height / 2 ? CELL_HEIGHT : CELL_HEIGHT / 4;
-  if (!hides || (int) blockIdx.y * tile_height >= n_rows + p.size)
-    return;
+  int top = blockIdx.y * CELL_HEIGHT, i = -1, j = -1; // the tile's first square, once there is one
+  Interval columns = columns_of_cells (in, blockIdx.x, blockIdx.x + 1),
+           rows = { top, min (top + CELL_HEIGHT, in.height) };
 
-  Hider hider = { in, out, p, lines, Axis (p.size, area.x, x), Axis (p.size, area.y, y),
-    zone_columns, zone_rows };
-  int n_across = max (hider.across.divide (CELL_WIDTH), 1),
-      n_down = hider.down.divide ((tile_height << lines.shift) + p.size - 1);
+  if (columns.is_empty () || (hides && zone_columns.has (columns.first) && zone_rows.has (top)))
+    rows = {};
+    // One loop serves the cell and then the tiles, because a second copy is slow to compile.
+#pragma unroll 1
+  do {
+    copy (in, out, columns, rows);
+    if (!hides || (int) blockIdx.y * tile_height >= n_rows + p.size)
+      return;
 
-#pragma unroll 1
-  for (int j = hider.down.square_at (lines.of_row (zone_rows.first)) + blockIdx.y * n_down;
-       hider.rows_of (j, j).first < zone_rows.end; j += gridDim.y * n_down) {
-#pragma unroll 1
-    for (int i = hider.across.square_at (zone_columns.first) + blockIdx.x * n_across;
-         hider.columns_of (i, i).first < zone_columns.end; i += gridDim.x * n_across)
-      hider.make_tile (hider.columns_of (i, i + n_across), j, j + n_down);
-  }
+    Hider hider = { in, out, p, lines, Axis (p.size, area.x, x), Axis (p.size, area.y, y),
+      zone_columns, zone_rows };
+    int n_across = max (hider.across.divide (CELL_WIDTH), 1),
+        n_down = hider.down.divide ((tile_height << lines.shift) + p.size - 1);
+
+    if (i >= 0) {
+      hider.hide_tile (columns, j, j + n_down);
+      i += gridDim.x * n_across;
+    }
+    if (i < 0 || hider.columns_of (i, i).first >= zone_columns.end) {
+      j = i < 0 ? hider.down.square_at (lines.of_row (zone_rows.first)) + blockIdx.y * n_down
+                : j + gridDim.y * n_down;
+      i = hider.across.square_at (zone_columns.first) + blockIdx.x * n_across;
+    }
+    columns = hider.columns_of (i, i + n_across);
+    rows = hider.rows_of (j, j + n_down);
+  } while (columns.first < zone_columns.end && rows.first < zone_rows.end);
 }
