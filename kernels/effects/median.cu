@@ -3,14 +3,6 @@
 //!param int radius = 1 [1, 2] 1 looks at 3x3 pixels, and 2 at 5x5.
 //!fields
 
-__device__ __forceinline__ void
-order (float3 &low, float3 &high)
-{
-  float3 a = low, b = high;
-  low = make_float3 (fminf (a.x, b.x), fminf (a.y, b.y), fminf (a.z, b.z));
-  high = make_float3 (fmaxf (a.x, b.x), fmaxf (a.y, b.y), fmaxf (a.z, b.z));
-}
-
 __device__ __forceinline__ float
 middle (float a, float b, float c)
 {
@@ -19,13 +11,13 @@ middle (float a, float b, float c)
 
 // Each column is sorted first, which is work that the compiler shares between neighbouring pixels.
 __device__ __forceinline__ float
-median_of_9 (const float4 (&near)[9], float float4::*channel)
+median_of_9 (const float *values)
 {
   float lows[3], middles[3], highs[3];
 
 #pragma unroll
   for (int i = 0; i < 3; i++) {
-    float a = near[i].*channel, b = near[i + 3].*channel, c = near[i + 6].*channel;
+    float a = values[i], b = values[i + 3], c = values[i + 6];
     lows[i] = fminf (fminf (a, b), c);
     middles[i] = middle (a, b, c);
     highs[i] = fmaxf (fmaxf (a, b), c);
@@ -34,26 +26,28 @@ median_of_9 (const float4 (&near)[9], float float4::*channel)
       middle (middles[0], middles[1], middles[2]), fminf (fminf (highs[0], highs[1]), highs[2]));
 }
 
-// Forgetful selection: among just over half of the values, neither the least nor the greatest can
-// be the median. Drop both, take in one more, and repeat. It all stays in registers. It is
-// out of line because a thread makes several pixels, and a copy for each takes seconds to compile.
-__device__ __noinline__ __attribute__ ((pure)) float3
-median_of_25 (Image in, int x, int y)
+__device__ __forceinline__ void
+order (float &low, float &high)
 {
-  constexpr int RADIUS = 2, SIDE = 2 * RADIUS + 1, LAST = SIDE * SIDE / 2 + 1;
-  auto read = [&] (int i) {
-    float4 color = in.at (x + i % SIDE - RADIUS, y + i / SIDE - RADIUS);
-    return make_float3 (color.x, color.y, color.z);
-  };
-  float3 kept[LAST + 1];
+  float a = low, b = high;
+  low = fminf (a, b), high = fmaxf (a, b);
+}
+
+// Forgetful selection: among just over half of the values, neither the least nor the greatest can
+// be the median. Drop both, take in one more, and repeat.
+__device__ __forceinline__ float
+median_of_25 (const float *values)
+{
+  constexpr int LAST = 13;
+  float kept[LAST + 1];
 
 #pragma unroll
   for (int i = 0; i < LAST; i++)
-    kept[i] = read (i);
+    kept[i] = values[i];
 #pragma unroll
   for (int first = 0; first < LAST - 1; first++) {
     int count = LAST + 1 - first;
-    kept[LAST] = read (LAST + first);
+    kept[LAST] = values[LAST + first];
 #pragma unroll
     for (int i = 0; i < count / 2; i++)
       order (kept[first + i], kept[LAST - i]);
@@ -67,18 +61,38 @@ median_of_25 (Image in, int x, int y)
   return kept[LAST - 1];
 }
 
+// This is out of line, and its loops stay rolled, to save registers and time to compile.
+__device__ __noinline__ __attribute__ ((pure)) float3
+wide_median (Image in, int x, int y)
+{
+  float near[3][25];
+  auto read = [&] (int i) {
+    float4 color = in.at (x + i % 5 - 2, y + i / 5 - 2);
+    near[0][i] = color.x, near[1][i] = color.y, near[2][i] = color.z;
+  };
+
+#pragma unroll 1
+  for (int i = 0; i < 25; i++)
+    read (i);
+#pragma unroll 1
+  for (int c = 0; c < 3; c++)
+    near[c][0] = median_of_25 (near[c]);
+  return make_float3 (near[0][0], near[1][0], near[2][0]);
+}
+
 __device__ float4
 filter (Image in, Position at, Params p)
 {
-  float4 near[9];
+  float near[3][9];
 
 #pragma unroll
-  for (int i = 0; i < 9; i++)
-    near[i] = in.at (at.x + i % 3 - 1, at.y + i / 3 - 1);
-  float3 color = make_float3 (median_of_9 (near, &float4::x), median_of_9 (near, &float4::y),
-      median_of_9 (near, &float4::z));
+  for (int i = 0; i < 9; i++) {
+    float4 color = in.at (at.x + i % 3 - 1, at.y + i / 3 - 1);
+    near[0][i] = color.x, near[1][i] = color.y, near[2][i] = color.z;
+  }
+  float3 color = make_float3 (median_of_9 (near[0]), median_of_9 (near[1]), median_of_9 (near[2]));
 
   if (p.radius == 2)
-    color = median_of_25 (in, at.x, at.y);
-  return make_float4 (color.x, color.y, color.z, near[4].w);
+    color = wide_median (in, at.x, at.y);
+  return make_float4 (color.x, color.y, color.z, in.at (at.x, at.y).w);
 }
