@@ -121,6 +121,22 @@ subsampled_output_is_the_same_as_from_a_float_image (void)
     assert_agrees_with_a_float_image (inputs[i], "effects=\"sharpen; invert\"", 1);
 }
 
+/* The last places run up to the frame's far edges, an eighth of a pixel at a time. */
+static void
+a_sample_may_be_asked_for_anywhere (void)
+{
+  assert_agrees_with_a_float_image ("NV12 64x64 chroma-site=jpeg",
+      "kernel-source=\"__device__ float4 filter (Image in, Position at, Params p) {\n"
+      "  auto place = [] (int i) {\n"
+      "    float infinity = __int_as_float (0x7f800000);\n"
+      "    return i == 0 ? __int_as_float (0x7fc00000) : i == 1 ? infinity : i == 2 ? -infinity\n"
+      "        : i == 3 ? 3e9f : i == 4 ? -3e9f : i < 16 ? (i - 7) * 0.625f : 56.5f + i / 8.0f;\n"
+      "  };\n"
+      "  return in.sample (place (at.x), place (at.y));\n"
+      "}\"",
+      1);
+}
+
 static void
 blur_of_the_planes_is_that_of_the_picture (void)
 {
@@ -450,7 +466,8 @@ background_sees_no_motion_in_sharp_colours (void)
     assert_equals_float (got->channels[0].values[i], 16);
 }
 
-TEST_MAIN (TEST (a_blur_is_dithered), TEST (bilateral_of_bytes_is_that_of_the_picture),
+TEST_MAIN (TEST (a_sample_may_be_asked_for_anywhere), TEST (a_blur_is_dithered),
+    TEST (bilateral_of_bytes_is_that_of_the_picture),
     TEST (blur_of_the_planes_is_that_of_the_picture), TEST (previous_is_kept_in_the_streams_format),
     TEST (previous_outlasts_a_change_of_interlacing),
     TEST (background_sees_no_motion_in_sharp_colours),
