@@ -1,6 +1,6 @@
 gnome = import('gnome')
 
-engine_lines = '<file>graphics.cuh</file><file>samples.cuh</file>'
+engine_lines = '<file>graphics.cuh</file><file>effects/samples.cuh</file>'
 foreach folder : ['pass', 'samplers', 'deinterlace', 'graphics', 'layers', 'rows', 'tensors']
   subdir(folder)
   foreach name : engine_headers

@@ -144,7 +144,7 @@ cudapipe_kernel_built_in (const char *name, GError **error)
   if (!kernel)
     return NULL;
   kernel->built_in = TRUE;
-  kernel->takes_any_format = strstr (kernel->includes, "<cudapipe/samples.cuh>") != NULL;
+  kernel->takes_any_format = strstr (kernel->includes, "<cudapipe/effects/samples.cuh>") != NULL;
   kernel->is_told_format =
       kernel->takes_any_format || strstr (kernel->code, "CUDAPIPE_BUILT_IN_FORMAT");
   return kernel;

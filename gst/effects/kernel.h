@@ -80,7 +80,7 @@ typedef struct {
   gboolean in_place;
   /* Built-in ones only. */
   gboolean is_told_format;   /* it is compiled for one format at a time */
-  gboolean takes_any_format; /* whatever it lists, by way of kernels/samples.cuh */
+  gboolean takes_any_format; /* whatever it lists, by way of kernels/effects/samples.cuh */
 
   char *about;        /* may be NULL */
   char *declarations; /* all its //! lines */

@@ -8,7 +8,7 @@
 //!fields
 
 #include <cudapipe/math.cuh>
-#include <cudapipe/samples.cuh>
+#include <cudapipe/effects/samples.cuh>
 
 using namespace cudapipe::samples;
 
@@ -192,7 +192,7 @@ subsample (const Frame &out, int x, float upper, float lower)
 // The blocks share out the squares. Co-sited chroma also needs the column before a square's own, so
 // those squares overlap. A frame with subsampled chroma has whole groups, of at most 2x2 pixels.
 extern "C" __global__ void
-__launch_bounds__ (THREADS, 3) frame (Frame in, Frame out, Params p)
+__launch_bounds__ (THREADS, 2 + EXTRA_BLOCK) frame (Frame in, Frame out, Params p)
 {
   unsigned margin = GROUP_X > 1 && in.cosited_x, stride = SIDE - 2 * margin;
   unsigned n_across = (in.width + stride - 1) / stride, n_down = (in.height + SIDE - 1) / SIDE;

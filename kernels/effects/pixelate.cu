@@ -14,7 +14,7 @@
 //!inplace
 
 #include <cudapipe/math.cuh>
-#include <cudapipe/samples.cuh>
+#include <cudapipe/effects/samples.cuh>
 
 using namespace cudapipe::samples;
 
@@ -134,7 +134,7 @@ thread_number ()
 
 // Sixteen threads share a row, and each takes 16 bytes of it. A thread loads from DEPTH rows of
 // every plane before it stores any, so that the loads are in flight together.
-constexpr int DEPTH = row_bytes (2, 1) ? 2 : 4;
+constexpr int DEPTH = row_bytes (2, 1) || (row_bytes (1, 1) && GROUP_Y == 1) ? 2 : 4;
 
 // A thread's part of one plane.
 template <int PLANE> struct Chunks {
@@ -360,13 +360,11 @@ columns_of_cells (const Frame &in, int first, int end)
     min (round_up (end * CELL_WIDTH, ALIGNED_WIDTH), in.width) };
 }
 
-// These are the blocks that each GPU has the shared memory for. Four planes need more registers.
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-constexpr int BLOCKS_AT_ONCE = row_bytes (3, 1) ? 2 : 4;
-#elif __CUDA_ARCH__ == 750
+// Turing has the shared memory for only two blocks. Four planes, and v210, need more registers.
+#if __CUDA_ARCH__ == 750
 constexpr int BLOCKS_AT_ONCE = 2;
 #else
-constexpr int BLOCKS_AT_ONCE = row_bytes (3, 1) ? 2 : 3;
+constexpr int BLOCKS_AT_ONCE = row_bytes (3, 1) || IS_V210 ? 2 : 3 + EXTRA_BLOCK;
 #endif
 
 // Tiles take longer than cells, so they go to the blocks that start first.
