@@ -3,8 +3,8 @@
 //!param float sigma_space = 2 [0.1, 8] The standard deviation in pixels. The filter reaches twice as far.
 //!param float sigma_color = 0.1 [0.001, 2] The standard deviation of the distance between colours.
 //!formats float4
-//!block 32 8
-//!span 1 3
+//!block 32 4
+//!span 1 6
 //!fields
 
 #include <cudapipe/math.cuh>
@@ -14,7 +14,7 @@ using namespace cudapipe::samples;
 
 // A block loads a square and its rim into shared memory. A thread makes RUN pixels, one below the
 // other, so that each read of a neighbour serves them all.
-constexpr int SIDE = 32, RUN = 4, MAX_RADIUS = 16, TILE_SIDE = SIDE + 2 * MAX_RADIUS;
+constexpr int SIDE = 32, RUN = 8, MAX_RADIUS = 16, TILE_SIDE = SIDE + 2 * MAX_RADIUS;
 constexpr int THREADS = SIDE * SIDE / RUN;
 constexpr bool IS_GRAY = FORMAT.model == CUDAPIPE_MODEL_GRAY,
                IS_YUV = FORMAT.model == CUDAPIPE_MODEL_YUV;
@@ -62,7 +62,8 @@ load (const Frame &in, int x, int y)
   return codes;
 }
 
-// The tile holds R'G'B', less black, times a scale. The three of a grey are as one longer one.
+// The tile holds R'G'B' without its offsets, times a scale. Grey needs only one value, which is
+// scaled further to give the same distances.
 struct Colors {
   float3 columns[3];
 
@@ -131,11 +132,11 @@ smooth (const Frame &in, const Params &p, int left, int top, float4 (&codes)[RUN
   // Colours are scaled so that a weight halves with each 1 of their squared distance.
   Colors colors (in, __fdividef (sqrtf (0.5f * LOG2_E), p.sigma_color));
 
-  int width = SIDE + 2 * radius, reciprocal = (1 << 20) / width + 1;
+  // A thread keeps to one column of the tile.
+  int width = SIDE + 2 * radius, n_rows = THREADS / width;
+  int number = threadIdx.y * SIDE + threadIdx.x, x = number % width;
 #pragma unroll 2
-  for (int i = threadIdx.y * SIDE + threadIdx.x; i < width * (SIDE + 2 * radius_down);
-       i += THREADS) {
-    int y = i * reciprocal >> 20, x = i - y * width;
+  for (int y = number / width; y < SIDE + 2 * radius_down && number < n_rows * width; y += n_rows) {
     float3 color = colors.from_codes (load (in, left + x - radius, top + y - radius_down));
 
     tile[0][y][x] = color.x, tile[1][y][x] = color.y, tile[2][y][x] = color.z;
@@ -172,9 +173,12 @@ smooth (const Frame &in, const Params &p, int left, int top, float4 (&codes)[RUN
   }
 
 #pragma unroll
-  for (int k = 0; k < RUN; k++)
-    codes[k] = load (in, left + threadIdx.x, top + first_row + k) +
-        make_float4 (colors.to_codes (sums[k].differences * __fdividef (1, sums[k].total)), 0);
+  for (int k = 0; k < RUN; k++) {
+    float3 color = sums[k].centre + sums[k].differences * __fdividef (1, sums[k].total);
+
+    codes[k] =
+        make_float4 (colors.to_codes (color), load (in, left + threadIdx.x, top + first_row + k).w);
+  }
 }
 
 // A sample of chroma is a weighted mean of the rows of its group, and then of the columns around
@@ -192,7 +196,7 @@ subsample (const Frame &out, int x, float upper, float lower)
 // The blocks share out the squares. Co-sited chroma also needs the column before a square's own, so
 // those squares overlap. A frame with subsampled chroma has whole groups, of at most 2x2 pixels.
 extern "C" __global__ void
-__launch_bounds__ (THREADS, 2 + EXTRA_BLOCK) frame (Frame in, Frame out, Params p)
+__launch_bounds__ (THREADS, 4) frame (Frame in, Frame out, Params p)
 {
   unsigned margin = GROUP_X > 1 && in.cosited_x, stride = SIDE - 2 * margin;
   unsigned n_across = (in.width + stride - 1) / stride, n_down = (in.height + SIDE - 1) / SIDE;

@@ -360,12 +360,16 @@ columns_of_cells (const Frame &in, int first, int end)
     min (round_up (end * CELL_WIDTH, ALIGNED_WIDTH), in.width) };
 }
 
-// Turing has the shared memory for only two blocks. Four planes, and v210, need more registers.
-#if __CUDA_ARCH__ == 750
-constexpr int BLOCKS_AT_ONCE = 2;
+// To ask for more blocks than a GPU has the shared memory for would only cost registers.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+constexpr int BLOCKS_THAT_FIT = 4;
+#elif __CUDA_ARCH__ == 750
+constexpr int BLOCKS_THAT_FIT = 2;
 #else
-constexpr int BLOCKS_AT_ONCE = row_bytes (3, 1) || IS_V210 ? 2 : 3 + EXTRA_BLOCK;
+constexpr int BLOCKS_THAT_FIT = 3;
 #endif
+// Four planes, and v210, need more registers.
+constexpr int BLOCKS_AT_ONCE = row_bytes (3, 1) || IS_V210 ? 2 : BLOCKS_THAT_FIT;
 
 // Tiles take longer than cells, so they go to the blocks that start first.
 extern "C" __global__ void

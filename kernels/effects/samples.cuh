@@ -37,13 +37,6 @@ constexpr int GROUP_X = 1 << FORMAT.sub_x, GROUP_Y = 1 << FORMAT.sub_y;
 constexpr bool IS_FLOAT = FORMAT.packing == CUDAPIPE_PACKING_FLOAT,
                IS_V210 = FORMAT.packing == CUDAPIPE_PACKING_V210;
 
-// Only a data centre's GPU has the shared memory for one more block, which costs registers.
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-constexpr int EXTRA_BLOCK = 1;
-#else
-constexpr int EXTRA_BLOCK = 0;
-#endif
-
 CUDAPIPE_INLINE char *
 find_row (const Frame &frame, int plane, unsigned y)
 {

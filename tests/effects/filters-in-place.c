@@ -364,7 +364,7 @@ model_pixelate (const RefFrame *in, int c, const Squares *squares, double *pixel
 static void
 assert_pixelated (const RefFrame *got, const RefFrame *in, const Squares *squares, const char *what)
 {
-  g_autofree double *pixels = g_new (double, (gsize) in->width * in->height);
+  g_autofree double *pixels = g_new0 (double, (gsize) in->width * in->height);
   int n_fields = 1 + in->interlaced;
 
   for (int c = 0; c < 4 && in->channels[c].values; c++) {
