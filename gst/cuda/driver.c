@@ -36,6 +36,19 @@ load_function (const char *symbol, gpointer *function, GError **error)
           "The NVIDIA driver is too old: " DRIVER_LIBRARY " has no %s.", symbol);
 }
 
+/* Our allocator is a subclass of libgstcuda's, whose structures changed in 1.24. */
+static gboolean
+check_gstreamer (GError **error)
+{
+  guint major, minor, micro, nano;
+
+  gst_version (&major, &minor, &micro, &nano);
+  return (minor >= 24) == GST_CHECK_VERSION (1, 24, 0) ||
+      CUDAPIPE_FAIL (error, UNAVAILABLE,
+          "gst-cudapipe was built for GStreamer %d.%d, and cannot run with %u.%u. Build it again.",
+          GST_VERSION_MAJOR, GST_VERSION_MINOR, major, minor);
+}
+
 static gboolean
 load (GError **error)
 {
@@ -47,6 +60,8 @@ load (GError **error)
     CUDAPIPE_DRIVER_FUNCTIONS (LIST_FUNCTION)
   };
 
+  if (!check_gstreamer (error))
+    return FALSE;
   if (!library && !(library = dlopen (DRIVER_LIBRARY, RTLD_NOW)))
     return CUDAPIPE_FAIL (
         error, UNAVAILABLE, "The NVIDIA driver is not installed (%s). " WITHOUT_A_GPU, dlerror ());
