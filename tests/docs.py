@@ -44,7 +44,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent.parent
 PROGRAMS = {"gst-launch-1.0", "gst-inspect-1.0", "cudapipe", "cudapipe-emulate", "nvcc"}
 OPTIONAL_ELEMENTS = (
-    r"nv\w+|gl\w+|cuda(?:convert|scale|compositor)\w*|x264enc|jpegenc|avdec_\w+|\w+videosink"
+    r"nv\w+|gl\w+|cuda(?:convert|scale|compositor)\w*|x264enc|vp8enc|jpegenc|avdec_\w+|\w+videosink"
 )
 TIMEOUT_SECONDS = 200
 

@@ -264,6 +264,7 @@ a_click_reaches_the_pictures_under_it (void)
 static void
 a_pad_can_follow_its_orientation_tag (void)
 {
+  require_element ("taginject");
   g_autoptr (Desk) desk = desk_new ("RGBA", "");
   DeskInput *input =
       desk_add_through (desk, "taginject tags=\"image-orientation=rotate-90\" ! cudapipeupload",

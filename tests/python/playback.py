@@ -24,9 +24,8 @@ READ = "filesrc name=file location={} ! matroskademux"
 
 
 def write_clips():
-    for factory in ("matroskamux", "playbin3"):
-        if not Gst.ElementFactory.find(factory):
-            raise tap.SkipTest(f"needs the element {factory}")
+    tap.require_element("matroskamux")
+    tap.require_element("playbin3")
     caps = video("I420", 16, 8).replace("0/1", "25/1")
     text = f"appsrc name=source caps={caps} ! matroskamux ! filesink location={GOOD}"
     with cudapipe.Pipeline(text) as pipeline:

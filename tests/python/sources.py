@@ -18,7 +18,7 @@ import wave
 from pathlib import Path
 
 from arrays import Consumed, enter_primary_context
-from tap import SkipTest, gi, main, raises, run_python
+from tap import SkipTest, gi, main, raises, require_element, run_python
 
 import cudapipe
 import cudapipe.connection
@@ -96,6 +96,7 @@ def test_bad_files_are_reported_and_the_others_go_on():
 
 
 def test_a_file_of_sound_alone_is_named_as_such():
+    require_element("wavparse")
     path = Path(folder.name) / "sound.wav"
     with wave.open(str(path), "wb") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
@@ -117,6 +118,7 @@ def test_a_rotation_tag_is_applied():
 
 
 def test_an_interlaced_file_gives_a_progressive_frame_for_each_frame():
+    require_element("y4mdec")
     path = Path(folder.name) / "fields.y4m"
     red = bytes([81]) * 1024 + bytes([90]) * 256 + bytes([240]) * 256
     path.write_bytes(b"YUV4MPEG2 W32 H32 F25:1 It A1:1 C420\n" + (b"FRAME\n" + red) * 4)
@@ -269,8 +271,7 @@ def test_a_camera_freezes_dies_and_comes_back_while_another_goes_on():
 @contextlib.contextmanager
 def web_server(answers):
     """`answers` has the status, the headers and the body for each path."""
-    if not Gst.ElementFactory.find("souphttpsrc"):
-        raise SkipTest("needs souphttpsrc")
+    require_element("souphttpsrc")
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
@@ -291,6 +292,7 @@ def web_server(answers):
 
 
 def test_a_camera_on_http_is_connected_again_and_a_file_is_not():
+    require_element("multipartmux")
     parts = clip("parts.mjpeg", "red", 3, mux="multipartmux boundary=next").read_bytes()
     kind = {"Content-Type": "multipart/x-mixed-replace; boundary=next"}
     answers = {

@@ -36,6 +36,13 @@ except OSError:
 on_emulator = hasattr(libcuda, "cudapipe_emulator_get_count")
 
 
+def require_element(factory):
+    from cudapipe.library import Gst
+
+    if not Gst.ElementFactory.find(factory):
+        raise SkipTest(f"needs the element {factory}")
+
+
 @contextlib.contextmanager
 def raises(kind, *parts):
     try:
