@@ -39,8 +39,12 @@ def read_clip(path: Path) -> list[bytes]:
 
 
 def send(pipe: int, data: bytes) -> None:
+    """filesrc opens and closes a pipe once before it reads, and hanging up then would end it."""
     while data:
-        data = data[os.write(pipe, data) :]
+        try:
+            data = data[os.write(pipe, data) :]
+        except BrokenPipeError:
+            time.sleep(0.01)
 
 
 def play(
@@ -69,8 +73,7 @@ def serve(
         start = time.monotonic()
         start += (phase / FRAME_RATE - start) % (1 / FRAME_RATE)
         os.write(sys.stdout.fileno(), f"{number} {start}\n".encode())
-        with contextlib.suppress(BrokenPipeError):
-            play(number, pipe, start, clips, trouble)
+        play(number, pipe, start, clips, trouble)
         os.close(pipe)
         # The reader must see the end before the pipe is opened again.
         time.sleep(0.2)

@@ -124,8 +124,9 @@ def warm_up(cameras: cudapipe.Sources, job: Job, report: Report) -> None:
         seen.update(batch.sources)
         if len(seen) == N_CAMERAS:
             break
-        if time.monotonic() > deadline:
-            raise RuntimeError(f"Not every camera started: {cameras.stats}")
+        late = {id: stats for id, stats in cameras.stats.items() if id not in seen}
+        if time.monotonic() > deadline or any(each.state == "failed" for each in late.values()):
+            raise RuntimeError(f"Not every camera started: {late}")
     watch(cameras, job, SETTLING_SECONDS)
     report.note("decoder", ", ".join(sorted({str(s.decoder) for s in cameras.stats.values()})))
 
