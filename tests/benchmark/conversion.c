@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-#define FRAMES_FOR_MEMORY 4
+/* A pool settles at this many, and none of them may be idle when the memory is weighed. */
+#define FRAMES_FOR_MEMORY 5
 
 struct ConversionRun {
   Footage *footage, *other_footage;
