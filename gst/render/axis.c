@@ -126,3 +126,10 @@ cudapipe_axis_keeps_chroma (const CudapipeAxis *axis, CudapipeChroma out_mode)
     return FALSE;
   return (axis->mirrored ? start + axis->crop_length : start) % (1 << axis->sub) == 0;
 }
+
+CudapipeTaps
+cudapipe_axis_find_taps (const CudapipeAxis *axis, guint64 tables)
+{
+  return (CudapipeTaps){ (int *) (tables + GPOINTER_TO_SIZE (axis->taps.first)),
+    (float *) (tables + GPOINTER_TO_SIZE (axis->taps.weights)), axis->taps.stride };
+}

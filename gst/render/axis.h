@@ -18,3 +18,6 @@ gboolean cudapipe_axis_find_period (CudapipeAxis *axis, int n_pixels);
 /* Whether each chroma sample of an output of the same subsampling, sited as `out_mode`, falls
  * exactly on one of the input. */
 gboolean cudapipe_axis_keeps_chroma (const CudapipeAxis *axis, CudapipeChroma out_mode);
+
+/* Its table, if the tables of its plan start at this address. */
+CudapipeTaps cudapipe_axis_find_taps (const CudapipeAxis *axis, guint64 tables);

@@ -2,6 +2,7 @@
 #include "render/launch.h"
 
 #include "render/color.h"
+#include "render/axis.h"
 #include "render/images.h"
 
 #define WEIGHTS_THREADS 64
@@ -68,13 +69,6 @@ describe_frame (const CudapipeLaunch *launch, const CudapipePass *pass, guint nu
   return frame;
 }
 
-static CudapipeTaps
-find_taps (const CudapipeLaunch *launch, const CudapipeAxis *axis)
-{
-  return (CudapipeTaps){ (int *) (launch->tables + GPOINTER_TO_SIZE (axis->taps.first)),
-    (float *) (launch->tables + GPOINTER_TO_SIZE (axis->taps.weights)), axis->taps.stride };
-}
-
 /* Where there is no last frame, this one stands in for it. */
 static CudapipeHistoryArg
 describe_history (
@@ -108,11 +102,12 @@ complete_argument (const CudapipeLaunch *launch, const CudapipePass *pass,
     argument->in_pitch[plane] = in->pitches[plane];
     argument->out[plane] = (char *) out->planes[plane];
     argument->out_pitch[plane] = out->pitches[plane];
-    argument->out_aligned &= (out->planes[plane] | out->pitches[plane]) % 16 == 0;
+    argument->out_aligned &=
+        (out->planes[plane] | out->pitches[plane]) % CUDAPIPE_KERNEL_ALIGNMENT == 0;
   }
   for (int kind = 0; kind < 2; kind++) {
-    argument->x[kind] = find_taps (launch, &pass->weights.axes[0][kind]);
-    argument->y[kind] = find_taps (launch, &pass->weights.axes[1][kind]);
+    argument->x[kind] = cudapipe_axis_find_taps (&pass->weights.axes[0][kind], launch->tables);
+    argument->y[kind] = cudapipe_axis_find_taps (&pass->weights.axes[1][kind], launch->tables);
   }
   if (pass->kept)
     argument->history = describe_history (launch, pass, in);
@@ -173,7 +168,8 @@ cudapipe_launch_weights (const CudapipeLaunch *launch, const CudapipePass *pass,
   if (pass->n_entries == 0)
     return TRUE;
   for (int i = 0; i < 4; i++)
-    argument.axes[i / 2][i % 2].taps = find_taps (launch, &argument.axes[i / 2][i % 2]);
+    argument.axes[i / 2][i % 2].taps =
+        cudapipe_axis_find_taps (&argument.axes[i / 2][i % 2], launch->tables);
   return cudapipe_launch_weights_kernel (
       cudapipe_program_find (launch->dispatch->program, &cudapipe_weights_pass)->function,
       &argument, pass->n_entries, launch->stream, error);

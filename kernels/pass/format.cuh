@@ -210,6 +210,10 @@ load_sample (C c, const char *row, int x, Form form = EXACT)
     unsigned word = word_size == 4 ? __ldg ((const unsigned *) at)
         : word_size == 2           ? __ldg ((const unsigned short *) at)
                                    : __ldg ((const unsigned char *) at);
+
+    // A byte has nothing beside it to cut away.
+    if (word_size == 1 && form == TINY)
+      return __uint_as_float (word);
     return extract<In> (c, word, 0, place.shift, form);
   }
 }

@@ -183,6 +183,17 @@ store_packed (const Pass &pass, const Block &block, const PackedBlock &packed)
 
 template <typename Out>
 CUDAPIPE_INLINE void
+store_words (const Pass &pass, const Block &block, const PackedBlock &packed)
+{
+#ifndef CUDAPIPE_GENERIC
+  if (block.is_inside (pass) && pass.out_aligned)
+    return store_packed<Out, true> (pass, block, packed);
+#endif
+  store_packed<Out, false> (pass, block, packed);
+}
+
+template <typename Out>
+CUDAPIPE_INLINE void
 store_samples (const Pass &pass, Block &block)
 {
   PackedBlock packed;
@@ -190,11 +201,7 @@ store_samples (const Pass &pass, Block &block)
   for_each_row<Out> (block, [&] (auto first, int row, int y) ALWAYS_INLINE {
     pack_row<Out> (pass, block, first, row, y, packed);
   });
-#ifndef CUDAPIPE_GENERIC
-  if (block.is_inside (pass) && pass.out_aligned)
-    return store_packed<Out, true> (pass, block, packed);
-#endif
-  store_packed<Out, false> (pass, block, packed);
+  store_words<Out> (pass, block, packed);
 }
 
 CUDAPIPE_INLINE void

@@ -201,6 +201,9 @@ fill_entry (const Axis &axis, int entry)
     for (int pixel = footprint.first; pixel <= footprint.last; pixel++)
       add (pixel, share * (float) (weigh_pixel (axis, line, footprint, pixel) / total));
   });
+  // The parts may not add up exactly, and the tiled sampler counts on all lone taps being alike.
+  if (axis.count == 1)
+    weight_at (0) = axis.gain;
 }
 
 extern "C" __global__ void

@@ -8,6 +8,7 @@ engine_headers = [
   'periodic.cuh',
   'placed.cuh',
   'previous.cuh',
+  'taps.cuh',
   'tile-lines.cuh',
   'tile.cuh',
   'tiled.cuh',

@@ -4,7 +4,7 @@
  * a quarter turn a column. */
 #pragma once
 
-#include <cudapipe/pass/block.cuh>
+#include <cudapipe/samplers/taps.cuh>
 
 namespace cudapipe
 {
@@ -42,7 +42,8 @@ struct Band {
   int margin;              // the columns before the tile that are needed too
   int left, width, pitch;  // in columns of the output
   int first_line, n_lines; // of the input
-  int top, height;         // those of them that are in shared memory now
+  int first_sample, end_sample; // along those lines, but for the margin's
+  int top, height;              // those of them that are in shared memory now
 
   __device__ __forceinline__ Band (const Pass &pass, int kind)
   {
@@ -54,6 +55,11 @@ struct Band {
     width = given.tile_width >> sub_x;
     left = blockIdx.x * width;
     pitch = CUDAPIPE_LEAD + width;
+
+    int one = __ldg (pass.x[kind].first + left),
+        other = __ldg (pass.x[kind].first + left + width - 1);
+    first_sample = min (one, other);
+    end_sample = max (one, other) + given.taps_x[kind];
 
     // Taps never turn back, except from one field to the other.
     int rows = pass.tile_height >> sub_y, step = given.fields ? 2 : 1;
@@ -89,21 +95,25 @@ struct Tile {
     lines[1] = lines[0] + pass.tile_lines[0] * full.pitch;
     lines[2] = lines[1] + chroma_size;
     lines[3] = lines[2] + chroma_size;
+#ifdef __CUDA_ARCH__
+#pragma unroll
+    for (float *&start : lines)
+      start = (float *) __cvta_shared_to_generic (keep (__cvta_generic_to_shared (start)));
+#endif
+  }
+
+  __device__ __forceinline__ int last_part (const Pass &pass) const
+  {
+    if (!geometry (pass).in_parts)
+      return 0;
+    return max ((full.n_lines - 1) / pass.tile_lines[0],
+        (chroma.n_lines - 1) / pass.tile_lines[chroma_kind]);
+  }
+
+  __device__ __forceinline__ void take_part (const Pass &pass, int part)
+  {
+    full.take_part (part, pass.tile_lines[0]);
+    chroma.take_part (part, pass.tile_lines[chroma_kind]);
   }
 };
-
-// The weights of four taps of an entry.
-CUDAPIPE_INLINE float4
-load_weights (const CudapipeTaps &taps, int group, int entry)
-{
-  return __ldg ((const float4 *) taps.weights + (group * taps.stride + entry));
-}
-
-// A float may be infinite or not a number, which a weight of 0 must not spread.
-CUDAPIPE_INLINE float
-add_tap (float weight, float value, float sum)
-{
-  return recipe.in.packing == CUDAPIPE_PACKING_FLOAT && weight == 0 ? sum
-                                                                    : fmaf (weight, value, sum);
-}
 } // namespace cudapipe

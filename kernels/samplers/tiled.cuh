@@ -39,12 +39,13 @@ add_lines (const Pass &pass, const Tile &tile, Block &block, int row, int entry)
   const Band &band = FIRST == 1 ? tile.chroma : tile.full;
   int kind = FIRST == 1 ? tile.chroma_kind : 0, count = geometry (pass).taps_y[kind];
   int line = __ldg (pass.y[kind].first + entry) - band.top, column = (block.x >> SUB_X) - band.left;
-  int begin = 0, end = count, shift = pass.row_step - 1;
+  int begin = 0, end = count, shift = pass.row_step - 1, stride = band.pitch << shift;
 
   if (geometry (pass).in_parts) {
     begin = max ((shift - line) >> shift, 0);
     end = min ((band.height + shift - line) >> shift, count);
   }
+  int place = line * band.pitch + column + (begin & ~3) * stride;
 #pragma unroll(IS_GENERAL ? 1 : 4)
   for (int group = begin / 4; 4 * group < end; group++) {
     float4 weights[N_ROWS];
@@ -53,13 +54,12 @@ add_lines (const Pass &pass, const Tile &tile, Block &block, int row, int entry)
     for (int j = 0; j < N_ROWS; j++)
       weights[j] = load_weights (pass.y[kind], group, entry + j * block.row_step);
 #pragma unroll(IS_GENERIC ? 1 : 4)
-    for (int tap = 0; tap < 4; tap++) {
+    for (int tap = 0; tap < 4; tap++, place += stride) {
       if (4 * group + tap < begin || 4 * group + tap >= end)
         continue;
 #pragma unroll(IS_GENERIC ? 1 : 2)
       for (int c = FIRST; c <= LAST; c++) {
-        const float *from =
-            tile.lines[c] + (line + (4 * group + tap) * pass.row_step) * band.pitch + column;
+        const float *from = tile.lines[c] + place;
         float values[MAX_WIDTH];
         auto add = [&] (int x, float value) ALWAYS_INLINE {
 #pragma unroll
@@ -130,25 +130,26 @@ tile_is_all_border (const Pass &pass)
           top - recipe.margin_y >= pass.top + pass.height);
 }
 
-// A block's sums between two parts of a tile. They wait in memory, since filling the tile needs the
-// registers.
-struct CarriedSums {
-  volatile float sums[MAX_MARGIN_Y + MAX_HEIGHT][MAX_MARGIN_X + MAX_WIDTH][4];
+// A block that waits while a tile is filled. It does so in memory, since that needs the registers.
+struct ParkedBlock {
+  float4 pixels[MAX_MARGIN_Y + MAX_HEIGHT][MAX_MARGIN_X + MAX_WIDTH];
+
+  // The compiler does not know that threadIdx.z is 0, and so cannot move the array to registers.
+  __device__ __forceinline__ float4 &at (int column, int row)
+  {
+    return pixels[MAX_MARGIN_Y + row][MAX_MARGIN_X + column + (int) threadIdx.z];
+  }
 
   __device__ __forceinline__ void save (Block &block)
   {
-    block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
-      volatile float *to = sums[MAX_MARGIN_Y + row][MAX_MARGIN_X + column];
-      to[0] = color.x, to[1] = color.y, to[2] = color.z, to[3] = color.w;
-    });
+    block.for_each (
+        [&] (float4 &color, int column, int row) ALWAYS_INLINE { at (column, row) = color; });
   }
 
   __device__ __forceinline__ void restore (Block &block)
   {
-    block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
-      volatile float *from = sums[MAX_MARGIN_Y + row][MAX_MARGIN_X + column];
-      color = make_float4 (from[0], from[1], from[2], from[3]);
-    });
+    block.for_each (
+        [&] (float4 &color, int column, int row) ALWAYS_INLINE { color = at (column, row); });
   }
 };
 
@@ -157,19 +158,17 @@ template <typename Fill, typename Finish>
 CUDAPIPE_INLINE void
 sample_tiled (const Pass &pass, const Fill &fill, const Finish &finish)
 {
-  Tile tile (pass);
-  CarriedSums carried;
+  ParkedBlock carried;
   int across = geometry (pass).tile_width / recipe.block_width, down = pass.tile_height / 2;
-  int rooms[] = { pass.tile_lines[0], pass.tile_lines[tile.chroma_kind] }, last_part = 0;
   bool has_picture = !tile_is_all_border (pass);
 
-  // A tile that comes in parts has no more blocks than threads.
-  if (geometry (pass).in_parts && has_picture)
-    last_part = max ((tile.full.n_lines - 1) / rooms[0], (tile.chroma.n_lines - 1) / rooms[1]);
 #pragma unroll 1
-  for (int part = 0; part <= last_part; part++) {
-    tile.full.take_part (part, rooms[0]);
-    tile.chroma.take_part (part, rooms[1]);
+  for (int part = 0, last_part = 0; part <= last_part; part++) {
+    Tile tile (pass);
+
+    // A tile that comes in parts has no more blocks than threads.
+    last_part = has_picture ? tile.last_part (pass) : 0;
+    tile.take_part (pass, part);
     if (part > 0)
       __syncthreads ();
     if (has_picture) {

@@ -199,6 +199,8 @@ the_common_and_the_specialized_kernels_give_the_same_bytes (void)
   compare_kernels ("I420 150x46 > NV12 300x92 | method=bicubic");
   compare_kernels ("NV12 300x90 chroma-site=mpeg2 > BGRA");
   compare_kernels ("NV12 301x37 chroma-site=mpeg2 > float32 301:37:3:1");
+  compare_kernels ("NV12 301x91 chroma-site=mpeg2 > NV12 134x40 chroma-site=mpeg2");
+  compare_kernels ("RGB 300x90 > NV12 71x23 chroma-site=mpeg2 | antialias=false");
   compare_kernels ("UYVY 300x90 > NV12 chroma-site=mpeg2");
   compare_kernels ("P010_10LE 300x90 > I420");
   compare_kernels ("BGRx 301x91 > P010_10LE chroma-site=mpeg2");

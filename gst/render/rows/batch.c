@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/rows/batch.h"
 
+#include "render/axis.h"
 #include "render/launch.h"
 #include "render/pass.h"
 #include "render/prebuilt.h"
@@ -129,15 +130,6 @@ cudapipe_batcher_preload (CudapipeContext *context, const CudapipeRequest *reque
   return ok;
 }
 
-static CudapipeTaps
-find_taps (const Geometry *geometry, const CudapipeAxis *axis)
-{
-  CUdeviceptr base = geometry->tables.pointer;
-
-  return (CudapipeTaps){ (int *) (base + GPOINTER_TO_SIZE (axis->taps.first)),
-    (float *) (base + GPOINTER_TO_SIZE (axis->taps.weights)), axis->taps.stride };
-}
-
 static gboolean
 fill_tables (CudapipeBatcher *batcher, Geometry *geometry, gsize size, GError **error)
 {
@@ -153,8 +145,8 @@ fill_tables (CudapipeBatcher *batcher, Geometry *geometry, gsize size, GError **
   for (int kind = 0; kind < 2; kind++) {
     CudapipeAxis *x = &pass->weights.axes[0][kind], *y = &pass->weights.axes[1][kind];
 
-    pass->argument.x[kind] = x->taps = find_taps (geometry, x);
-    pass->argument.y[kind] = y->taps = find_taps (geometry, y);
+    pass->argument.x[kind] = x->taps = cudapipe_axis_find_taps (x, geometry->tables.pointer);
+    pass->argument.y[kind] = y->taps = cudapipe_axis_find_taps (y, geometry->tables.pointer);
   }
   return cudapipe_launch_weights_kernel (
       function, &pass->weights, pass->n_entries, batcher->stream.handle, error);

@@ -29,6 +29,9 @@ int cudapipe_widest_block (const CudapipeRecipe *recipe, int in_group);
 /* 2 if the input has subsampled components as well as full-size ones, and otherwise 1. */
 int cudapipe_count_kinds (const CudapipeRecipe *recipe);
 
+/* The shared memory that one line of a tile takes, for all the components of this kind. */
+int cudapipe_tile_line_bytes (const CudapipePass *pass, int kind);
+
 /* Lays out the tables of a pass whose axes have their counts, for an output up to this size. */
 void cudapipe_place_tables (CudapipePass *pass, int width, int height, gsize *tables_size);
 

@@ -23,24 +23,31 @@ static const Size turned_tiles[] = { { 64, 64 }, { 32, 64 }, { 32, 32 }, { 16, 3
 /* The tiles after this one leave most threads idle, and are only for when memory is short. */
 #define SMALLEST_GOOD_TILE 2
 
-/* Of one line of each component of a kind. */
 static int
-line_bytes (const CudapipePass *pass, int kind)
+count_components (const CudapipeRecipe *recipe, int kind)
 {
-  const CudapipeRecipe *recipe = &pass->argument.recipe;
-  int width = recipe->geometry.tile_width >> pass->weights.axes[0][kind].out_sub, n_components = 0;
+  int count = 0;
 
   for (int c = 0; c < 4; c++)
-    n_components += recipe->in.components[c].depth &&
+    count += recipe->in.components[c].depth &&
         (cudapipe_count_kinds (recipe) == 2 && (c == 1 || c == 2)) == kind;
-  return n_components * (CUDAPIPE_LEAD + width) * (int) sizeof (float);
+  return count;
+}
+
+int
+cudapipe_tile_line_bytes (const CudapipePass *pass, int kind)
+{
+  const CudapipeRecipe *recipe = &pass->argument.recipe;
+  int width = recipe->geometry.tile_width >> pass->weights.axes[0][kind].out_sub;
+
+  return count_components (recipe, kind) * (CUDAPIPE_LEAD + width) * (int) sizeof (float);
 }
 
 static gint64
 tile_bytes (const CudapipePass *pass)
 {
-  return (gint64) pass->argument.tile_lines[0] * line_bytes (pass, 0) +
-      (gint64) pass->argument.tile_lines[1] * line_bytes (pass, 1);
+  return (gint64) pass->argument.tile_lines[0] * cudapipe_tile_line_bytes (pass, 0) +
+      (gint64) pass->argument.tile_lines[1] * cudapipe_tile_line_bytes (pass, 1);
 }
 
 static void
@@ -72,7 +79,8 @@ choose_tile (CudapipePass *pass)
   }
   argument->recipe.geometry.in_parts = TRUE;
   for (int kind = 0; kind < cudapipe_count_kinds (&argument->recipe); kind++)
-    argument->tile_lines[kind] = MAX_SHARED_BYTES / (line_bytes (pass, 0) + line_bytes (pass, 1));
+    argument->tile_lines[kind] = MAX_SHARED_BYTES /
+        (cudapipe_tile_line_bytes (pass, 0) + cudapipe_tile_line_bytes (pass, 1));
 }
 
 static void
