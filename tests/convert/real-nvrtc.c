@@ -170,6 +170,8 @@ each_kind_of_conversion (void)
     { VIDEO ("GRAY16_BE", HD), VIDEO ("v210", HD) },
     { VIDEO ("YUY2", HD), VIDEO ("I420", SMALL), CUDAPIPE_METHOD_NEAREST },
     { VIDEO ("NV12", HD), VIDEO ("RGBA", SMALL), CUDAPIPE_METHOD_BILINEAR },
+    { VIDEO ("NV12", HD), VIDEO ("NV12", "width=854,height=480"), CUDAPIPE_METHOD_BILINEAR },
+    { VIDEO ("RGB", HD), VIDEO ("RGBx", "width=512,height=288"), CUDAPIPE_METHOD_BILINEAR },
     { VIDEO ("RGB", SMALL), VIDEO ("Y41B", HD), CUDAPIPE_METHOD_LANCZOS },
     { VIDEO ("P010_10LE", HD) ",colorimetry=bt2100-pq", VIDEO ("NV12", HD) ",colorimetry=bt709" },
     { "video/x-bayer,format=rggb," HD, VIDEO ("BGRx", HD) },

@@ -8,6 +8,8 @@
 /* Past these, a thread runs out of registers, or its code takes too long to compile. */
 #define MAX_WEIGHTS 120
 #define MAX_PRODUCTS 2600
+#define MAX_LOADS 200
+#define WIDEST_LOAD 16
 /* A large picture fills the GPU even with tall blocks, which repeat the least work. A small one
  * needs all the threads that it can get. */
 #define MANY_PIXELS 1000000
@@ -18,10 +20,19 @@ count_entries (const CudapipeAxis *axis, int margin)
   return axis->period.entries + margin;
 }
 
+/* For one line. A block that starts at an odd byte must load its samples one by one. */
+static int
+count_loads (const CudapipeAxis *x, int step)
+{
+  int advance = x->period.advance * step;
+
+  return (advance + x->count * step) / MIN (advance & -advance, WIDEST_LOAD) + 1;
+}
+
 static gboolean
 is_affordable (const CudapipeRecipe *recipe, const CudapipeWeightsArg *weights)
 {
-  int products = 0;
+  int products = 0, loads[4] = { 0 };
 
   for (int c = 0; c < 4; c++) {
     int kind = cudapipe_count_kinds (recipe) == 2 && (c == 1 || c == 2);
@@ -32,11 +43,14 @@ is_affordable (const CudapipeRecipe *recipe, const CudapipeWeightsArg *weights)
       continue;
     if (columns * x->count + rows * y->count > MAX_WEIGHTS)
       return FALSE;
-    products += columns *
-        (x->count * ((rows - 1) * y->period.advance / y->period.entries + y->count) +
-            rows * y->count);
+    int n_lines = (rows - 1) * y->period.advance / y->period.entries + y->count;
+
+    products += columns * (x->count * n_lines + rows * y->count);
+    /* The components of a plane share their loads. */
+    loads[recipe->in.components[c].plane] =
+        n_lines * count_loads (x, recipe->in.components[c].step);
   }
-  return products <= MAX_PRODUCTS;
+  return products <= MAX_PRODUCTS && loads[0] + loads[1] + loads[2] + loads[3] <= MAX_LOADS;
 }
 
 static gboolean
