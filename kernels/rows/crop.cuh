@@ -6,11 +6,15 @@
 
 #include <cudapipe/pass/store.cuh>
 #include <cudapipe/rows/numbers.cuh>
+#include <cudapipe/samplers/taps.cuh>
 
 namespace cudapipe
 {
 // It bounds a thread's work, whatever a box says.
 constexpr float LARGEST_RADIUS = 32;
+// A kernel for boxes has tall blocks, whose columns share their taps along x. One for matrices has
+// blocks of one row.
+constexpr bool IS_FOR_BOXES = recipe.block_height > 1;
 
 // From the crop's pixels to the frame's, along one axis of the frame.
 struct Mapping {
@@ -37,12 +41,11 @@ read_mappings (const CudapipeCropArg &crop, int width, int height, Mapping &x, M
   bool is_finite = true;
 
 #pragma unroll
-  for (int i = 0; i < 6; i++) {
-    if (i + 1 < crop.boxes.n_columns)
-      given[i] = read_number (crop.boxes, blockIdx.z, i + 1);
+  for (int i = 0; i < (IS_FOR_BOXES ? 4 : 6); i++) {
+    given[i] = read_number (crop.boxes, blockIdx.z, i + 1);
     is_finite &= fabsf (given[i]) < FAR;
   }
-  if (crop.boxes.n_columns == CUDAPIPE_MATRIX_COLUMNS) {
+  if (!IS_FOR_BOXES) {
     x = { given[0], given[1], given[2], 0, FAR };
     y = { given[3], given[4], given[5], 0, FAR };
     return is_finite;
@@ -67,52 +70,85 @@ find_radius (const CudapipeCropArg &crop, const Mapping &mapping)
   return crop.antialias ? fminf (scale, LARGEST_RADIUS) : 1;
 }
 
-// The samples of one axis that lie under a triangle.
+// The samples of one axis that lie under a triangle. There are none if the place is not shown.
 struct Tent {
-  float centre, radius;
+  float centre, slope;
   int first, last;
 
-  __device__ __forceinline__ Tent (float place, float reach, int length, int sub, float site)
+  __device__ __forceinline__ void place_at (
+      float place, bool is_shown, float reach, int length, int sub, float site)
   {
     int end = subsampled (length, sub) - 1;
+    float radius = fmaxf (reach * (1.0f / (1 << sub)), 1.0f);
 
-    centre = (place - 0.5f - site) * (1.0f / (1 << sub));
-    radius = fmaxf (reach * (1.0f / (1 << sub)), 1.0f);
+    slope = __fdividef (1, radius);
+    centre = ((is_shown ? place : 0) - 0.5f - site) * (1.0f / (1 << sub));
     if (sub)
       centre = fminf (fmaxf (centre, 0.0f), end);
     first = max ((int) floorf (centre - radius) + 1, 0);
-    last = min ((int) ceilf (centre + radius) - 1, end);
+    last = is_shown ? min ((int) ceilf (centre + radius) - 1, end) : -1;
+  }
+
+  __device__ __forceinline__ float weight (float distance) const
+  {
+    return fmaf (-fabsf (distance), slope, 1);
   }
 };
 
-// Filters the full-size components if KIND is 0, and else the subsampled ones.
+// Filters one column of the block: its full-size components if KIND is 0, and else the others.
 template <int KIND>
 CUDAPIPE_INLINE void
-filter_pixel (const Pass &pass, const Tent &across, const Tent &down, float4 &codes)
+filter_column (const Pass &pass, const Tent &across, const Tent *down, Block &block, int column)
 {
-  auto for_each_of_kind = [] (const auto &visit) ALWAYS_INLINE {
-    for_each_component ([&] (auto c) ALWAYS_INLINE {
-      if constexpr (is_subsampled (recipe.in, decltype (c){}) == KIND)
-        visit (c);
-    });
-  };
-  float sums[4] = {}, total = 0, start = across.first - across.centre;
+  constexpr int TAPS = KIND ? 2 : 4;
+  // Together they make up for tiny codes.
+  constexpr float GAIN = 0x1p120f, LATER_GAIN = 0x1p29f;
+  float total_across = 0, totals_down[MAX_HEIGHT];
 
+  if (across.last < 0)
+    return;
+  int x = across.first;
 #pragma unroll 1
-  for (int y = down.first; y <= down.last; y++) {
-    float row_weight = down.radius - fabsf (y - down.centre), distance = start;
+  do {
+    Strip<TAPS, Input, KIND, false> strip;
+    float weights[TAPS];
 
-#pragma unroll 2
-    for (int x = across.first; x <= across.last; x++, distance++) {
-      float weight = row_weight * (across.radius - fabsf (distance));
-
-      total += weight;
-      for_each_of_kind ([&] (auto c) ALWAYS_INLINE {
-        sums[c] = fmaf (weight, load_sample (c, input_row (pass, c, y), x), sums[c]);
-      });
+    strip.start (pass, x, across.last + 1 - x);
+#pragma unroll
+    for (int i = 0; i < TAPS; i++) {
+      weights[i] = x + i <= across.last ? GAIN * across.weight (x - across.centre + i) : 0;
+      total_across += weights[i] * (1 / GAIN);
     }
+#pragma unroll
+    for (int row = 0; row < MAX_HEIGHT; row++) {
+      float distance = down[row].first - down[row].centre;
+
+      totals_down[row] = 0;
+#pragma unroll 1
+      for (int y = down[row].first; y <= down[row].last; y++, distance++) {
+        float codes[4][TAPS], row_weight = down[row].weight (distance);
+
+        strip.load (y, codes);
+        totals_down[row] += row_weight;
+        for_each_of_kind<Input, KIND> ([&] (auto c) ALWAYS_INLINE {
+          float line = 0;
+
+#pragma unroll
+          for (int i = 0; i < TAPS; i++)
+            line = fmaf (weights[i], codes[c][i], line);
+          channel (block.at (column, row), c) += row_weight * line;
+        });
+      }
+    }
+  } while ((x += TAPS) <= across.last);
+
+#pragma unroll
+  for (int row = 0; row < MAX_HEIGHT; row++) {
+    float factor = __fdividef (LATER_GAIN, total_across * totals_down[row]);
+
+    for_each_of_kind<Input, KIND> (
+        [&] (auto c) ALWAYS_INLINE { channel (block.at (column, row), c) *= factor; });
   }
-  for_each_of_kind ([&] (auto c) ALWAYS_INLINE { channel (codes, c) = sums[c] * (1 / total); });
 }
 
 CUDAPIPE_INLINE void
@@ -123,18 +159,26 @@ fill_block (const CudapipeCropArg &crop, const CudapipeCropFrameArg &frame, cons
   float radius_x = find_radius (crop, to_x), radius_y = find_radius (crop, to_y);
   bool shown[MAX_HEIGHT][MAX_WIDTH];
 
-  block.for_each ([&] (float4 &codes, int column, int row) ALWAYS_INLINE {
-    float x = to_x.of (block.x + column, block.y + row);
-    float y = to_y.of (block.x + column, block.y + row);
+  repeat (FIX (0), FIX (1 + is_subsampled (recipe.in, 1)), [&] (auto kind) ALWAYS_INLINE {
+#pragma unroll
+    for (int column = 0; column < MAX_WIDTH; column++) {
+      float x = to_x.of (block.x + column, block.y);
+      bool shows_x = to_x.shows (x, pass.in_width);
+      Tent across, down[MAX_HEIGHT];
 
-    shown[row][column] = to_x.shows (x, pass.in_width) && to_y.shows (y, pass.in_height);
-    if (!shown[row][column])
-      return;
-    filter_pixel<0> (pass, Tent (x, radius_x, pass.in_width, 0, 0),
-        Tent (y, radius_y, pass.in_height, 0, 0), codes);
-    if (is_subsampled (recipe.in, 1))
-      filter_pixel<1> (pass, Tent (x, radius_x, pass.in_width, recipe.in.sub_x, frame.site_x),
-          Tent (y, radius_y, pass.in_height, recipe.in.sub_y, frame.site_y), codes);
+      across.place_at (
+          x, shows_x, radius_x, pass.in_width, sub_x (recipe.in, kind), kind ? frame.site_x : 0);
+#pragma unroll
+      for (int row = 0; row < MAX_HEIGHT; row++) {
+        float y = to_y.of (IS_FOR_BOXES ? 0 : block.x + column, block.y + row);
+        bool shows_y = to_y.shows (y, pass.in_height);
+
+        down[row].place_at (
+            y, shows_y, radius_y, pass.in_height, sub_y (recipe.in, kind), kind ? frame.site_y : 0);
+        shown[row][column] = shows_x && shows_y;
+      }
+      filter_column<decltype (kind){}> (pass, across, down, block, column);
+    }
   });
   decode_block (pass, block);
   finish_block (pass, block, [] (float4 color, int, int) ALWAYS_INLINE { return color; });

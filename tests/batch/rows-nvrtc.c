@@ -52,9 +52,11 @@ batches_and_crops (void)
 
   for (guint i = 0; i < test_length (1, G_N_ELEMENTS (cases)); i++) {
     CudapipeRequest request = make_request (cases[i][0], cases[i][1]);
-    g_autofree char *crop = cudapipe_crop_source (&request);
+    g_autofree char *boxes = cudapipe_crop_source (&request, CUDAPIPE_BOX_COLUMNS);
+    g_autofree char *matrices = cudapipe_crop_source (&request, CUDAPIPE_MATRIX_COLUMNS);
 
-    compile (crop);
+    compile (boxes);
+    compile (matrices);
     for (int general = 0; general < 2; general++) {
       CudapipePass pass;
 

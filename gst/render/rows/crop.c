@@ -6,6 +6,13 @@
 #define THREADS_X 16
 #define THREADS_Y 8
 
+/* The kernel tells boxes from matrices by this. */
+static int
+block_height (int n_columns)
+{
+  return n_columns == CUDAPIPE_MATRIX_COLUMNS ? 1 : 4;
+}
+
 static float
 site_of (int sub, gboolean cosited)
 {
@@ -24,7 +31,6 @@ describe_frame (const CudapipeRequest *request)
   recipe->is_general = FALSE;
   recipe->geometry = (CudapipeGeometry){ 0 };
   recipe->block_width = BLOCK_WIDTH;
-  recipe->block_height = 1;
   recipe->threads_x = THREADS_X;
   recipe->threads_y = THREADS_Y;
   return (CudapipeCropFrameArg){ pass.argument, 0, site_of (in->format.sub_x, in->cosited_x),
@@ -32,10 +38,11 @@ describe_frame (const CudapipeRequest *request)
 }
 
 char *
-cudapipe_crop_source (const CudapipeRequest *request)
+cudapipe_crop_source (const CudapipeRequest *request, int n_columns)
 {
   CudapipeCropFrameArg frame = describe_frame (request);
 
+  frame.pass.recipe.block_height = block_height (n_columns);
   return cudapipe_row_source ("crop", &frame.pass.recipe, NULL);
 }
 
@@ -45,7 +52,7 @@ launch (const CudapipeCrop *crop, guint first_frame, CudapipeRowKernels *kernels
     CUdeviceptr frames, GError **error)
 {
   const CudapipeRequest *request = &crop->frames[first_frame].request;
-  g_autofree char *source = cudapipe_crop_source (request);
+  g_autofree char *source = cudapipe_crop_source (request, crop->boxes.n_columns);
   CUfunction function = cudapipe_row_kernels_load (kernels, source, error);
   CudapipeCropArg argument = { crop->boxes, crop->n_frames, first_frame, request->options.antialias,
     crop->add_borders, crop->row_size };
@@ -53,8 +60,9 @@ launch (const CudapipeCrop *crop, guint first_frame, CudapipeRowKernels *kernels
   return function &&
       CUDAPIPE_CALL (error, cuLaunchKernel, function,
           (request->out.width - 1) / (THREADS_X * BLOCK_WIDTH) + 1,
-          (request->out.height - 1) / THREADS_Y + 1, crop->boxes.n_rows, THREADS_X, THREADS_Y, 1, 0,
-          stream, (gpointer[]){ &frames, &argument }, NULL);
+          (request->out.height - 1) / (THREADS_Y * block_height (crop->boxes.n_columns)) + 1,
+          crop->boxes.n_rows, THREADS_X, THREADS_Y, 1, 0, stream,
+          (gpointer[]){ &frames, &argument }, NULL);
 }
 
 gboolean

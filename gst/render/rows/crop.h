@@ -15,8 +15,8 @@ typedef struct {
   gsize row_size; /* in bytes */
 } CudapipeCrop;
 
-/* The kernel's source for frames of this request. */
-char *cudapipe_crop_source (const CudapipeRequest *request);
+/* The kernel's source for frames of this request, and for boxes or matrices. */
+char *cudapipe_crop_source (const CudapipeRequest *request, int n_columns);
 
 /* Under the guard of the workspace's stream. The frames' arguments go into `area`. */
 gboolean cudapipe_crop_queue (const CudapipeCrop *crop, CudapipeRowKernels *kernels,
