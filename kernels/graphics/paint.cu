@@ -24,11 +24,12 @@ CUDAPIPE_INLINE bool
 reaches (const Graphic &graphic, int left, int top, int right, int bottom)
 {
   int rim = graphic.thickness;
-  bool in_hole = rim && left >= graphic.left + rim && right < graphic.right - rim &&
-      top >= graphic.top + rim && bottom < graphic.bottom - rim;
+  // With && each load would wait for the one before.
+  bool in_hole = (rim != 0) & (left >= graphic.left + rim) & (right < graphic.right - rim) &
+      (top >= graphic.top + rim) & (bottom < graphic.bottom - rim);
 
-  return max (left, graphic.left) < min (right + 1, graphic.right) &&
-      max (top, graphic.top) < min (bottom + 1, graphic.bottom) && !in_hole;
+  return (max (left, graphic.left) < min (right + 1, graphic.right)) &
+      (max (top, graphic.top) < min (bottom + 1, graphic.bottom)) & !in_hole;
 }
 
 // A triangle filter along one axis, which widens when the bitmap shrinks.
@@ -54,20 +55,30 @@ struct Triangle {
 CUDAPIPE_INLINE float4
 sample_bitmap (const Graphic &graphic, int x, int y)
 {
-  Triangle across (graphic.start[0], graphic.step[0], graphic.transposed ? y : x, graphic.width);
-  Triangle down (graphic.start[1], graphic.step[1], graphic.transposed ? x : y, graphic.height);
+  int column = graphic.transposed ? y : x, row = graphic.transposed ? x : y;
   float red = 0, green = 0, blue = 0, alpha = 0, total = 0;
+  auto add = [&] (int i, int j, float weight) ALWAYS_INLINE {
+    unsigned argb = __ldg (graphic.pixels + (long long) j * graphic.width + i);
+    float cover = weight * (argb >> 24);
+    float share = graphic.premultiplied ? weight : cover * (1 / 255.0f);
+
+    red += share * (argb >> 16 & 255), green += share * (argb >> 8 & 255);
+    blue += share * (argb & 255), alpha += cover, total += weight;
+  };
+
+  // Text is mostly drawn at its own size.
+  if ((graphic.step[0] == 1) & (graphic.step[1] == 1) & (graphic.start[0] == 0) &
+      (graphic.start[1] == 0)) {
+    add (min (column, graphic.width - 1), min (row, graphic.height - 1), 1);
+  } else {
+    Triangle across (graphic.start[0], graphic.step[0], column, graphic.width);
+    Triangle down (graphic.start[1], graphic.step[1], row, graphic.height);
 
 #pragma unroll 1
-  for (int j = down.first; j <= down.last; j += down.stride) {
+    for (int j = down.first; j <= down.last; j += down.stride) {
 #pragma unroll 1
-    for (int i = across.first; i <= across.last; i += across.stride) {
-      unsigned argb = __ldg (graphic.pixels + (long long) j * graphic.width + i);
-      float weight = across.weight (i) * down.weight (j), cover = weight * (argb >> 24);
-      float share = graphic.premultiplied ? weight : cover * (1 / 255.0f);
-
-      red += share * (argb >> 16 & 255), green += share * (argb >> 8 & 255);
-      blue += share * (argb & 255), alpha += cover, total += weight;
+      for (int i = across.first; i <= across.last; i += across.stride)
+        add (i, j, across.weight (i) * down.weight (j));
     }
   }
   if (alpha <= 0)
