@@ -14,13 +14,16 @@ typedef enum {
   CUDAPIPE_OPERATOR_ADD,
 } CudapipeOperator;
 
-typedef struct {
+/* It is aligned so that one load fetches the first four numbers. */
+typedef struct __attribute__ ((aligned (16))) {
   /* The part of the canvas that it is drawn in. All are 0 if there is none. */
   int left, top, right, bottom;
   int hides;        /* nothing below it shows through */
   int format;       /* its place in the kernel's list of formats */
   int is_direct;    /* its pixels are the canvas's, in aligned blocks, and need no taps */
+  int is_gathered;  /* it is upright, opaque and has few taps, so gather.cuh can read it */
   int keeps_chroma; /* its chroma samples are the canvas's */
+  int keeps_codes;  /* it is opaque, and has the canvas's format and colours */
   int blend;        /* CudapipeOperator */
   float alpha;
   CudapipePassArg pass; /* from its frame to R'G'B'A in the canvas's space */

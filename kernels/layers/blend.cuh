@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Blends the layers that touch a tile into each thread's block, which stays in registers. */
+/* Blends the layers that touch a tile into each thread's block. */
 #pragma once
 
 #include <cudapipe/layers/read.cuh>
@@ -50,82 +50,149 @@ blend (float4 below, float4 above, bool adds)
       adds ? fminf (below.w + above.w, 1.0f) : alpha);
 }
 
+// The block comes with the layer's colours.
 CUDAPIPE_INLINE void
-draw_block (const Layer &layer, Block &above, bool is_alone, Mixed &mixed)
+draw_over (const Layer &layer, Mixed &mixed, ParkedBlock &below)
 {
-  decode_layer (layer.pass, above);
-  if (is_alone) {
-    mixed.block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
-      color = above.at (column, row);
-      color.w *= layer.alpha;
-    });
-    mixed.kept = layer.keeps_chroma ? ~0u : 0;
-    return;
-  }
-
+  Block &block = mixed.block;
   int left = layer.left, top = layer.top;
-  unsigned width = layer.right - left, height = layer.bottom - top, shown = 0, replaced = 0;
+  unsigned width = layer.right - left, height = layer.bottom - top, shown = 0;
   bool hides = layer.hides, adds = layer.blend == CUDAPIPE_OPERATOR_ADD;
-  float alpha = layer.alpha;
 
-  mixed.block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
-    float4 own = above.at (column, row);
+  block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
+    float4 under = below.at (column, row);
+    bool is_shown = (unsigned) (block.x + column - left) < width &&
+        (unsigned) (block.y_of (row) - top) < height && (color.w != 0 || hides);
 
-    own.w *= alpha;
-    if ((unsigned) (above.x + column - left) >= width ||
-        (unsigned) (above.y_of (row) - top) >= height || (own.w == 0 && !hides))
-      return;
-    color = hides ? own : blend (color, own, adds);
-    shown |= Mixed::bit (column, row);
-    replaced |= hides ? Mixed::bit (column, row) : 0;
+    color = !is_shown ? under : hides ? color : blend (under, color, adds);
+    shown |= is_shown ? Mixed::bit (column, row) : 0;
   });
-  mixed.kept = layer.keeps_chroma ? mixed.kept | replaced : mixed.kept & ~shown;
+  mixed.kept = layer.keeps_chroma ? mixed.kept | (hides ? shown : 0) : mixed.kept & ~shown;
 }
 
-// A bit for each of the layers from `first` that passes the test. Each lane tests one.
-template <typename Test>
-CUDAPIPE_INLINE unsigned
-find_layers (const Canvas &canvas, int first, const Test &test)
-{
-  int number = first + threadIdx.x % WARP;
+// A bit for each of 32 layers, from `first`. Each lane tests one.
+struct Found {
+  unsigned touching, hiding; // all of the tile
 
-  return __ballot_sync (~0u, number < canvas.n_layers && test (canvas.layers[number]));
-}
+  __device__ __forceinline__ Found (const Canvas &canvas, int first)
+  {
+    int number = first + threadIdx.x % WARP;
+    bool touches = false, hides = false;
 
-// All the threads of a tile call this together.
-CUDAPIPE_INLINE void
-draw_layers (const Canvas &canvas, Mixed &mixed)
-{
-  const Pass &pass = canvas.pass;
-  int base = -1; // the last layer that hides all of the tile
-
-#pragma unroll 1
-  for (int first = 0; first < canvas.n_layers; first += WARP) {
-    unsigned found = find_layers (canvas, first, [&] (const Layer &layer) ALWAYS_INLINE {
-      return layer.hides &&
-          covers_tile (pass, layer, recipe.margin_x, recipe.margin_y * pass.row_step);
-    });
-
-    if (found)
-      base = first + WARP - 1 - __clz (found);
-  }
-  if (base < 0)
-    draw_background (canvas, mixed.block);
-
-#pragma unroll 1
-  for (int first = max (base, 0); first < canvas.n_layers; first += WARP) {
-    unsigned found = find_layers (canvas, first,
-        [&] (const Layer &layer) ALWAYS_INLINE { return touches_tile (pass, layer); });
-
-#pragma unroll 1
-    for (; found; found &= found - 1) {
-      int number = first + __ffs (found) - 1;
+    if (number < canvas.n_layers) {
       const Layer &layer = canvas.layers[number];
+      Area area = area_of (layer), tile = area_of_tile (canvas.pass);
 
-      sample_layer (pass, layer,
-          [&] (Block &above) ALWAYS_INLINE { draw_block (layer, above, number == base, mixed); });
+      touches = area.touches (tile);
+      hides = (__ldg (&layer.hides) != 0) & area.covers (tile);
+    }
+    touching = __ballot_sync (~0u, touches);
+    hiding = __ballot_sync (~0u, hides);
+  }
+};
+
+// The layers that can be seen in a tile lie between these two. Each is -1 if there is none.
+struct Stack {
+  int base; // the last that hides all of the tile
+  int top;  // the last that touches it
+
+  __device__ __forceinline__ Stack (const Canvas &canvas) : base (-1), top (-1)
+  {
+#pragma unroll 1
+    for (int first = 0; first < canvas.n_layers; first += WARP) {
+      Found found (canvas, first);
+
+      top = found.touching ? first + WARP - 1 - __clz (found.touching) : top;
+      base = found.hiding ? first + WARP - 1 - __clz (found.hiding) : base;
     }
   }
+};
+
+// There must be one.
+CUDAPIPE_INLINE int
+next_touching (const Canvas &canvas, int first)
+{
+#pragma unroll 1
+  for (;; first += WARP) {
+    if (unsigned touching = Found (canvas, first).touching)
+      return first + __ffs (touching) - 1;
+  }
+}
+
+// All the threads of a tile call this together. With `as_codes` there must be one layer, and it is
+// not decoded.
+CUDAPIPE_INLINE Mixed
+draw_layers (const Canvas &canvas, const Stack &stack, bool as_codes)
+{
+  const Pass &pass = canvas.pass;
+  ParkedBlock drawn;
+  unsigned kept = 0;
+
+  if (stack.base < 0) {
+    Block block = block_of_tile (pass);
+
+    draw_background (canvas, block);
+    if (stack.top < 0)
+      return { block, 0 };
+    drawn.save (block);
+  }
+#pragma unroll 1
+  for (int number = stack.base >= 0 ? stack.base : next_touching (canvas, 0);;
+       number = next_touching (canvas, number + 1)) {
+    const Layer &layer = canvas.layers[number];
+    Mixed mixed = { read_layer (pass, layer), kept };
+    Block &block = mixed.block;
+    float alpha = layer.alpha;
+
+    if (as_codes)
+      return { block, layer.keeps_chroma ? ~0u : 0 };
+    decode_layer (layer.pass, block);
+    block.for_each ([&] (float4 &color, int, int) ALWAYS_INLINE { color.w *= alpha; });
+    if (number == stack.base) {
+      mixed.kept = layer.keeps_chroma ? ~0u : 0;
+    } else {
+      draw_over (layer, mixed, drawn);
+    }
+    if (number == stack.top)
+      return mixed;
+    drawn.save (block);
+    kept = mixed.kept;
+  }
+}
+
+// Where a tile shows only a layer whose bytes are the output's already.
+CUDAPIPE_INLINE void
+copy_layer (const Pass &canvas, const Layer &layer)
+{
+  const Pass &pass = layer.pass;
+  Block block = block_of_tile (canvas);
+  PackedBlock packed;
+
+  if (block.is_outside (canvas))
+    return;
+  for_each_row<Output> (block, [&] (auto first, int row, int y) ALWAYS_INLINE {
+    constexpr int PLANE = recipe.out.components[first].plane;
+    constexpr int BYTES = block_bytes (recipe.out, first, recipe.block_width);
+    Run<BYTES> run (input_row<Output> (pass, first, y - (pass.top >> sub_y (recipe.out, first))) +
+        (unsigned) (block.x - pass.left) / recipe.block_width * BYTES);
+
+#pragma unroll
+    for (int i = 0; i < (BYTES + 3) / 4; i++)
+      packed[PLANE][row][i] = run.words[i];
+  });
+  store_words<Output> (canvas, block, packed);
+}
+
+// From codes to what store_samples takes, which for samples wider than a byte is 0 to 1.
+CUDAPIPE_INLINE void
+scale_codes (Block &block)
+{
+  constexpr float SCALE =
+      recipe.out.word_size == 1 ? 1 : 1.0f / ((1ull << recipe.out.components[0].depth) - 1);
+
+  block.for_each ([] (float4 &color, int, int) ALWAYS_INLINE {
+    color = make_float4 (color.x * SCALE, color.y * SCALE, color.z * SCALE, 0);
+  });
 }
 
 // As store_block, but a group of kept pixels has its chroma sample in the first of them already.

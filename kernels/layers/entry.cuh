@@ -18,19 +18,35 @@ namespace cudapipe
 #define CUDAPIPE_APPLY(effect) color = ::effect::pixel (color, at, effect##_params);
 #define CUDAPIPE_COUNT(effect) +1
 
+constexpr bool HAS_EFFECTS = 0 CUDAPIPE_EFFECTS (CUDAPIPE_COUNT) > 0;
+// A tile waits for memory several times, so others must run meanwhile. That limits its registers.
+constexpr int TILES_AT_ONCE = HAS_EFFECTS || CUDAPIPE_LAYER_LIGHT || !CAN_READ_DIRECTLY ? 2 : 4;
+
 extern "C" __global__ void
-__launch_bounds__ (CUDAPIPE_TILE_THREADS, 2)
+__launch_bounds__ (CUDAPIPE_TILE_THREADS, TILES_AT_ONCE)
     cudapipe_layers (CUDAPIPE_ARGUMENT Canvas canvas CUDAPIPE_EFFECTS (CUDAPIPE_PARAMETER))
 {
   const Pass &pass = canvas.pass;
-  Mixed mixed = { block_of_tile (pass), 0 };
-  Block &block = mixed.block;
+  Stack stack (canvas);
+  bool as_codes = false;
 
-  draw_layers (canvas, mixed);
+  // A tile that shows one layer in the output's own format needs no conversion of colours.
+  if constexpr (CAN_READ_DIRECTLY && !HAS_EFFECTS && recipe.out.model == CUDAPIPE_MODEL_YUV) {
+    if (stack.base >= 0 && stack.base == stack.top) {
+      const Layer &layer = canvas.layers[stack.base];
+
+      as_codes = layer.keeps_codes;
+      if (as_codes & layer.is_direct & (layer.keeps_chroma | !recipe.out.sub_x))
+        return copy_layer (pass, layer);
+    }
+  }
+
+  Mixed mixed = draw_layers (canvas, stack, as_codes);
+  Block &block = mixed.block;
   if (block.is_outside (pass))
     return;
 
-  if constexpr (0 CUDAPIPE_EFFECTS (CUDAPIPE_COUNT) > 0) {
+  if constexpr (HAS_EFFECTS) {
     block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
       const CudapipeMoment &now = pass.moment;
       [[maybe_unused]] Position at = { clamp (block.x + column, 0, pass.width - 1),
@@ -43,7 +59,10 @@ __launch_bounds__ (CUDAPIPE_TILE_THREADS, 2)
         mixed.kept &= ~Mixed::bit (column, row);
     });
   }
-  finish_block (pass, block, [] (float4 color, int, int) ALWAYS_INLINE { return color; });
+  if (as_codes)
+    scale_codes (block);
+  else
+    finish_block (pass, block, [] (float4 color, int, int) ALWAYS_INLINE { return color; });
   store_mixed (pass, mixed);
 }
 } // namespace cudapipe

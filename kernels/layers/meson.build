@@ -2,6 +2,7 @@ engine_headers = [
   'abi.h',
   'blend.cuh',
   'entry.cuh',
+  'gather.cuh',
   'read.cuh',
   'stretch.cuh',
 ]

@@ -5,6 +5,7 @@
  *   CUDAPIPE_LAYER_LIGHT    1 if any layer's light may need converting, and else 0 */
 #pragma once
 
+#include <cudapipe/layers/gather.cuh>
 #include <cudapipe/samplers/common-direct.cuh>
 #include <cudapipe/samplers/tiled.cuh>
 
@@ -19,7 +20,7 @@ constexpr int N_LAYER_FORMATS = sizeof layer_formats / sizeof (Format);
 constexpr int TILE_WIDTH = CUDAPIPE_LAYER_TILE_BLOCKS * recipe.block_width;
 constexpr int TILE_HEIGHT = CUDAPIPE_LAYER_TILE_BLOCKS * recipe.block_height;
 constexpr int EVERY_TERM = 0777;
-// The host sets a layer's is_direct only if this holds.
+// The host sets a layer's is_direct or is_gathered only if this holds.
 constexpr bool CAN_READ_DIRECTLY =
     recipe.block_width == 4 && recipe.margin_x <= 1 && recipe.margin_y == 0;
 
@@ -47,26 +48,40 @@ with_format_of (const Layer &layer, const Visit &visit)
   });
 }
 
-// Whether the layer has any pixel that this tile's output depends on.
-CUDAPIPE_INLINE bool
-touches_tile (const Pass &canvas, const Layer &layer)
-{
-  int left = blockIdx.x * TILE_WIDTH, top = blockIdx.y * TILE_HEIGHT;
-  int above = recipe.margin_y * canvas.row_step;
+// A part of the canvas.
+struct Area {
+  int left, top, right, bottom;
 
-  return layer.left < left + TILE_WIDTH && layer.right > max (left - recipe.margin_x, 0) &&
-      layer.top < top + TILE_HEIGHT && layer.bottom > max (top - above, 0);
+  __device__ __forceinline__ bool touches (const Area &other) const
+  {
+    return (left < other.right) & (right > other.left) & (top < other.bottom) &
+        (bottom > other.top);
+  }
+
+  __device__ __forceinline__ bool covers (const Area &other) const
+  {
+    return (left <= other.left) & (right >= other.right) & (top <= other.top) &
+        (bottom >= other.bottom);
+  }
+};
+
+CUDAPIPE_INLINE Area
+area_of (const Layer &layer)
+{
+  int4 edges = __ldg ((const int4 *) &layer.left);
+
+  return { edges.x, edges.y, edges.z, edges.w };
 }
 
-// Whether it has all the pixels of the tile, and those this far before it.
-CUDAPIPE_INLINE bool
-covers_tile (const Pass &canvas, const Layer &layer, int before, int above)
+// The tile's own pixels, and with `margin` those before them that its output depends on too.
+CUDAPIPE_INLINE Area
+area_of_tile (const Pass &canvas, bool margin = true)
 {
   int left = blockIdx.x * TILE_WIDTH, top = blockIdx.y * TILE_HEIGHT;
 
-  return layer.left <= max (left - before, 0) && layer.top <= max (top - above, 0) &&
-      layer.right >= min (left + TILE_WIDTH, canvas.out_width) &&
-      layer.bottom >= min (top + TILE_HEIGHT, canvas.out_height);
+  return { max (left - margin * recipe.margin_x, 0),
+    max (top - margin * recipe.margin_y * canvas.row_step, 0),
+    min (left + TILE_WIDTH, canvas.out_width), min (top + TILE_HEIGHT, canvas.out_height) };
 }
 
 // Out of line, so that a thread's pixels share its code.
@@ -101,36 +116,84 @@ block_of_tile (const Pass &canvas)
       blockIdx.y * CUDAPIPE_LAYER_TILE_BLOCKS + threadIdx.x / CUDAPIPE_LAYER_TILE_BLOCKS);
 }
 
-// All the threads of a tile call this together. Each whose block is on the canvas is called back
-// with the layer's codes for it.
-template <typename Finish>
-CUDAPIPE_INLINE void
-sample_layer (const Pass &canvas, const Layer &layer, const Finish &finish)
+CUDAPIPE_INLINE Block
+read_unscaled (const Pass &canvas, const Layer &layer)
 {
   const Pass &pass = layer.pass;
+  Block block = block_of_tile (canvas);
 
-  if (CAN_READ_DIRECTLY && layer.is_direct && covers_tile (canvas, layer, 0, 0)) {
-    Block block = block_of_tile (canvas);
+  if (block.is_outside (canvas))
+    return block;
+  block.x -= pass.left, block.y -= pass.top;
+  with_format_of (layer, [&] (auto in) ALWAYS_INLINE {
+    constexpr Format format = decltype (in)::format ();
 
-    if (block.is_outside (canvas))
-      return;
-    block.x -= pass.left, block.y -= pass.top;
-    with_format_of (layer, [&] (auto in) ALWAYS_INLINE {
-      constexpr Format format = decltype (in)::format ();
+    if constexpr (CAN_READ_DIRECTLY && format.packing != CUDAPIPE_PACKING_V210 && format.sub_x <= 1)
+      read_common_direct<decltype (in)> (pass, block);
+  });
+  block.x += pass.left, block.y += pass.top;
+  return block;
+}
 
-      if constexpr (CAN_READ_DIRECTLY && format.packing != CUDAPIPE_PACKING_V210 &&
-          format.sub_x <= 1)
-        read_common_direct<decltype (in)> (pass, block);
-    });
-    block.x += pass.left, block.y += pass.top;
-    return finish (block);
-  }
+CUDAPIPE_INLINE Block
+read_gathered (const Pass &canvas, const Layer &layer)
+{
+  Block block = block_of_tile (canvas);
+  Area needed = { block.x - recipe.margin_x, block.y, block.x + recipe.block_width, block.y + 2 };
 
-  auto fill = [&] (const Tile &tile) ALWAYS_INLINE {
+  if (!area_of (layer).touches (needed))
+    return block;
+  with_format_of (layer, [&] (auto in) ALWAYS_INLINE {
+    constexpr Format format = decltype (in)::format ();
+
+    if constexpr (CAN_READ_DIRECTLY && format.packing != CUDAPIPE_PACKING_V210 &&
+        !format.components[3].depth)
+      gather<decltype (in)> (layer.pass, block);
+  });
+  return block;
+}
+
+// As sample_tiled, for one block a thread.
+CUDAPIPE_INLINE Block
+read_through_tile (const Pass &canvas, const Layer &layer)
+{
+  const Pass &pass = layer.pass;
+  Tile tile (pass);
+  ParkedBlock carried;
+  int last_part = tile.last_part (pass);
+
+#pragma unroll 1
+  for (int part = 0;; part++) {
+    tile.take_part (pass, part);
     with_format_of (layer, [&] (auto in) ALWAYS_INLINE { fill_tile<decltype (in)> (pass, tile); });
-  };
-  sample_tiled (pass, fill, finish);
-  // The next layer fills the same shared memory.
-  __syncthreads ();
+    __syncthreads ();
+
+    Block block = block_of_tile (canvas);
+    if (part > 0)
+      carried.restore (block);
+    if (!block.is_outside (canvas))
+      read_tile (pass, tile, block);
+    // The next part, or the next layer, fills the same shared memory.
+    __syncthreads ();
+    if (part == last_part) {
+      if (recipe.may_weight && geometry (pass).weighted)
+        undo_weighting (pass, block);
+      return block;
+    }
+    carried.save (block);
+  }
+}
+
+// The layer's codes for a thread's block. All the threads of a tile call this together.
+CUDAPIPE_INLINE Block
+read_layer (const Pass &canvas, const Layer &layer)
+{
+  bool is_direct = layer.is_direct & area_of (layer).covers (area_of_tile (canvas, false));
+
+  if (CAN_READ_DIRECTLY && is_direct)
+    return read_unscaled (canvas, layer);
+  if (CAN_READ_DIRECTLY && layer.is_gathered)
+    return read_gathered (canvas, layer);
+  return read_through_tile (canvas, layer);
 }
 } // namespace cudapipe

@@ -144,6 +144,54 @@ a_lone_picture_comes_out_as_it_went_in (void)
   }
 }
 
+/* Tiles that show only the lower picture are copied, if its bytes mean what the output's do. */
+static void
+a_backdrop_is_copied_only_where_that_is_right (void)
+{
+  static const char *const backdrops[][2] = {
+    { "NV12 280x120 " HD, "xpos=-8 ypos=-6 crop-left=4 crop-top=2" },
+    { "NV12 280x120 " HD, "xpos=64 ypos=32" },
+    { "NV12 280x120 " HD, "xpos=-2" },
+    { "NV12 280x120 " HD, "operator=source alpha=0.5" },
+    { "NV12 280x120 colorimetry=bt601 chroma-site=mpeg2", "" },
+    { "NV12 280x120 colorimetry=1:3:5:1 chroma-site=mpeg2", "" },
+    { "NV12 280x120 colorimetry=bt709 chroma-site=jpeg", "" },
+    { "NV21 280x120 " HD, "" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (backdrops); i++) {
+    g_autoptr (Desk) desk = desk_new ("NV12 261x101 " HD, "");
+    g_autofree char *what = g_strjoin (" ", backdrops[i][0], backdrops[i][1], NULL);
+
+    desk_add (desk, backdrops[i][0], backdrops[i][1]);
+    desk_add (desk, "RGBA 20x10", "xpos=70 ypos=40");
+    desk_check (desk, what);
+  }
+}
+
+/* Each picture fills some tiles alone, and shares others. One has the output's colours only if the
+ * matrix is ignored. */
+static void
+a_wall_keeps_its_colours_within_and_between_pictures (void)
+{
+  static const char *const formats[] = { "NV12", "P010_10LE" };
+  static const char *const places[] = { "width=140 height=70", "xpos=140 width=141 height=70",
+    "ypos=70 width=140 height=75", "xpos=140 ypos=70 width=141 height=75 method=bicubic" };
+  static const char *const inputs[] = { "280x140 " HD, "500x250 " HD,
+    "200x100 colorimetry=bt601 chroma-site=mpeg2", "75x51 " HD };
+
+  for (guint f = 0; f < G_N_ELEMENTS (formats); f++) {
+    g_autofree char *out = g_strdup_printf ("%s 281x145 " HD, formats[f]);
+    g_autoptr (Desk) desk = desk_new (out, "");
+
+    for (guint i = 0; i < G_N_ELEMENTS (inputs); i++) {
+      g_autofree char *in = g_strjoin (" ", formats[f], inputs[i], NULL);
+      desk_add (desk, in, places[i]);
+    }
+    desk_check (desk, out);
+  }
+}
+
 static void
 subsampled_color_is_weighted_by_alpha (void)
 {
@@ -291,7 +339,9 @@ extreme_places_are_safe (void)
 
 TEST_MAIN (TEST (layers_go_anywhere), TEST (fields_stay_apart_under_progressive_graphics),
     TEST (ten_bits_stay_ten_bits), TEST (every_format_is_read_and_written),
-    TEST (a_lone_picture_comes_out_as_it_went_in), TEST (subsampled_color_is_weighted_by_alpha),
-    TEST (light_is_brought_to_the_outputs_space), TEST (it_blends_as_compositor_does),
-    TEST (it_places_as_compositor_does), TEST (a_scaled_edge_has_no_dark_rim),
-    TEST (extreme_places_are_safe))
+    TEST (a_lone_picture_comes_out_as_it_went_in),
+    TEST (a_backdrop_is_copied_only_where_that_is_right),
+    TEST (a_wall_keeps_its_colours_within_and_between_pictures),
+    TEST (subsampled_color_is_weighted_by_alpha), TEST (light_is_brought_to_the_outputs_space),
+    TEST (it_blends_as_compositor_does), TEST (it_places_as_compositor_does),
+    TEST (a_scaled_edge_has_no_dark_rim), TEST (extreme_places_are_safe))

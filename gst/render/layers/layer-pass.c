@@ -8,6 +8,9 @@
 #define BLOCK_HEIGHT 2
 #define TILE_HEIGHT (CUDAPIPE_LAYER_TILE_BLOCKS * BLOCK_HEIGHT)
 #define DIRECT_WIDTH 4
+/* With more taps, the lines that neighbouring blocks both filter cost more than a tile does. */
+#define MOST_GATHERED_TAPS 8
+#define MOST_GATHERED_LINES 12
 
 gboolean
 cudapipe_layer_hides (const CudapipeLayer *layer)
@@ -133,21 +136,52 @@ keeps_chroma (const CudapipeLayer *layer, const CudapipeLayerCanvas *canvas)
       (target->y - source->y) % (1 << (out->format.sub_y + by_field)) == 0;
 }
 
+/* Whether the canvas's blocks and the layer's format allow a way of reading other than a tile. */
+static gboolean
+can_skip_tile (const CudapipeLayer *layer, const CudapipePassArg *stored)
+{
+  const CudapipeRecipe *recipe = &stored->recipe;
+
+  return recipe->block_width == DIRECT_WIDTH && recipe->margin_x <= 1 && !recipe->margin_y &&
+      !recipe->geometry.fields && layer->picture.format.packing != CUDAPIPE_PACKING_V210;
+}
+
+static gboolean
+is_gathered (const CudapipeLayer *layer, const CudapipePassArg *read, const CudapipePassArg *stored)
+{
+  const CudapipeGeometry *geometry = &read->recipe.geometry;
+
+  return can_skip_tile (layer, stored) && !read->recipe.in.components[3].depth &&
+      !geometry->transposed && read->row_step == 1 && geometry->taps_x[0] <= MOST_GATHERED_TAPS &&
+      geometry->taps_y[0] <= MOST_GATHERED_LINES;
+}
+
 /* What read_common_direct asks of its frame and its blocks. */
 static gboolean
 is_direct (const CudapipeLayer *layer, const CudapipePassArg *stored)
 {
   const CudapipePicture *in = &layer->picture;
   const GstVideoRectangle *source = &layer->placement.source, *target = &layer->placement.target;
-  const CudapipeRecipe *recipe = &stored->recipe;
 
-  return recipe->block_width == DIRECT_WIDTH && recipe->margin_x <= 1 && !recipe->margin_y &&
-      !recipe->geometry.fields && in->format.packing != CUDAPIPE_PACKING_V210 &&
-      in->format.sub_x <= 1 && !in->cosited_y && in->width % DIRECT_WIDTH == 0 &&
-      in->height % BLOCK_HEIGHT == 0 &&
+  return can_skip_tile (layer, stored) && in->format.sub_x <= 1 && !in->cosited_y &&
+      in->width % DIRECT_WIDTH == 0 && in->height % BLOCK_HEIGHT == 0 &&
       layer->placement.direction == GST_VIDEO_ORIENTATION_IDENTITY &&
       !cudapipe_placement_scales (&layer->placement) &&
       (target->x - source->x) % DIRECT_WIDTH == 0 && (target->y - source->y) % BLOCK_HEIGHT == 0;
+}
+
+/* Whether decoding the layer and encoding it again would change nothing. */
+static gboolean
+keeps_codes (
+    const CudapipeLayer *layer, const CudapipePassArg *read, const CudapipeLayerCanvas *canvas)
+{
+  const CudapipePicture *in = &layer->picture, *out = &canvas->picture;
+
+  return memcmp (&in->format, &out->format, sizeof in->format) == 0 &&
+      !in->format.components[3].depth && layer->alpha == 1 &&
+      in->colorimetry.range == out->colorimetry.range &&
+      in->colorimetry.matrix == out->colorimetry.matrix &&
+      read->recipe.light == CUDAPIPE_LIGHT_UNCHANGED;
 }
 
 /* The two rows of a block share their taps' lines. In an interlaced canvas they are two apart, even
@@ -163,25 +197,13 @@ count_taps (CudapipeAxis *x, CudapipeAxis *y, int row_step)
         GST_VIDEO_SUB_SCALE (y->sub, y->frame_length));
 }
 
-/* The shared memory that one line of a tile takes, for all the components of this kind. */
-static int
-line_bytes (const CudapipeRecipe *recipe, int kind)
-{
-  int n_components = 0;
-
-  for (int c = 0; c < 4; c++)
-    n_components += recipe->in.components[c].depth &&
-        (cudapipe_count_kinds (recipe) == 2 && (c == 1 || c == 2)) == kind;
-  return n_components * (CUDAPIPE_LEAD + recipe->geometry.tile_width) * (int) sizeof (float);
-}
-
 /* Gives the size of the shared memory. */
 static guint
 fit_tile (CudapipePass *pass, const CudapipePassArg *stored)
 {
   CudapipeRecipe *recipe = &pass->argument.recipe;
   int *lines = pass->argument.tile_lines, n_kinds = cudapipe_count_kinds (recipe);
-  int bytes[] = { line_bytes (recipe, 0), line_bytes (recipe, 1) };
+  int bytes[] = { cudapipe_tile_line_bytes (pass, 0), cudapipe_tile_line_bytes (pass, 1) };
 
   for (int kind = 0; kind < n_kinds; kind++)
     lines[kind] = cudapipe_axis_count_lines (&pass->weights.axes[1][kind],
@@ -212,10 +234,9 @@ cudapipe_layer_tables_size (const CudapipePicture *picture, const CudapipePictur
 }
 
 static CudapipeTaps
-move_taps (CudapipeTaps taps, guint64 bytes, int entries)
+move_taps (CudapipeTaps taps, int entries)
 {
-  return (CudapipeTaps){ (int *) (bytes + GPOINTER_TO_SIZE (taps.first)) + entries,
-    (float *) (bytes + GPOINTER_TO_SIZE (taps.weights)) + (gssize) 4 * entries, taps.stride };
+  return (CudapipeTaps){ taps.first + entries, taps.weights + (gssize) 4 * entries, taps.stride };
 }
 
 /* The tables span only the tiles that the layer touches, but the kernel counts their entries from
@@ -236,8 +257,8 @@ place_tables (CudapipePass *pass, const GstVideoRectangle *visible, const Cudapi
     for (int kind = 0; kind < cudapipe_count_kinds (&pass->argument.recipe); kind++) {
       CudapipeAxis *axis = &pass->weights.axes[i][kind];
 
-      (i ? pass->argument.y : pass->argument.x)[kind] = move_taps (axis->taps, tables, -starts[i]);
-      axis->taps = move_taps (axis->taps, tables, 0);
+      axis->taps = cudapipe_axis_find_taps (axis, tables);
+      (i ? pass->argument.y : pass->argument.x)[kind] = move_taps (axis->taps, -starts[i]);
       axis->start -= starts[i];
     }
   }
@@ -283,5 +304,7 @@ cudapipe_layer_work_out (CudapipeLayerPass *made, const CudapipeLayer *layer,
   made->argument =
       (CudapipeLayerArg){ visible->x, visible->y, visible->x + visible->w, visible->y + visible->h,
         .hides = cudapipe_layer_hides (layer), .is_direct = is_direct (layer, &stored->argument),
-        .keeps_chroma = keeps, .blend = layer->blend, .alpha = layer->alpha, .pass = *argument };
+        .is_gathered = is_gathered (layer, argument, &stored->argument), .keeps_chroma = keeps,
+        .keeps_codes = keeps_codes (layer, argument, canvas), .blend = layer->blend,
+        .alpha = layer->alpha, .pass = *argument };
 }
