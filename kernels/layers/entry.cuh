@@ -20,7 +20,8 @@ namespace cudapipe
 
 constexpr bool HAS_EFFECTS = 0 CUDAPIPE_EFFECTS (CUDAPIPE_COUNT) > 0;
 // A tile waits for memory several times, so others must run meanwhile. That limits its registers.
-constexpr int TILES_AT_ONCE = HAS_EFFECTS || CUDAPIPE_LAYER_LIGHT || !CAN_READ_DIRECTLY ? 2 : 4;
+constexpr int TILES_AT_ONCE =
+    HAS_EFFECTS || CUDAPIPE_LAYER_LIGHT || !CAN_READ_DIRECTLY || MAX_WIDTH > 4 ? 2 : 4;
 
 extern "C" __global__ void
 __launch_bounds__ (CUDAPIPE_TILE_THREADS, TILES_AT_ONCE)

@@ -21,8 +21,7 @@ constexpr int TILE_WIDTH = CUDAPIPE_LAYER_TILE_BLOCKS * recipe.block_width;
 constexpr int TILE_HEIGHT = CUDAPIPE_LAYER_TILE_BLOCKS * recipe.block_height;
 constexpr int EVERY_TERM = 0777;
 // The host sets a layer's is_direct or is_gathered only if this holds.
-constexpr bool CAN_READ_DIRECTLY =
-    recipe.block_width == 4 && recipe.margin_x <= 1 && recipe.margin_y == 0;
+constexpr bool CAN_READ_DIRECTLY = recipe.margin_x <= 1 && recipe.margin_y == 0;
 
 CUDAPIPE_INLINE constexpr bool
 any_format_has_alpha ()
@@ -128,7 +127,7 @@ read_unscaled (const Pass &canvas, const Layer &layer)
   with_format_of (layer, [&] (auto in) ALWAYS_INLINE {
     constexpr Format format = decltype (in)::format ();
 
-    if constexpr (CAN_READ_DIRECTLY && format.packing != CUDAPIPE_PACKING_V210 && format.sub_x <= 1)
+    if constexpr (CAN_READ_DIRECTLY && format.sub_x <= 1)
       read_common_direct<decltype (in)> (pass, block);
   });
   block.x += pass.left, block.y += pass.top;

@@ -169,6 +169,27 @@ a_backdrop_is_copied_only_where_that_is_right (void)
   }
 }
 
+/* Whole tiles of these are read directly: by copying, beside a graphic, and into another format. */
+static void
+unscaled_broadcast_pictures_keep_their_lines (void)
+{
+  static const char *const outputs[] = { "v210 300x100 " HD, "v210 300x100 " HD " " INTERLACED,
+    "NV12 300x100 " HD " " INTERLACED };
+  static const char *const places[] = { "", "xpos=-12 ypos=-4", "xpos=-4 ypos=-2", "alpha=0.5" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (outputs); i++) {
+    g_autoptr (Desk) desk = desk_new (outputs[i], "");
+    const DeskInput *picture =
+        desk_add (desk, i ? "v210 312x104 " HD " " INTERLACED : "v210 312x104 " HD, "");
+
+    desk_add (desk, "NV12 204x40 " HD, "xpos=96 ypos=64 alpha=0.75");
+    for (guint place = 0; place < G_N_ELEMENTS (places); place++) {
+      desk_set (picture->pad, "xpos=0 ypos=0 %s", places[place]);
+      desk_check (desk, outputs[i]);
+    }
+  }
+}
+
 /* Each picture fills some tiles alone, and shares others. One has the output's colours only if the
  * matrix is ignored. */
 static void
@@ -341,6 +362,7 @@ TEST_MAIN (TEST (layers_go_anywhere), TEST (fields_stay_apart_under_progressive_
     TEST (ten_bits_stay_ten_bits), TEST (every_format_is_read_and_written),
     TEST (a_lone_picture_comes_out_as_it_went_in),
     TEST (a_backdrop_is_copied_only_where_that_is_right),
+    TEST (unscaled_broadcast_pictures_keep_their_lines),
     TEST (a_wall_keeps_its_colours_within_and_between_pictures),
     TEST (subsampled_color_is_weighted_by_alpha), TEST (light_is_brought_to_the_outputs_space),
     TEST (it_blends_as_compositor_does), TEST (it_places_as_compositor_does),

@@ -7,7 +7,7 @@
 
 #define BLOCK_HEIGHT 2
 #define TILE_HEIGHT (CUDAPIPE_LAYER_TILE_BLOCKS * BLOCK_HEIGHT)
-#define DIRECT_WIDTH 4
+#define LEAST_BLOCK_WIDTH 4
 /* With more taps, the lines that neighbouring blocks both filter cost more than a tile does. */
 #define MOST_GATHERED_TAPS 8
 #define MOST_GATHERED_LINES 12
@@ -50,7 +50,7 @@ whole_picture (const CudapipePicture *picture)
 static int
 block_width_of (const CudapipePicture *canvas)
 {
-  return MAX (cudapipe_format_group_width (&canvas->format), DIRECT_WIDTH);
+  return MAX (cudapipe_format_group_width (&canvas->format), LEAST_BLOCK_WIDTH);
 }
 
 CudapipePass
@@ -136,24 +136,22 @@ keeps_chroma (const CudapipeLayer *layer, const CudapipeLayerCanvas *canvas)
       (target->y - source->y) % (1 << (out->format.sub_y + by_field)) == 0;
 }
 
-/* Whether the canvas's blocks and the layer's format allow a way of reading other than a tile. */
+/* CAN_READ_DIRECTLY in kernels/layers/read.cuh. */
 static gboolean
-can_skip_tile (const CudapipeLayer *layer, const CudapipePassArg *stored)
+can_skip_tile (const CudapipePassArg *stored)
 {
-  const CudapipeRecipe *recipe = &stored->recipe;
-
-  return recipe->block_width == DIRECT_WIDTH && recipe->margin_x <= 1 && !recipe->margin_y &&
-      !recipe->geometry.fields && layer->picture.format.packing != CUDAPIPE_PACKING_V210;
+  return stored->recipe.margin_x <= 1 && !stored->recipe.margin_y;
 }
 
 static gboolean
-is_gathered (const CudapipeLayer *layer, const CudapipePassArg *read, const CudapipePassArg *stored)
+is_gathered (const CudapipePassArg *read, const CudapipePassArg *stored)
 {
   const CudapipeGeometry *geometry = &read->recipe.geometry;
+  const CudapipeFormat *in = &read->recipe.in;
 
-  return can_skip_tile (layer, stored) && !read->recipe.in.components[3].depth &&
-      !geometry->transposed && read->row_step == 1 && geometry->taps_x[0] <= MOST_GATHERED_TAPS &&
-      geometry->taps_y[0] <= MOST_GATHERED_LINES;
+  return can_skip_tile (stored) && in->packing != CUDAPIPE_PACKING_V210 &&
+      !in->components[3].depth && !geometry->transposed && !geometry->fields &&
+      geometry->taps_x[0] <= MOST_GATHERED_TAPS && geometry->taps_y[0] <= MOST_GATHERED_LINES;
 }
 
 /* What read_common_direct asks of its frame and its blocks. */
@@ -162,12 +160,14 @@ is_direct (const CudapipeLayer *layer, const CudapipePassArg *stored)
 {
   const CudapipePicture *in = &layer->picture;
   const GstVideoRectangle *source = &layer->placement.source, *target = &layer->placement.target;
+  gboolean by_field = stored->recipe.geometry.fields;
+  int width = stored->recipe.block_width, height = BLOCK_HEIGHT << by_field;
 
-  return can_skip_tile (layer, stored) && in->format.sub_x <= 1 && !in->cosited_y &&
-      in->width % DIRECT_WIDTH == 0 && in->height % BLOCK_HEIGHT == 0 &&
+  return can_skip_tile (stored) && in->format.sub_x <= 1 && !in->cosited_y &&
+      !(by_field && in->format.sub_y) && in->width % width == 0 && in->height % height == 0 &&
       layer->placement.direction == GST_VIDEO_ORIENTATION_IDENTITY &&
-      !cudapipe_placement_scales (&layer->placement) &&
-      (target->x - source->x) % DIRECT_WIDTH == 0 && (target->y - source->y) % BLOCK_HEIGHT == 0;
+      !cudapipe_placement_scales (&layer->placement) && (target->x - source->x) % width == 0 &&
+      (target->y - source->y) % height == 0;
 }
 
 /* Whether decoding the layer and encoding it again would change nothing. */
@@ -304,7 +304,7 @@ cudapipe_layer_work_out (CudapipeLayerPass *made, const CudapipeLayer *layer,
   made->argument =
       (CudapipeLayerArg){ visible->x, visible->y, visible->x + visible->w, visible->y + visible->h,
         .hides = cudapipe_layer_hides (layer), .is_direct = is_direct (layer, &stored->argument),
-        .is_gathered = is_gathered (layer, argument, &stored->argument), .keeps_chroma = keeps,
+        .is_gathered = is_gathered (argument, &stored->argument), .keeps_chroma = keeps,
         .keeps_codes = keeps_codes (layer, argument, canvas), .blend = layer->blend,
         .alpha = layer->alpha, .pass = *argument };
 }
