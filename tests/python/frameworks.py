@@ -8,6 +8,7 @@ import importlib.util
 import io
 import re
 import sys
+import tempfile
 import time
 import weakref
 from unittest import SkipTest
@@ -261,6 +262,50 @@ def test_the_torchvision_example():
     assert count > 0 and sum(line.startswith("frame ") for line in printed.split("\n")) == count, (
         printed
     )
+
+
+def test_sources_batch_the_stock_decoders_frames():
+    torch = load("torch")
+    with decode(ON_GPU) as pipeline:
+        wanted = [
+            torch.from_dlpack(cudapipe.convert(frame, size=(96, 96), dtype="float32"))[0]
+            for frame in pipeline
+        ]
+    rows = {0: [], 1: []}
+    with cudapipe.Sources([CLIP] * 2, size=(96, 96), errors="raise") as sources:
+        for batch in sources:
+            for source, row in zip(batch.sources, torch.from_dlpack(batch), strict=False):
+                rows[source].append(row.clone())
+        assert {stats.decoder for stats in sources.stats.values()} == {"nvh264dec"}
+    assert wanted[0].std() > 0.1
+    assert all(torch.equal(torch.stack(got), torch.stack(wanted)) for got in rows.values())
+
+
+def test_the_cameras_example():
+    require("torch", "torchvision")
+    torch = load("torch")
+    with tempfile.TemporaryDirectory() as folder:
+        for color in ("red", "blue"):
+            with cudapipe.Pipeline(
+                f"videotestsrc pattern={color} num-buffers=3"
+                " ! video/x-raw,format=I420,width=1280,height=720,colorimetry=1:4:0:0"
+                f" ! jpegenc ! matroskamux ! filesink location={folder}/{color}"
+            ) as writer:
+                writer.wait()
+        example = tap.SOURCE_DIR / "examples/cameras.py"
+        clips = f"{folder}/red", f"{folder}/blue"
+        tap.run_python(example, "--random-weights", "--output", f"{folder}/wall", *clips)
+        with cudapipe.Pipeline(
+            f"filesrc location={folder}/wall ! matroskademux ! jpegdec ! videoconvert"
+            " ! video/x-raw,format=RGB ! appsink sync=false"
+        ) as reader:
+            walls = [torch.from_dlpack(frame).clone() for frame in reader]
+
+    # The models are random, so a tile has boxes anywhere, but most of it is the clip's colour.
+    tiles = walls[-1].reshape(2, 180, 2, 320, 3).permute(0, 2, 1, 3, 4).reshape(4, -1, 3)
+    wanted = torch.tensor([[255, 0, 0], [0, 0, 255], [0, 0, 0], [0, 0, 0]])
+    colors = tiles.median(dim=1).values.int()
+    assert 3 <= len(walls) <= 6 and (colors - wanted).abs().max() < 30, (len(walls), colors)
 
 
 if __name__ == "__main__":
