@@ -4,7 +4,7 @@
 //!result unsigned green[256]
 //!result unsigned blue[256]
 //!result unsigned luma[256]
-//!buffer count size=256x540
+//!buffer count size=256x384
 
 constexpr int LEVELS = 256;
 
