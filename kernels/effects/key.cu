@@ -30,7 +30,8 @@ suppress_spill (float4 color, float4 key, float strength)
   float along = own.x * keyed.x + own.y * keyed.y, across = own.x * keyed.y - own.y * keyed.x;
   float square = keyed.x * keyed.x + keyed.y * keyed.y, luma = luma_of (key);
   // A grey key has no hue.
-  float tint = square > 1e-6f ? strength * fmaxf (along - fabsf (across), 0.0f) / square : 0;
+  float tint =
+      square > 1e-6f ? __fdividef (strength * fmaxf (along - fabsf (across), 0.0f), square) : 0;
 
   return make_float4 (color.x - tint * (key.x - luma), color.y - tint * (key.y - luma),
       color.z - tint * (key.z - luma), color.w);
@@ -50,7 +51,8 @@ pixel (float4 color, Position at, Params p)
     return color;
 
   float4 below = stretched (p.background, at.x, at.y, at);
-  float alpha = color.w + below.w * (1 - color.w), share = alpha > 0 ? color.w / alpha : 0;
+  float alpha = color.w + below.w * (1 - color.w),
+        share = __fdividef (color.w, fmaxf (alpha, 1e-30f));
   return make_float4 (below.x + (color.x - below.x) * share, below.y + (color.y - below.y) * share,
       below.z + (color.z - below.z) * share, alpha);
 }
