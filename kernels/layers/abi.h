@@ -5,6 +5,8 @@
 
 /* A tile has this many blocks each way, and so one for each of its threads. */
 #define CUDAPIPE_LAYER_TILE_BLOCKS 16
+/* The samples of an input row that planes.cuh has room for. */
+#define CUDAPIPE_PLANE_LINE_LENGTH 304
 /* The side of a square of the background, in pixels. */
 #define CUDAPIPE_CHECKER_SIZE 8
 
@@ -14,6 +16,14 @@ typedef enum {
   CUDAPIPE_OPERATOR_ADD,
 } CudapipeOperator;
 
+/* How to make a tile that shows only this layer. All but the first need it to be opaque, and to
+ * have the canvas's format and colours. */
+typedef enum {
+  CUDAPIPE_LONE_BLEND,
+  CUDAPIPE_LONE_COPY,
+  CUDAPIPE_LONE_SCALE_PLANES,
+} CudapipeLoneWay;
+
 /* It is aligned so that one load fetches the first four numbers. */
 typedef struct __attribute__ ((aligned (16))) {
   /* The part of the canvas that it is drawn in. All are 0 if there is none. */
@@ -21,9 +31,8 @@ typedef struct __attribute__ ((aligned (16))) {
   int hides;        /* nothing below it shows through */
   int format;       /* its place in the kernel's list of formats */
   int is_direct;    /* its pixels are the canvas's, in aligned blocks, and need no taps */
-  int is_gathered;  /* it is upright, opaque and has few taps, so gather.cuh can read it */
   int keeps_chroma; /* its chroma samples are the canvas's */
-  int keeps_codes;  /* it is opaque, and has the canvas's format and colours */
+  int lone_way;     /* CudapipeLoneWay */
   int blend;        /* CudapipeOperator */
   float alpha;
   CudapipePassArg pass; /* from its frame to R'G'B'A in the canvas's space */

@@ -119,10 +119,9 @@ next_touching (const Canvas &canvas, int first)
   }
 }
 
-// All the threads of a tile call this together. With `as_codes` there must be one layer, and it is
-// not decoded.
+// All the threads of a tile call this together.
 CUDAPIPE_INLINE Mixed
-draw_layers (const Canvas &canvas, const Stack &stack, bool as_codes)
+draw_layers (const Canvas &canvas, const Stack &stack)
 {
   const Pass &pass = canvas.pass;
   ParkedBlock drawn;
@@ -144,9 +143,6 @@ draw_layers (const Canvas &canvas, const Stack &stack, bool as_codes)
     Block &block = mixed.block;
     float alpha = layer.alpha;
 
-    if (as_codes)
-      return { block, layer.keeps_chroma ? ~0u : 0 };
-    decode_layer (layer.pass, block);
     block.for_each ([&] (float4 &color, int, int) ALWAYS_INLINE { color.w *= alpha; });
     if (number == stack.base) {
       mixed.kept = layer.keeps_chroma ? ~0u : 0;
@@ -181,18 +177,6 @@ copy_layer (const Pass &canvas, const Layer &layer)
       packed[PLANE][row][i] = run.words[i];
   });
   store_words<Output> (canvas, block, packed);
-}
-
-// From codes to what store_samples takes, which for samples wider than a byte is 0 to 1.
-CUDAPIPE_INLINE void
-scale_codes (Block &block)
-{
-  constexpr float SCALE =
-      recipe.out.word_size == 1 ? 1 : 1.0f / ((1ull << recipe.out.components[0].depth) - 1);
-
-  block.for_each ([] (float4 &color, int, int) ALWAYS_INLINE {
-    color = make_float4 (color.x * SCALE, color.y * SCALE, color.z * SCALE, 0);
-  });
 }
 
 // As store_block, but a group of kept pixels has its chroma sample in the first of them already.

@@ -11,6 +11,7 @@
 
 #include <cudapipe/kernel.cuh>
 #include <cudapipe/layers/blend.cuh>
+#include <cudapipe/layers/planes.cuh>
 
 namespace cudapipe
 {
@@ -29,20 +30,21 @@ __launch_bounds__ (CUDAPIPE_TILE_THREADS, TILES_AT_ONCE)
 {
   const Pass &pass = canvas.pass;
   Stack stack (canvas);
-  bool as_codes = false;
 
-  // A tile that shows one layer in the output's own format needs no conversion of colours.
   if constexpr (CAN_READ_DIRECTLY && !HAS_EFFECTS && recipe.out.model == CUDAPIPE_MODEL_YUV) {
     if (stack.base >= 0 && stack.base == stack.top) {
       const Layer &layer = canvas.layers[stack.base];
 
-      as_codes = layer.keeps_codes;
-      if (as_codes & layer.is_direct & (layer.keeps_chroma | !recipe.out.sub_x))
+      if (layer.lone_way == CUDAPIPE_LONE_COPY)
         return copy_layer (pass, layer);
+      if constexpr (CAN_SCALE_PLANES) {
+        if (layer.lone_way == CUDAPIPE_LONE_SCALE_PLANES)
+          return scale_planes (pass, layer);
+      }
     }
   }
 
-  Mixed mixed = draw_layers (canvas, stack, as_codes);
+  Mixed mixed = draw_layers (canvas, stack);
   Block &block = mixed.block;
   if (block.is_outside (pass))
     return;
@@ -60,10 +62,7 @@ __launch_bounds__ (CUDAPIPE_TILE_THREADS, TILES_AT_ONCE)
         mixed.kept &= ~Mixed::bit (column, row);
     });
   }
-  if (as_codes)
-    scale_codes (block);
-  else
-    finish_block (pass, block, [] (float4 color, int, int) ALWAYS_INLINE { return color; });
+  finish_block (pass, block, [] (float4 color, int, int) ALWAYS_INLINE { return color; });
   store_mixed (pass, mixed);
 }
 } // namespace cudapipe

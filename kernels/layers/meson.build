@@ -2,7 +2,7 @@ engine_headers = [
   'abi.h',
   'blend.cuh',
   'entry.cuh',
-  'gather.cuh',
+  'planes.cuh',
   'read.cuh',
   'stretch.cuh',
 ]

@@ -5,7 +5,6 @@
  *   CUDAPIPE_LAYER_LIGHT    1 if any layer's light may need converting, and else 0 */
 #pragma once
 
-#include <cudapipe/layers/gather.cuh>
 #include <cudapipe/samplers/common-direct.cuh>
 #include <cudapipe/samplers/tiled.cuh>
 
@@ -20,7 +19,7 @@ constexpr int N_LAYER_FORMATS = sizeof layer_formats / sizeof (Format);
 constexpr int TILE_WIDTH = CUDAPIPE_LAYER_TILE_BLOCKS * recipe.block_width;
 constexpr int TILE_HEIGHT = CUDAPIPE_LAYER_TILE_BLOCKS * recipe.block_height;
 constexpr int EVERY_TERM = 0777;
-// The host sets a layer's is_direct or is_gathered only if this holds.
+// The host sets a layer's is_direct only if this holds.
 constexpr bool CAN_READ_DIRECTLY = recipe.margin_x <= 1 && recipe.margin_y == 0;
 
 CUDAPIPE_INLINE constexpr bool
@@ -134,24 +133,6 @@ read_unscaled (const Pass &canvas, const Layer &layer)
   return block;
 }
 
-CUDAPIPE_INLINE Block
-read_gathered (const Pass &canvas, const Layer &layer)
-{
-  Block block = block_of_tile (canvas);
-  Area needed = { block.x - recipe.margin_x, block.y, block.x + recipe.block_width, block.y + 2 };
-
-  if (!area_of (layer).touches (needed))
-    return block;
-  with_format_of (layer, [&] (auto in) ALWAYS_INLINE {
-    constexpr Format format = decltype (in)::format ();
-
-    if constexpr (CAN_READ_DIRECTLY && format.packing != CUDAPIPE_PACKING_V210 &&
-        !format.components[3].depth)
-      gather<decltype (in)> (layer.pass, block);
-  });
-  return block;
-}
-
 // As sample_tiled, for one block a thread.
 CUDAPIPE_INLINE Block
 read_through_tile (const Pass &canvas, const Layer &layer)
@@ -183,16 +164,15 @@ read_through_tile (const Pass &canvas, const Layer &layer)
   }
 }
 
-// The layer's codes for a thread's block. All the threads of a tile call this together.
+// The layer's R'G'B'A for a thread's block. All the threads of a tile call this together.
 CUDAPIPE_INLINE Block
 read_layer (const Pass &canvas, const Layer &layer)
 {
   bool is_direct = layer.is_direct & area_of (layer).covers (area_of_tile (canvas, false));
+  Block block = CAN_READ_DIRECTLY && is_direct ? read_unscaled (canvas, layer)
+                                               : read_through_tile (canvas, layer);
 
-  if (CAN_READ_DIRECTLY && is_direct)
-    return read_unscaled (canvas, layer);
-  if (CAN_READ_DIRECTLY && layer.is_gathered)
-    return read_gathered (canvas, layer);
-  return read_through_tile (canvas, layer);
+  decode_layer (layer.pass, block);
+  return block;
 }
 } // namespace cudapipe

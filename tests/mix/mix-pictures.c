@@ -195,14 +195,15 @@ unscaled_broadcast_pictures_keep_their_lines (void)
 static void
 a_wall_keeps_its_colours_within_and_between_pictures (void)
 {
-  static const char *const formats[] = { "NV12", "P010_10LE" };
-  static const char *const places[] = { "width=140 height=70", "xpos=140 width=141 height=70",
-    "ypos=70 width=140 height=75", "xpos=140 ypos=70 width=141 height=75 method=bicubic" };
+  static const char *const formats[] = { "NV12", "P010_10LE", "I420" };
+  static const char *const places[] = { "width=140 height=70 video-direction=180",
+    "xpos=140 width=141 height=70", "ypos=70 width=140 height=75",
+    "xpos=140 ypos=70 width=141 height=75 method=bicubic" };
   static const char *const inputs[] = { "280x140 " HD, "500x250 " HD,
     "200x100 colorimetry=bt601 chroma-site=mpeg2", "75x51 " HD };
 
   for (guint f = 0; f < G_N_ELEMENTS (formats); f++) {
-    g_autofree char *out = g_strdup_printf ("%s 281x145 " HD, formats[f]);
+    g_autofree char *out = g_strdup_printf ("%s 280x144 " HD, formats[f]);
     g_autoptr (Desk) desk = desk_new (out, "");
 
     for (guint i = 0; i < G_N_ELEMENTS (inputs); i++) {
@@ -210,6 +211,39 @@ a_wall_keeps_its_colours_within_and_between_pictures (void)
       desk_add (desk, in, places[i]);
     }
     desk_check (desk, out);
+  }
+}
+
+/* The picture is larger than the output, so that most tiles show it alone. */
+static void
+a_lone_picture_is_scaled_by_any_ratio (void)
+{
+  static const char *const methods[] = { "nearest", "bilinear", "area", "bicubic", "lanczos" };
+  static const char *const flips[] = { "identity", "180", "horiz", "vert" };
+  static const char *const sites[] = { "mpeg2", "jpeg" };
+  g_autoptr (GRand) random = g_rand_new_with_seed (test_seed ());
+
+  for (guint i = 0; i < test_length (2, 4); i++) {
+    g_autofree char *in =
+        g_strdup_printf ("NV12 621x203 colorimetry=bt709 chroma-site=%s", sites[i / 2]);
+    g_autofree char *out =
+        g_strdup_printf ("NV12 134x42 colorimetry=bt709 chroma-site=%s", sites[i % 2]);
+    g_autoptr (Desk) desk = desk_new (out, "");
+    const DeskInput *input = desk_add (desk, in, "");
+
+    for (guint scene = 0; scene < test_length (12, 500); scene++) {
+      int width = scene % 4 ? g_rand_int_range (random, 134, scene % 2 ? 200 : 1500) : 621;
+      int height = scene % 4 ? g_rand_int_range (random, 42, scene % 2 ? 80 : 500) : 203;
+      int x = g_rand_int_range (random, 134 - width, 2),
+          y = g_rand_int_range (random, 42 - height, 2);
+      const char *method = PICK (random, methods), *flip = flips[scene / 4 % G_N_ELEMENTS (flips)];
+      g_autofree char *place =
+          g_strdup_printf ("width=%d height=%d xpos=%d ypos=%d method=%s video-direction=%s", width,
+              height, scene ? x : -2, scene ? y : -2, method, flip);
+
+      desk_set (input->pad, "%s", place);
+      desk_check (desk, place);
+    }
   }
 }
 
@@ -363,6 +397,7 @@ TEST_MAIN (TEST (layers_go_anywhere), TEST (fields_stay_apart_under_progressive_
     TEST (a_lone_picture_comes_out_as_it_went_in),
     TEST (a_backdrop_is_copied_only_where_that_is_right),
     TEST (unscaled_broadcast_pictures_keep_their_lines),
+    TEST (a_lone_picture_is_scaled_by_any_ratio),
     TEST (a_wall_keeps_its_colours_within_and_between_pictures),
     TEST (subsampled_color_is_weighted_by_alpha), TEST (light_is_brought_to_the_outputs_space),
     TEST (it_blends_as_compositor_does), TEST (it_places_as_compositor_does),

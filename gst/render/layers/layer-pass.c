@@ -8,9 +8,7 @@
 #define BLOCK_HEIGHT 2
 #define TILE_HEIGHT (CUDAPIPE_LAYER_TILE_BLOCKS * BLOCK_HEIGHT)
 #define LEAST_BLOCK_WIDTH 4
-/* With more taps, the lines that neighbouring blocks both filter cost more than a tile does. */
-#define MOST_GATHERED_TAPS 8
-#define MOST_GATHERED_LINES 12
+#define PLANE_LINES_BYTES (TILE_HEIGHT * CUDAPIPE_PLANE_LINE_LENGTH * sizeof (float))
 
 gboolean
 cudapipe_layer_hides (const CudapipeLayer *layer)
@@ -143,17 +141,6 @@ can_skip_tile (const CudapipePassArg *stored)
   return stored->recipe.margin_x <= 1 && !stored->recipe.margin_y;
 }
 
-static gboolean
-is_gathered (const CudapipePassArg *read, const CudapipePassArg *stored)
-{
-  const CudapipeGeometry *geometry = &read->recipe.geometry;
-  const CudapipeFormat *in = &read->recipe.in;
-
-  return can_skip_tile (stored) && in->packing != CUDAPIPE_PACKING_V210 &&
-      !in->components[3].depth && !geometry->transposed && !geometry->fields &&
-      geometry->taps_x[0] <= MOST_GATHERED_TAPS && geometry->taps_y[0] <= MOST_GATHERED_LINES;
-}
-
 /* What read_common_direct asks of its frame and its blocks. */
 static gboolean
 is_direct (const CudapipeLayer *layer, const CudapipePassArg *stored)
@@ -182,6 +169,34 @@ keeps_codes (
       in->colorimetry.range == out->colorimetry.range &&
       in->colorimetry.matrix == out->colorimetry.matrix &&
       read->recipe.light == CUDAPIPE_LIGHT_UNCHANGED;
+}
+
+/* What kernels/layers/planes.cuh asks of a layer that has the canvas's format. */
+static gboolean
+can_scale_planes (const CudapipePass *pass, const CudapipePassArg *stored)
+{
+  const CudapipeRecipe *recipe = &pass->argument.recipe;
+  const CudapipeFormat *format = &recipe->in;
+  /* A line is loaded in whole words, and chroma may have two components in it. */
+  const int n_pixels = recipe->geometry.tile_width + stored->recipe.margin_x, slack = 16;
+  int length = MAX (cudapipe_axis_count_lines (&pass->weights.axes[0][0], n_pixels),
+      2 * cudapipe_axis_count_lines (&pass->weights.axes[0][1], n_pixels));
+
+  return can_skip_tile (stored) && format->sub_x == 1 && format->sub_y == 1 &&
+      format->packing == CUDAPIPE_PACKING_LITTLE_ENDIAN && !recipe->geometry.transposed &&
+      !recipe->geometry.fields && stored->out_width % 2 == 0 && stored->out_height % 2 == 0 &&
+      length + slack <= CUDAPIPE_PLANE_LINE_LENGTH;
+}
+
+static CudapipeLoneWay
+choose_lone_way (const CudapipeLayer *layer, const CudapipePass *pass,
+    const CudapipeLayerCanvas *canvas, const CudapipePassArg *stored)
+{
+  if (!keeps_codes (layer, &pass->argument, canvas))
+    return CUDAPIPE_LONE_BLEND;
+  if (is_direct (layer, stored) && (keeps_chroma (layer, canvas) || !layer->picture.format.sub_x))
+    return CUDAPIPE_LONE_COPY;
+  return can_scale_planes (pass, stored) ? CUDAPIPE_LONE_SCALE_PLANES : CUDAPIPE_LONE_BLEND;
 }
 
 /* The two rows of a block share their taps' lines. In an interlaced canvas they are two apart, even
@@ -289,6 +304,9 @@ cudapipe_layer_work_out (CudapipeLayerPass *made, const CudapipeLayer *layer,
     count_taps (
         &pass.weights.axes[0][kind], &pass.weights.axes[1][kind], stored->argument.row_step);
   made->shared_bytes = fit_tile (&pass, &stored->argument);
+  CudapipeLoneWay lone_way = choose_lone_way (layer, &pass, canvas, &stored->argument);
+  if (lone_way == CUDAPIPE_LONE_SCALE_PLANES)
+    made->shared_bytes = MAX (made->shared_bytes, PLANE_LINES_BYTES);
   made->tables_size = 0;
   place_tables (&pass, visible, &stored->argument, tables, &made->tables_size);
 
@@ -301,10 +319,8 @@ cudapipe_layer_work_out (CudapipeLayerPass *made, const CudapipeLayer *layer,
   }
   made->weights = pass.weights;
   made->n_entries = pass.n_entries;
-  made->argument =
-      (CudapipeLayerArg){ visible->x, visible->y, visible->x + visible->w, visible->y + visible->h,
-        .hides = cudapipe_layer_hides (layer), .is_direct = is_direct (layer, &stored->argument),
-        .is_gathered = is_gathered (argument, &stored->argument), .keeps_chroma = keeps,
-        .keeps_codes = keeps_codes (layer, argument, canvas), .blend = layer->blend,
-        .alpha = layer->alpha, .pass = *argument };
+  made->argument = (CudapipeLayerArg){ visible->x, visible->y, visible->x + visible->w,
+    visible->y + visible->h, .hides = cudapipe_layer_hides (layer),
+    .is_direct = is_direct (layer, &stored->argument), .keeps_chroma = keeps, .lone_way = lone_way,
+    .blend = layer->blend, .alpha = layer->alpha, .pass = *argument };
 }
