@@ -181,7 +181,9 @@ cudapipe_converter_crop (CudapipeConverter *converter, GstSample **frames, guint
     return NULL;
   Cropping cropping = { call.worker,
     { rows, n_frames, numbers, settings.framing.add_borders, (CUdeviceptr) to->data[0],
-        tensor.row.info.size } };
+        tensor.row.info.size,
+        numbers.n_columns == CUDAPIPE_BOX_COLUMNS ? CUDAPIPE_CROP_BOXES
+                                                  : CUDAPIPE_CROP_MATRICES } };
   g_auto (CudapipeSubmission) submission = { .function = queue_crop, .data = &cropping };
   return cudapipe_call_submit (&call, &submission, error)
       ? gst_sample_new (result, caps, NULL, NULL)

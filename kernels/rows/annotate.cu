@@ -30,22 +30,6 @@ set_color (Graphic &graphic, float red, float green, float blue)
   graphic.color[0] = red, graphic.color[1] = green, graphic.color[2] = blue, graphic.color[3] = 1;
 }
 
-// Along one axis of a hidden box. A small box has fewer cells, or they would keep its detail.
-CUDAPIPE_INLINE int
-count_cells (int length)
-{
-  constexpr int SMALLEST_CELL = 16;
-
-  return min (max (length / SMALLEST_CELL, 1), CUDAPIPE_THUMBNAIL_SIDE);
-}
-
-// The length to make a thumbnail of, so that its first cells are those of the box.
-CUDAPIPE_INLINE float
-find_span (int length)
-{
-  return (float) length * CUDAPIPE_THUMBNAIL_SIDE / count_cells (length);
-}
-
 // The box's edges show the centres of its outer cells, so the cells beyond those never show.
 CUDAPIPE_INLINE void
 cover_with (Graphic &box, const unsigned *thumbnail)
@@ -115,8 +99,8 @@ cudapipe_annotate (CUDAPIPE_ARGUMENT CudapipeAnnotateArg job)
     float *to = job.to_hide + row * CUDAPIPE_BOX_COLUMNS;
 
     to[0] = box.pixels ? frame : -1;
-    to[1] = box.left, to[3] = box.left + find_span (box.right - box.left);
-    to[2] = box.top, to[4] = box.top + find_span (box.bottom - box.top);
+    to[1] = box.left, to[3] = box.right;
+    to[2] = box.top, to[4] = box.bottom;
   }
 }
 } // namespace cudapipe

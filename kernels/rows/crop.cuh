@@ -4,17 +4,18 @@
  * CUDAPIPE_RECIPE. */
 #pragma once
 
-#include <cudapipe/pass/store.cuh>
 #include <cudapipe/rows/numbers.cuh>
+#include <cudapipe/rows/store.cuh>
 #include <cudapipe/samplers/taps.cuh>
 
 namespace cudapipe
 {
 // It bounds a thread's work, whatever a box says.
 constexpr float LARGEST_RADIUS = 32;
-// A kernel for boxes has tall blocks, whose columns share their taps along x. One for matrices has
-// blocks of one row.
+// A kernel for boxes has tall blocks, whose pixels share their taps along each row and column. One
+// for matrices has blocks of one row, and takes each pixel alone.
 constexpr bool IS_FOR_BOXES = recipe.block_height > 1;
+constexpr int N_COLUMNS = IS_FOR_BOXES ? MAX_WIDTH : 1;
 
 // From the crop's pixels to the frame's, along one axis of the frame.
 struct Mapping {
@@ -95,29 +96,38 @@ struct Tent {
   }
 };
 
-// Filters one column of the block: its full-size components if KIND is 0, and else the others.
+// Filters N_COLUMNS of the block from `left`: its full-size components if KIND is 0, and else the
+// others. Pixels that are not shown get any value.
 template <int KIND>
 CUDAPIPE_INLINE void
-filter_column (const Pass &pass, const Tent &across, const Tent *down, Block &block, int column)
+filter_columns (const Pass &pass, const Tent *across, const Tent *down, Block &block, int left)
 {
   constexpr int TAPS = KIND ? 2 : 4;
   // Together they make up for tiny codes.
   constexpr float GAIN = 0x1p120f, LATER_GAIN = 0x1p29f;
-  float total_across = 0, totals_down[MAX_HEIGHT];
+  float totals_across[N_COLUMNS] = {}, totals_down[MAX_HEIGHT] = {};
+  int n_taps = 0;
 
-  if (across.last < 0)
-    return;
-  int x = across.first;
-#pragma unroll 1
-  do {
-    Strip<TAPS, Input, KIND, false> strip;
-    float weights[TAPS];
-
-    strip.start (pass, x, across.last + 1 - x);
 #pragma unroll
-    for (int i = 0; i < TAPS; i++) {
-      weights[i] = x + i <= across.last ? GAIN * across.weight (x - across.centre + i) : 0;
-      total_across += weights[i] * (1 / GAIN);
+  for (int column = 0; column < N_COLUMNS; column++)
+    n_taps = max (n_taps, across[column].last + 1 - across[column].first);
+#pragma unroll 1
+  for (int tap = 0; tap < n_taps; tap += TAPS) {
+    Strip<TAPS, Input, KIND, false> strips[N_COLUMNS];
+    float weights[N_COLUMNS][TAPS];
+
+#pragma unroll
+    for (int column = 0; column < N_COLUMNS; column++) {
+      const Tent &tent = across[column];
+      int x = tent.first + tap;
+
+      // A column that has run out of taps still loads one sample.
+      strips[column].start (pass, max (min (x, tent.last), 0), tent.last + 1 - x);
+#pragma unroll
+      for (int i = 0; i < TAPS; i++) {
+        weights[column][i] = x + i <= tent.last ? GAIN * tent.weight (x - tent.centre + i) : 0;
+        totals_across[column] += weights[column][i] * (1 / GAIN);
+      }
     }
 #pragma unroll
     for (int row = 0; row < MAX_HEIGHT; row++) {
@@ -126,28 +136,34 @@ filter_column (const Pass &pass, const Tent &across, const Tent *down, Block &bl
       totals_down[row] = 0;
 #pragma unroll 1
       for (int y = down[row].first; y <= down[row].last; y++, distance++) {
-        float codes[4][TAPS], row_weight = down[row].weight (distance);
+        float row_weight = down[row].weight (distance);
 
-        strip.load (y, codes);
         totals_down[row] += row_weight;
-        for_each_of_kind<Input, KIND> ([&] (auto c) ALWAYS_INLINE {
-          float line = 0;
+#pragma unroll
+        for (int column = 0; column < N_COLUMNS; column++) {
+          float codes[4][TAPS];
+
+          strips[column].load (y, codes);
+          for_each_of_kind<Input, KIND> ([&] (auto c) ALWAYS_INLINE {
+            float line = 0;
 
 #pragma unroll
-          for (int i = 0; i < TAPS; i++)
-            line = fmaf (weights[i], codes[c][i], line);
-          channel (block.at (column, row), c) += row_weight * line;
-        });
+            for (int i = 0; i < TAPS; i++)
+              line = fmaf (weights[column][i], codes[c][i], line);
+            channel (block.at (left + column, row), c) += row_weight * line;
+          });
+        }
       }
     }
-  } while ((x += TAPS) <= across.last);
+  }
 
 #pragma unroll
-  for (int row = 0; row < MAX_HEIGHT; row++) {
-    float factor = __fdividef (LATER_GAIN, total_across * totals_down[row]);
+  for (int i = 0; i < MAX_HEIGHT * N_COLUMNS; i++) {
+    int row = i / N_COLUMNS, column = i % N_COLUMNS;
+    float factor = __fdividef (LATER_GAIN, totals_across[column] * totals_down[row]);
 
     for_each_of_kind<Input, KIND> (
-        [&] (auto c) ALWAYS_INLINE { channel (block.at (column, row), c) *= factor; });
+        [&] (auto c) ALWAYS_INLINE { channel (block.at (left + column, row), c) *= factor; });
   }
 }
 
@@ -157,33 +173,36 @@ fill_block (const CudapipeCropArg &crop, const CudapipeCropFrameArg &frame, cons
 {
   const Pass &pass = frame.pass;
   float radius_x = find_radius (crop, to_x), radius_y = find_radius (crop, to_y);
-  bool shown[MAX_HEIGHT][MAX_WIDTH];
+  bool shows_x[MAX_WIDTH], shows_y[MAX_WIDTH / N_COLUMNS][MAX_HEIGHT];
 
   repeat (FIX (0), FIX (1 + is_subsampled (recipe.in, 1)), [&] (auto kind) ALWAYS_INLINE {
 #pragma unroll
-    for (int column = 0; column < MAX_WIDTH; column++) {
-      float x = to_x.of (block.x + column, block.y);
-      bool shows_x = to_x.shows (x, pass.in_width);
-      Tent across, down[MAX_HEIGHT];
+    for (int left = 0; left < MAX_WIDTH; left += N_COLUMNS) {
+      Tent across[N_COLUMNS], down[MAX_HEIGHT];
 
-      across.place_at (
-          x, shows_x, radius_x, pass.in_width, sub_x (recipe.in, kind), kind ? frame.site_x : 0);
+#pragma unroll
+      for (int column = 0; column < N_COLUMNS; column++) {
+        float x = to_x.of (block.x + left + column, block.y);
+        bool shows = shows_x[left + column] = to_x.shows (x, pass.in_width);
+
+        across[column].place_at (
+            x, shows, radius_x, pass.in_width, sub_x (recipe.in, kind), kind ? frame.site_x : 0);
+      }
 #pragma unroll
       for (int row = 0; row < MAX_HEIGHT; row++) {
-        float y = to_y.of (IS_FOR_BOXES ? 0 : block.x + column, block.y + row);
-        bool shows_y = to_y.shows (y, pass.in_height);
+        float y = to_y.of (block.x + left, block.y + row);
+        bool shows = shows_y[left / N_COLUMNS][row] = to_y.shows (y, pass.in_height);
 
         down[row].place_at (
-            y, shows_y, radius_y, pass.in_height, sub_y (recipe.in, kind), kind ? frame.site_y : 0);
-        shown[row][column] = shows_x && shows_y;
+            y, shows, radius_y, pass.in_height, sub_y (recipe.in, kind), kind ? frame.site_y : 0);
       }
-      filter_column<decltype (kind){}> (pass, across, down, block, column);
+      filter_columns<decltype (kind){}> (pass, across, down, block, left);
     }
   });
   decode_block (pass, block);
   finish_block (pass, block, [] (float4 color, int, int) ALWAYS_INLINE { return color; });
   block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
-    if (!shown[row][column])
+    if (!shows_x[column] || !shows_y[column / N_COLUMNS][row])
       color = make_float4 (pass.border[0], pass.border[1], pass.border[2], pass.border[3]);
   });
 }
@@ -203,12 +222,6 @@ __launch_bounds__ (THREADS_PER_BLOCK) cudapipe_rows (
     return;
   if (number >= 0 && read_mappings (crop, frame.pass.out_width, frame.pass.out_height, x, y))
     fill_block (crop, frame, x, y, block);
-
-  // The compiler copies only the members that the store reads.
-  Pass to_row = frame.pass;
-#pragma unroll
-  for (int plane = 0; plane < 3; plane++)
-    to_row.out[plane] += (unsigned long long) blockIdx.z * crop.row_size;
-  store_block (to_row, block);
+  store_in_row (frame.pass, crop, block);
 }
 } // namespace cudapipe

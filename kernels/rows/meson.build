@@ -5,4 +5,6 @@ engine_headers = [
   'common-rows.cu',
   'crop.cuh',
   'numbers.cuh',
+  'store.cuh',
+  'thumbnail.cuh',
 ]

@@ -36,4 +36,13 @@ read_index (const CudapipeNumbersArg &numbers, int row, int count)
 
   return number >= 0 && number < count && number == floorf (number) ? (int) number : -1;
 }
+
+// Along one axis of a hidden box. A small box has fewer cells, or they would keep its detail.
+CUDAPIPE_INLINE int
+count_cells (int length)
+{
+  constexpr int SMALLEST_CELL = 16;
+
+  return min (max (length / SMALLEST_CELL, 1), CUDAPIPE_THUMBNAIL_SIDE);
+}
 } // namespace cudapipe

@@ -375,6 +375,47 @@ boxes_are_outlined_or_hidden_on_a_copy (void)
   assert_same_samples (original, yuv, "the frame that was given");
 }
 
+static double
+mean_of_cell (const RefFrame *frame, int c, int left, int top, int width, int height)
+{
+  double sum = 0;
+
+  for (int y = top; y < top + height; y++) {
+    for (int x = left; x < left + width; x++)
+      sum += frame->channels[c].values[y * frame->width + x];
+  }
+  return sum / (width * height);
+}
+
+/* It has 4x2 cells, and ends at the frame's corner. */
+static void
+the_corners_of_a_hidden_box_show_the_means_of_its_cells (void)
+{
+  static const float box[] = { 0, 11, 4, 311, 44 };
+  g_autoptr (CudapipeConverter) converter = new_converter ();
+  g_autoptr (GError) error = NULL;
+  g_autoptr (RefFrame) in = frame_from_shorthand ("RGB 311x44", REF_NOISE);
+
+  for (int i = 0; i < 311 * 44; i++) {
+    in->channels[0].values[i] = i % 311 * 3 / 4;
+    in->channels[1].values[i] = 100 + i / 311;
+  }
+  g_autoptr (GstSample) frame = upload ("RGB 311x44", in);
+  g_autoptr (GstSample) boxes = numbers ("float32 5:1", box, sizeof box, TRUE);
+  g_autoptr (GstSample) classes = numbers ("uint8 1", (guint8[]){ 2 }, 1, TRUE);
+  g_autoptr (GPtrArray) drawn = draw (converter, &frame, 1, boxes, classes, "text-size=0", &error);
+  assert_ok (drawn);
+
+  g_autoptr (RefFrame) got = download (drawn->pdata[0]);
+  for (int i = 0; i < 4 * 3; i++) {
+    int right = i & 1, low = i >> 1 & 1, c = i / 4;
+    double wanted = mean_of_cell (in, c, right ? 236 : 11, low ? 24 : 4, 75, 20);
+    double shown = got->channels[c].values[(low ? 43 : 4) * 311 + (right ? 310 : 11)];
+
+    fail_unless (fabs (shown - wanted) <= 1.5, "corner %d has %g, not %g", i % 4, shown, wanted);
+  }
+}
+
 static void
 a_label_stands_on_its_box_and_is_not_markup (void)
 {
@@ -509,5 +550,6 @@ TEST_MAIN (TEST (threads_convert_at_once_with_no_compile_for_a_size),
     TEST (senseless_boxes_give_zeros_and_draw_nothing),
     TEST (random_bits_for_boxes_reach_no_other_memory),
     TEST (boxes_are_outlined_or_hidden_on_a_copy),
+    TEST (the_corners_of_a_hidden_box_show_the_means_of_its_cells),
     TEST (a_label_stands_on_its_box_and_is_not_markup), TEST (no_call_waits_for_the_gpu),
     TEST (a_failed_call_is_reported_and_the_next_one_works), TEST (misuse_is_named))

@@ -52,11 +52,11 @@ batches_and_crops (void)
 
   for (guint i = 0; i < test_length (1, G_N_ELEMENTS (cases)); i++) {
     CudapipeRequest request = make_request (cases[i][0], cases[i][1]);
-    g_autofree char *boxes = cudapipe_crop_source (&request, CUDAPIPE_BOX_COLUMNS);
-    g_autofree char *matrices = cudapipe_crop_source (&request, CUDAPIPE_MATRIX_COLUMNS);
 
-    compile (boxes);
-    compile (matrices);
+    for (CudapipeCropKind kind = 0; kind <= CUDAPIPE_CROP_THUMBNAILS; kind++) {
+      g_autofree char *source = cudapipe_crop_source (&request, kind);
+      compile (source);
+    }
     for (int general = 0; general < 2; general++) {
       CudapipePass pass;
 

@@ -197,7 +197,7 @@ make_thumbnails (CudapipeDrawer *drawer, CudapipeRowKernels *kernels,
   g_autofree CudapipeRow *rows = g_new (CudapipeRow, n_frames);
   CudapipeCrop crop = { rows, n_frames,
     { address_of (drawer, TO_HIDE), CUDAPIPE_NUMBER_FLOAT32, n_boxes, CUDAPIPE_BOX_COLUMNS }, FALSE,
-    drawer->areas[THUMBNAILS].pointer, THUMBNAIL_BYTES };
+    drawer->areas[THUMBNAILS].pointer, THUMBNAIL_BYTES, CUDAPIPE_CROP_THUMBNAILS };
 
   for (guint i = 0; i < n_frames; i++) {
     rows[i] = frames[i].from;
