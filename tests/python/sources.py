@@ -118,10 +118,13 @@ def test_a_rotation_tag_is_applied():
 
 
 def test_an_interlaced_file_gives_a_progressive_frame_for_each_frame():
-    require_element("y4mdec")
-    path = Path(folder.name) / "fields.y4m"
-    red = bytes([81]) * 1024 + bytes([90]) * 256 + bytes([240]) * 256
-    path.write_bytes(b"YUV4MPEG2 W32 H32 F25:1 It A1:1 C420\n" + (b"FRAME\n" + red) * 4)
+    path = Path(folder.name) / "fields.mkv"
+    with cudapipe.Pipeline(
+        "videotestsrc pattern=red num-buffers=4 ! video/x-raw,format=I420,width=32,height=32,"
+        "interlace-mode=interleaved,field-order=top-field-first"
+        f" ! matroskamux ! filesink location={path}"
+    ) as writer:
+        writer.wait()
     with cudapipe.Sources(path, errors="raise", **TENSOR) as sources:
         batches = list(sources)
     assert [colors_of(batch) for batch in batches] == [["red"]] * 4
