@@ -254,6 +254,16 @@ subsampled_color_is_weighted_by_alpha (void)
 }
 
 static void
+a_lone_picture_in_the_outputs_format_has_its_light_converted (void)
+{
+  g_autoptr (Desk) desk = desk_new ("P010_10LE 64x32 colorimetry=bt2100-hlg chroma-site=mpeg2", "");
+  DeskInput *input = desk_add (desk, "P010_10LE 64x32 colorimetry=bt2100-pq chroma-site=mpeg2", "");
+
+  ref_frame_fill_flat (input->frame, 400, 500, 530, 0);
+  desk_check (desk, "PQ on HLG");
+}
+
+static void
 light_is_brought_to_the_outputs_space (void)
 {
   static const char *const spaces[] = { "bt2100-pq", "bt709", "bt2100-hlg", "bt2020-10" };
@@ -399,6 +409,8 @@ TEST_MAIN (TEST (layers_go_anywhere), TEST (fields_stay_apart_under_progressive_
     TEST (unscaled_broadcast_pictures_keep_their_lines),
     TEST (a_lone_picture_is_scaled_by_any_ratio),
     TEST (a_wall_keeps_its_colours_within_and_between_pictures),
-    TEST (subsampled_color_is_weighted_by_alpha), TEST (light_is_brought_to_the_outputs_space),
-    TEST (it_blends_as_compositor_does), TEST (it_places_as_compositor_does),
-    TEST (a_scaled_edge_has_no_dark_rim), TEST (extreme_places_are_safe))
+    TEST (subsampled_color_is_weighted_by_alpha),
+    TEST (a_lone_picture_in_the_outputs_format_has_its_light_converted),
+    TEST (light_is_brought_to_the_outputs_space), TEST (it_blends_as_compositor_does),
+    TEST (it_places_as_compositor_does), TEST (a_scaled_edge_has_no_dark_rim),
+    TEST (extreme_places_are_safe))
