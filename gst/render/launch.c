@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/launch.h"
 
-#include "render/color.h"
 #include "render/axis.h"
+#include "render/color.h"
 #include "render/images.h"
 
 #define WEIGHTS_THREADS 64

@@ -3,6 +3,15 @@
 
 #include "render/samplers/sampler.h"
 
+void
+cudapipe_append_initialiser (GString *text, gconstpointer integers, gsize size)
+{
+  g_string_append_c (text, '{');
+  for (gsize i = 0; i < size / sizeof (int); i++)
+    g_string_append_printf (text, "%d,", ((const int *) integers)[i]);
+  g_string_append_c (text, '}');
+}
+
 /* One kernel serves all of an effect's buffers, and is told which by the number of its member. */
 static void
 list_buffers (const CudapipeKernel *kernel, GString *text)
@@ -23,11 +32,10 @@ frame_source (const CudapipePass *pass, const CudapipeKernel *kernel)
   if (!pass->is_for_one_format)
     return g_steal_pointer (&source);
 
-  GString *text = g_string_new ("#define CUDAPIPE_BUILT_IN_LAYOUT {");
-  for (gsize i = 0; i < sizeof (CudapipeFormat) / sizeof (int); i++)
-    g_string_append_printf (text, "%d,", ((const int *) &pass->argument.recipe.in)[i]);
+  GString *text = g_string_new ("#define CUDAPIPE_BUILT_IN_LAYOUT ");
+  cudapipe_append_initialiser (text, &pass->argument.recipe.in, sizeof (CudapipeFormat));
   g_string_append_printf (
-      text, "}\n#define CUDAPIPE_BUILT_IN_FORMAT %d\n%s", pass->format_index, source);
+      text, "\n#define CUDAPIPE_BUILT_IN_FORMAT %d\n%s", pass->format_index, source);
   return g_string_free (text, FALSE);
 }
 
@@ -53,10 +61,9 @@ cudapipe_pass_source (const CudapipePass *pass, const CudapipeChain *chain)
     cudapipe_kernel_append_source (chain->links[pass->first_link + i].kernel, scope, text);
   }
 
-  g_string_append (text, "#line 1 \"cudapipe\"\n#define CUDAPIPE_RECIPE {");
-  for (gsize i = 0; i < sizeof recipe / sizeof (int); i++)
-    g_string_append_printf (text, "%d,", ((const int *) &recipe)[i]);
-  g_string_append (text, "}\n#define CUDAPIPE_EFFECTS(X)");
+  g_string_append (text, "#line 1 \"cudapipe\"\n#define CUDAPIPE_RECIPE ");
+  cudapipe_append_initialiser (text, &recipe, sizeof recipe);
+  g_string_append (text, "\n#define CUDAPIPE_EFFECTS(X)");
   for (guint i = has_filter; i < pass->n_links; i++)
     g_string_append_printf (text, " X (effect%u)", i);
   if (has_filter)

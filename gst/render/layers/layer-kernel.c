@@ -3,6 +3,7 @@
 
 #include "cuda/right-of-way.h"
 #include "render/layers/layer-pass.h"
+#include "render/pass-source.h"
 #include "render/pass.h"
 #include "render/prebuilt.h"
 #include "render/program.h"
@@ -77,15 +78,6 @@ cudapipe_layer_kernel_find_format (const CudapipeLayerKernel *kernel, const Cuda
   return index;
 }
 
-static void
-append_initialiser (GString *text, gconstpointer integers, gsize size)
-{
-  g_string_append_c (text, '{');
-  for (gsize i = 0; i < size / sizeof (int); i++)
-    g_string_append_printf (text, "%d,", ((const int *) integers)[i]);
-  g_string_append_c (text, '}');
-}
-
 /* What kernels/layers/entry.cuh asks for. */
 char *
 cudapipe_layer_kernel_source (
@@ -112,10 +104,11 @@ cudapipe_layer_kernel_source (
     cudapipe_kernel_append_source (fused->links[i].kernel, scope, text);
   }
   g_string_append (text, "#line 1 \"cudapipe\"\n#define CUDAPIPE_RECIPE ");
-  append_initialiser (text, &recipe, sizeof recipe);
+  cudapipe_append_initialiser (text, &recipe, sizeof recipe);
   g_string_append (text, "\n#define CUDAPIPE_LAYER_FORMATS ");
   for (guint i = 0; i < formats->len; i++) {
-    append_initialiser (text, &g_array_index (formats, CudapipeFormat, i), sizeof (CudapipeFormat));
+    cudapipe_append_initialiser (
+        text, &g_array_index (formats, CudapipeFormat, i), sizeof (CudapipeFormat));
     g_string_append_c (text, ',');
   }
   g_string_append_printf (

@@ -2,6 +2,7 @@
 #include "render/rows/kernels.h"
 
 #include "cuda/right-of-way.h"
+#include "render/pass-source.h"
 #include "render/prebuilt.h"
 #include "render/program.h"
 #include "render/samplers/sampler.h"
@@ -47,11 +48,10 @@ cudapipe_row_kernels_free (CudapipeRowKernels *kernels)
 char *
 cudapipe_row_source (const char *name, const CudapipeRecipe *recipe, const CudapipeSampler *sampler)
 {
-  GString *text = g_string_new ("#define CUDAPIPE_RECIPE {");
+  GString *text = g_string_new ("#define CUDAPIPE_RECIPE ");
 
-  for (gsize i = 0; i < sizeof *recipe / sizeof (int); i++)
-    g_string_append_printf (text, "%d,", ((const int *) recipe)[i]);
-  g_string_append (text, "}\n");
+  cudapipe_append_initialiser (text, recipe, sizeof *recipe);
+  g_string_append_c (text, '\n');
   if (sampler)
     g_string_append_printf (text,
         "#define CUDAPIPE_SAMPLE sample_%s\n#include <cudapipe/samplers/%s.cuh>\n", sampler->name,
