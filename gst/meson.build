@@ -24,7 +24,8 @@ subdir('elements')
 # All the code is in the one library, so that the plugin needs no private symbols exported.
 internals = static_library('cudapipe-internal', library_sources,
   c_args: library_args,
-  include_directories: internal_include,
+  c_pch: 'pch/library-pch.h',
+  include_directories: [internal_include, 'pch'],
   gnu_symbol_visibility: 'hidden',
   pic: true,
   dependencies: library_deps)

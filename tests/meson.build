@@ -15,6 +15,9 @@ test_args = ['-DSOURCE_DIR="@0@"'.format(meson.project_source_root()),
   '-DHAVE_GL=@0@'.format(have_gl.to_int()),
   '-DBUILD_DIR="@0@"'.format(meson.project_build_root())]
 
+# The folder is named for tools such as clangd, which cannot read the compiled form.
+precompiled_header = {'c_pch': 'pch/tests-pch.h', 'include_directories': 'pch'}
+
 support = static_library('support',
   'reference/chroma.c',
   'reference/convert.c',
@@ -44,6 +47,7 @@ support = static_library('support',
   'support/scratch.c',
   'support/suite.c',
   c_args: test_args,
+  kwargs: precompiled_header,
   dependencies: [test_deps, cudapipe_headers_dep])
 
 test_env = environment()
@@ -76,16 +80,32 @@ slow_suite = ['benchmark', 'convert-color', 'convert-geometry', 'live-kernels']
 # GPU may not draw with OpenGL afterwards, so they run last, and alone.
 faulting_tests = ['emulator-kernels', 'many-streams']
 
+# A precompiled header serves only one target. These two are never linked, but lend their objects.
+black_box_objects = static_library('black-box-tests', black_box_tests,
+  c_args: test_args,
+  kwargs: precompiled_header,
+  dependencies: [test_deps, cudapipe_dep],
+  build_by_default: false)
+unit_objects = static_library('unit-tests', unit_tests,
+  c_args: test_args,
+  kwargs: precompiled_header,
+  dependencies: [test_deps, cudapipe_internal_dep],
+  build_by_default: false)
+
 foreach source : black_box_tests + unit_tests
   name = fs.stem(source)
-  program = executable('test-' + name, source,
-    c_args: test_args,
+  objects = source in unit_tests ? unit_objects : black_box_objects
+  program = executable('test-' + name,
+    objects: objects.extract_objects(source),
     link_with: support,
     dependencies: [test_deps, source in unit_tests ? cudapipe_internal_dep : cudapipe_dep])
   env = test_env
   if name == 'stress'
     # Recording each allocation's stack would take it minutes. It counts its own leaks.
     env.set('ASAN_OPTIONS', 'detect_leaks=0:intercept_tls_get_addr=0')
+  elif name == 'api-frames'
+    # It loads the stock plugin, whose leaks only the slow unwinder can match with a suppression.
+    env.append('ASAN_OPTIONS', 'fast_unwind_on_malloc=0')
   endif
   faults = name in faulting_tests
   suite = name in compiler_tests ? 'compiler' : []
