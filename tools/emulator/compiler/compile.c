@@ -24,6 +24,14 @@ static const char *const code_flags[] = { "-O1", "-pipe", "-shared", "-fPIC", "-
   "-fno-asynchronous-unwind-tables", "-fno-delete-null-pointer-checks", "-fsanitize=alignment",
   "-fsanitize-undefined-trap-on-error", "-nostdlib", "-Wl,-Bsymbolic,--no-undefined", NULL };
 
+/* Most kernels here take far longer to compile than to run, and these passes cost more time than
+ * they save. Other compilers refuse the flags, so the prelude says whether this one is GCC. */
+#define GCC_MARK "__emulator_uses_gcc"
+static const char *const gcc_flags[] = { "-fno-inline-functions-called-once", "-fno-tree-pta",
+  "-fno-ipa-modref", "-fno-dse", "-fno-tree-dse", "-fno-ivopts", "-fno-tree-sink", "-fno-tree-slsr",
+  "-fno-tree-bit-ccp", "-fno-shrink-wrap", "-fno-tree-reassoc", "-fno-cprop-registers",
+  "-fno-forward-propagate", "-fira-region=one", NULL };
+
 static gboolean
 write_file (const char *folder, const char *name, const char *text, GError **error)
 {
@@ -213,6 +221,21 @@ includes_from_disk (const char *preprocessed, const char *const *flags)
   return FALSE;
 }
 
+static GStrv
+list_link_arguments (const char *preprocessed, const char *input, const char *output)
+{
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  const char *const files[] = { input, "-o", output, "-lm", "-lc", "-lgcc" };
+
+  if (strstr (preprocessed, GCC_MARK)) {
+    for (const char *const *flag = gcc_flags; *flag; flag++)
+      g_strv_builder_add (builder, *flag);
+  }
+  for (guint i = 0; i < G_N_ELEMENTS (files); i++)
+    g_strv_builder_add (builder, files[i]);
+  return g_strv_builder_end (builder);
+}
+
 /* The code also goes to the cache at `shortcut`, unless it depends on more than these files. */
 static GBytes *
 compile_in (const char *folder, GPtrArray *files, const char *main_name, const char *standard,
@@ -241,9 +264,9 @@ compile_in (const char *folder, GPtrArray *files, const char *main_name, const c
   g_autofree char *cached = get_cache_path (placeless->str, standard);
   GBytes *code = cached ? read_file (cached, NULL) : NULL;
 
-  const char *const link[] = { rewritten_file, "-o", library, "-lm", "-lc", "-lgcc", NULL };
+  g_auto (GStrv) link = list_link_arguments (preprocessed, rewritten_file, library);
   if (!code && write_file (folder, "program.ii", rewritten, error) &&
-      run_compiler (standard, code_flags, link, NULL, log, error)) {
+      run_compiler (standard, code_flags, (const char *const *) link, NULL, log, error)) {
     code = read_file (library, error);
     write_cache (cached, code);
   }

@@ -52,7 +52,7 @@ typedef struct {
   unsigned max_threads;
 } EmuKernel;
 
-static inline __attribute__ ((always_inline)) EmuThread *
+static inline __attribute__ ((__always_inline__)) EmuThread *
 emu_this_thread (void)
 {
   unsigned long stack = (unsigned long) __builtin_frame_address (0) & ~(EMU_STACK_SIZE - 1);

@@ -16,12 +16,17 @@
 #define __managed__ __device__
 /* Forcing it makes a large kernel much slower to compile, and no faster to run. */
 #define __forceinline__ inline
+#define always_inline
 #define __noinline__ __attribute__ ((noinline))
 #define __align__(bytes) __attribute__ ((aligned (bytes)))
 #define __builtin_assume(condition) ((void) 0)
 #define NULL __null
 
-#define EMU_INLINE static inline __attribute__ ((always_inline))
+#define EMU_INLINE static inline __attribute__ ((__always_inline__))
+
+#if __GNUC__ >= 11 && !defined(__clang__)
+struct __emulator_uses_gcc;
+#endif
 
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
