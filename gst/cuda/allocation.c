@@ -242,6 +242,7 @@ cudapipe_allocation_new (
   g_autoptr (GError) cause = NULL;
   gboolean outgrown = FALSE;
 
+  g_assert (context);
   if (!cudapipe_driver_check_not_forked (error))
     return NULL;
   CudapipeAllocation *allocation = take_cached (context, kind, size, &outgrown);
