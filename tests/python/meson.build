@@ -16,7 +16,8 @@ python_env.set('CUDAPIPE_EMULATOR_DEVICES', '2')
 foreach name : ['converter', 'dlpack', 'frameworks', 'pipeline', 'playback', 'process_life',
     'sources']
   test('python-' + name.replace('_', '-'), python, args: files(name + '.py'), env: python_env,
-    depends: typelib, suite: 'python', protocol: 'tap', timeout: 900)
+    depends: typelib, suite: 'python', protocol: 'tap', timeout: 900,
+    priority: (name == 'frameworks').to_int())
 endforeach
 
 # This build against the last release. It needs no PyGObject.
