@@ -194,7 +194,8 @@ subsample (const Frame &out, int x, float upper, float lower)
 }
 
 // The blocks share out the squares. Co-sited chroma also needs the column before a square's own, so
-// those squares overlap. A frame with subsampled chroma has whole groups, of at most 2x2 pixels.
+// those squares overlap, which is why the span asks for more blocks than a plain frame has squares.
+// A frame with subsampled chroma has whole groups, of at most 2x2 pixels.
 extern "C" __global__ void
 __launch_bounds__ (THREADS, 4) frame (Frame in, Frame out, Params p)
 {
