@@ -7,6 +7,7 @@
 
 #define MAX_GUESTS 3
 #define MAX_MASK 5
+#define FRAMES_TO_PASS_THROUGH 30
 #define LONG_SECONDS 120
 #define ROW "float32 8:8:3:1"
 /* Guests have other names, since a bin finds a name at any depth. */
@@ -153,7 +154,7 @@ change_the_effects (Soak *soak)
       g_rand_int_range (soak->random, 1, MAX_MASK + 1), NULL);
 }
 
-/* It ends with no guests, so that the ends of two rounds can be compared. */
+/* It ends with no guests and at one size, so that the ends of two rounds can be compared. */
 static void
 play_a_round (Soak *soak)
 {
@@ -169,6 +170,8 @@ play_a_round (Soak *soak)
     if (soak->guests[i].bin)
       remove_guest (soak, &soak->guests[i]);
   }
+  set_size (child_named (soak->playback, "source"), 32, 16);
+  wait_for_frames (soak->playback, "sink", FRAMES_TO_PASS_THROUGH);
 }
 
 static void
