@@ -397,8 +397,8 @@ the_corners_of_a_hidden_box_show_the_means_of_its_cells (void)
   g_autoptr (RefFrame) in = frame_from_shorthand ("RGB 311x44", REF_NOISE);
 
   for (int i = 0; i < 311 * 44; i++) {
-    in->channels[0].values[i] = i % 311 * 3 / 4;
-    in->channels[1].values[i] = 100 + i / 311;
+    in->channels[0].values[i] = floor (i % 311 * 0.75);
+    in->channels[1].values[i] = 100 + floor (i / 311.0);
   }
   g_autoptr (GstSample) frame = upload ("RGB 311x44", in);
   g_autoptr (GstSample) boxes = numbers ("float32 5:1", box, sizeof box, TRUE);
