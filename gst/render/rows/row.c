@@ -88,6 +88,7 @@ cudapipe_row_set_planes (CudapipePassArg *argument, const CudapipeRow *row, CUde
     argument->in[plane] = (const char *) row->planes->data[plane];
     argument->in_pitch[plane] = row->planes->pitch[plane];
     argument->out[plane] = (char *) planes[plane];
-    argument->out_aligned &= (planes[plane] | argument->out_pitch[plane]) % 16 == 0;
+    argument->out_aligned &=
+        (planes[plane] | argument->out_pitch[plane]) % CUDAPIPE_KERNEL_ALIGNMENT == 0;
   }
 }

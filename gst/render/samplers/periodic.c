@@ -9,7 +9,6 @@
 #define MAX_WEIGHTS 120
 #define MAX_PRODUCTS 2600
 #define MAX_LOADS 200
-#define WIDEST_LOAD 16
 /* A large picture fills the GPU even with tall blocks, which repeat the least work. A small one
  * needs all the threads that it can get. */
 #define MANY_PIXELS 1000000
@@ -26,7 +25,7 @@ count_loads (const CudapipeAxis *x, int step)
 {
   int advance = x->period.advance * step;
 
-  return (advance + x->count * step) / MIN (advance & -advance, WIDEST_LOAD) + 1;
+  return (advance + x->count * step) / MIN (advance & -advance, CUDAPIPE_WIDEST_ACCESS) + 1;
 }
 
 static gboolean

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "render/samplers/sampler.h"
 
-#define WIDEST_ACCESS 16
 #define V210_GROUP 6
 
 /* The last serves whatever the others do not. */
@@ -38,7 +37,7 @@ cudapipe_widest_block (const CudapipeRecipe *recipe, int in_group)
   int out_group = cudapipe_format_group_width (&recipe->out);
   int step = MAX (recipe->in.components[0].step, recipe->out.components[0].step), least = 8;
 
-  while (least > 1 && least * step > WIDEST_ACCESS)
+  while (least > 1 && least * step > CUDAPIPE_WIDEST_ACCESS)
     least /= 2;
   if (in_group == V210_GROUP || out_group == V210_GROUP)
     least = V210_GROUP;

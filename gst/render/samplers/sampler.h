@@ -5,6 +5,9 @@
 
 #include "render/pass.h"
 
+/* In bytes, of one load or store. */
+#define CUDAPIPE_WIDEST_ACCESS 16
+
 struct CudapipeSampler {
   const char *name; /* its header is NAME.cuh, and has the function sample_NAME */
   gboolean (*serves) (const CudapipePass *pass, const CudapipePassJob *job);
