@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Scales a layer's 4:2:0 planes straight into the output's, in a tile that shows nothing else. That
- * is most of a wall, and takes a third of the instructions that blending does.
+ * is most of a wall, and needs no conversion of colours.
  *
  * A plane is filtered down first, into shared memory, since whole words of it can then be loaded
  * at any ratio. Chroma takes in the output's own chroma filter as it goes. */
