@@ -9,6 +9,12 @@ namespace cudapipe_graphics
 constexpr int PQ = 16, HLG = 18, BT2020 = 9, DISPLAY_P3 = 12; // ITU-T H.273 codes
 constexpr float WHITE = 203;                                  // cd/m²
 
+static __device__ __forceinline__ bool
+is_hdr (int transfer)
+{
+  return transfer == PQ || transfer == HLG;
+}
+
 static __device__ __forceinline__ float
 encode (float light, int transfer)
 {
@@ -55,7 +61,6 @@ from_sdr (float4 color, const Position &at)
   return color;
 #else
   using namespace cudapipe_graphics;
-  return at.transfer == PQ || at.transfer == HLG ? to_hdr (color, at.primaries, at.transfer)
-                                                 : color;
+  return is_hdr (at.transfer) ? to_hdr (color, at.primaries, at.transfer) : color;
 #endif
 }

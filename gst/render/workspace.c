@@ -101,6 +101,19 @@ cudapipe_workspace_upload (CudapipeWorkspace *workspace, CudapipeArea *area, gco
       error, cuMemcpyHtoDAsync, area->pointer, pinned, size, workspace->stream->handle);
 }
 
+gboolean
+cudapipe_workspace_update (CudapipeWorkspace *workspace, CudapipeArea *area, GByteArray *known,
+    gconstpointer data, gsize size, GError **error)
+{
+  if (size == 0 || (size == known->len && memcmp (data, known->data, size) == 0))
+    return TRUE;
+  g_byte_array_set_size (known, 0);
+  if (!cudapipe_workspace_upload (workspace, area, data, size, error))
+    return FALSE;
+  g_byte_array_append (known, data, size);
+  return TRUE;
+}
+
 void
 cudapipe_workspace_end_frame (CudapipeWorkspace *workspace, CudapipeMark *end)
 {

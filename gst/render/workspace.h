@@ -30,6 +30,11 @@ void cudapipe_workspace_release (CudapipeWorkspace *workspace, CudapipeArea *are
 gboolean cudapipe_workspace_upload (CudapipeWorkspace *workspace, CudapipeArea *area,
     gconstpointer data, gsize size, GError **error);
 
+/* As cudapipe_workspace_upload, unless the area has this data already. `known` keeps track of that,
+ * and starts empty. */
+gboolean cudapipe_workspace_update (CudapipeWorkspace *workspace, CudapipeArea *area,
+    GByteArray *known, gconstpointer data, gsize size, GError **error);
+
 /* Defers `function`, which may block, until the last frame has ended. */
 void cudapipe_workspace_release_later (
     CudapipeWorkspace *workspace, GDestroyNotify function, gpointer data);

@@ -8,13 +8,15 @@
 #include "pass/abi.h"
 #endif
 
-#define CUDAPIPE_PAINT_THREADS_X 32
-#define CUDAPIPE_PAINT_THREADS_Y 8
+/* The chroma samples of a block of threads, which have one each. */
+#define CUDAPIPE_PAINT_BLOCK_WIDTH 16
+#define CUDAPIPE_PAINT_BLOCK_HEIGHT 8
 #define CUDAPIPE_GRAPHICS_PER_LAUNCH 8192
 
 /* A filled rectangle, an outline or a bitmap. Coordinates count the lines of a frame, even where
- * the picture is one field, and lie within 2^30 of 0. A zeroed graphic draws nothing. */
-typedef struct {
+ * the picture is one field, and lie within 2^30 of 0. A zeroed graphic draws nothing. It is
+ * aligned so that one load fetches its edges. */
+typedef struct __attribute__ ((aligned (16))) {
   int left, top, right, bottom; /* it covers nothing else; right and bottom are just outside */
   int thickness;                /* of an outline; 0 fills the rectangle */
   float color[4];               /* SDR R'G'B' and straight alpha, which multiply a bitmap's */

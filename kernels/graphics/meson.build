@@ -1,4 +1,6 @@
 engine_headers = [
   'abi.h',
+  'graphic.cuh',
   'paint.cu',
+  'sample.cuh',
 ]

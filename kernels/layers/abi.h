@@ -16,14 +16,6 @@ typedef enum {
   CUDAPIPE_OPERATOR_ADD,
 } CudapipeOperator;
 
-/* How to make a tile that shows only this layer. All but the first need it to be opaque, and to
- * have the canvas's format and colours. */
-typedef enum {
-  CUDAPIPE_LONE_BLEND,
-  CUDAPIPE_LONE_COPY,
-  CUDAPIPE_LONE_SCALE_PLANES,
-} CudapipeLoneWay;
-
 /* It is aligned so that one load fetches the first four numbers. */
 typedef struct __attribute__ ((aligned (16))) {
   /* The part of the canvas that it is drawn in. All are 0 if there is none. */
@@ -32,8 +24,10 @@ typedef struct __attribute__ ((aligned (16))) {
   int format;       /* its place in the kernel's list of formats */
   int is_direct;    /* its pixels are the canvas's, in aligned blocks, and need no taps */
   int keeps_chroma; /* its chroma samples are the canvas's */
-  int lone_way;     /* CudapipeLoneWay */
-  int blend;        /* CudapipeOperator */
+  /* These two need it to be opaque, and to have the canvas's format and colours. */
+  int can_copy; /* its bytes are the output's */
+  int can_scale_planes;
+  int blend; /* CudapipeOperator */
   float alpha;
   CudapipePassArg pass; /* from its frame to R'G'B'A in the canvas's space */
 } CudapipeLayerArg;

@@ -2,15 +2,11 @@
 /* Blends the layers that touch a tile into each thread's block. */
 #pragma once
 
-#include <cudapipe/layers/read.cuh>
+#include <cudapipe/layers/stack.cuh>
 #include <cudapipe/pass/store.cuh>
 
 namespace cudapipe
 {
-using Canvas = CudapipeLayersArg;
-
-constexpr int WARP = 32;
-
 struct Mixed {
   Block block;
   // A bit for each pixel that shows only layers whose chroma samples are the output's. Filtering
@@ -23,20 +19,6 @@ struct Mixed {
     return column < 0 || row < 0 ? 0 : 1u << (row * recipe.block_width + column);
   }
 };
-
-CUDAPIPE_INLINE void
-draw_background (const Canvas &canvas, Block &block)
-{
-  auto color_of = [&] (int i) ALWAYS_INLINE {
-    const float *color = canvas.background[i];
-    return make_float4 (color[0], color[1], color[2], color[3]);
-  };
-
-  block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
-    bool is_odd = ((block.x + column) ^ block.y_of (row)) & CUDAPIPE_CHECKER_SIZE;
-    color = is_odd ? color_of (1) : color_of (0);
-  });
-}
 
 // Porter and Duff's "over", for colours that are not premultiplied. `add` only differs in alpha.
 CUDAPIPE_INLINE float4
@@ -70,55 +52,6 @@ draw_over (const Layer &layer, Mixed &mixed, ParkedBlock &below)
   mixed.kept = layer.keeps_chroma ? mixed.kept | (hides ? shown : 0) : mixed.kept & ~shown;
 }
 
-// A bit for each of 32 layers, from `first`. Each lane tests one.
-struct Found {
-  unsigned touching, hiding; // all of the tile
-
-  __device__ __forceinline__ Found (const Canvas &canvas, int first)
-  {
-    int number = first + threadIdx.x % WARP;
-    bool touches = false, hides = false;
-
-    if (number < canvas.n_layers) {
-      const Layer &layer = canvas.layers[number];
-      Area area = area_of (layer), tile = area_of_tile (canvas.pass);
-
-      touches = area.touches (tile);
-      hides = (__ldg (&layer.hides) != 0) & area.covers (tile);
-    }
-    touching = __ballot_sync (~0u, touches);
-    hiding = __ballot_sync (~0u, hides);
-  }
-};
-
-// The layers that can be seen in a tile lie between these two. Each is -1 if there is none.
-struct Stack {
-  int base; // the last that hides all of the tile
-  int top;  // the last that touches it
-
-  __device__ __forceinline__ Stack (const Canvas &canvas) : base (-1), top (-1)
-  {
-#pragma unroll 1
-    for (int first = 0; first < canvas.n_layers; first += WARP) {
-      Found found (canvas, first);
-
-      top = found.touching ? first + WARP - 1 - __clz (found.touching) : top;
-      base = found.hiding ? first + WARP - 1 - __clz (found.hiding) : base;
-    }
-  }
-};
-
-// There must be one.
-CUDAPIPE_INLINE int
-next_touching (const Canvas &canvas, int first)
-{
-#pragma unroll 1
-  for (;; first += WARP) {
-    if (unsigned touching = Found (canvas, first).touching)
-      return first + __ffs (touching) - 1;
-  }
-}
-
 // All the threads of a tile call this together.
 CUDAPIPE_INLINE Mixed
 draw_layers (const Canvas &canvas, const Stack &stack)
@@ -130,14 +63,15 @@ draw_layers (const Canvas &canvas, const Stack &stack)
   if (stack.base < 0) {
     Block block = block_of_tile (pass);
 
-    draw_background (canvas, block);
+    block.for_each ([&] (float4 &color, int column, int row) ALWAYS_INLINE {
+      color = background_at (canvas, block.x + column, block.y_of (row));
+    });
     if (stack.top < 0)
       return { block, 0 };
     drawn.save (block);
   }
 #pragma unroll 1
-  for (int number = stack.base >= 0 ? stack.base : next_touching (canvas, 0);;
-       number = next_touching (canvas, number + 1)) {
+  for (int number = stack.bottom (canvas);; number = next_touching (canvas, number + 1)) {
     const Layer &layer = canvas.layers[number];
     Mixed mixed = { read_layer (pass, layer), kept };
     Block &block = mixed.block;

@@ -32,15 +32,13 @@ __launch_bounds__ (CUDAPIPE_TILE_THREADS, TILES_AT_ONCE)
   Stack stack (canvas);
 
   if constexpr (CAN_READ_DIRECTLY && !HAS_EFFECTS && recipe.out.model == CUDAPIPE_MODEL_YUV) {
-    if (stack.base >= 0 && stack.base == stack.top) {
-      const Layer &layer = canvas.layers[stack.base];
+    bool is_alone = stack.base >= 0 && stack.base == stack.top;
 
-      if (layer.lone_way == CUDAPIPE_LONE_COPY)
-        return copy_layer (pass, layer);
-      if constexpr (CAN_SCALE_PLANES) {
-        if (layer.lone_way == CUDAPIPE_LONE_SCALE_PLANES)
-          return scale_planes (pass, layer);
-      }
+    if (is_alone && canvas.layers[stack.base].can_copy)
+      return copy_layer (pass, canvas.layers[stack.base]);
+    if constexpr (CAN_SCALE_PLANES) {
+      if (stack.can_scale_planes ())
+        return is_alone ? scale_planes<true> (canvas, stack) : scale_planes<false> (canvas, stack);
     }
   }
 

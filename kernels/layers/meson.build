@@ -4,5 +4,6 @@ engine_headers = [
   'entry.cuh',
   'planes.cuh',
   'read.cuh',
+  'stack.cuh',
   'stretch.cuh',
 ]

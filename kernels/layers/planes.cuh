@@ -1,84 +1,114 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Scales a layer's 4:2:0 planes straight into the output's, in a tile that shows nothing else. That
- * is most of a wall, and needs no conversion of colours.
+/* Scales 4:2:0 planes straight into the output's, in a tile whose layers are all opaque and like
+ * the output. That is a wall, and it needs no conversion of colours.
  *
  * A plane is filtered down first, into shared memory, since whole words of it can then be loaded
  * at any ratio. Chroma takes in the output's own chroma filter as it goes. */
 #pragma once
 
-#include <cudapipe/layers/read.cuh>
+#include <cudapipe/layers/stack.cuh>
+#include <cudapipe/pass/pack.cuh>
 
 namespace cudapipe
 {
 constexpr bool CAN_SCALE_PLANES = CAN_READ_DIRECTLY && recipe.out.sub_x == 1 &&
     recipe.out.sub_y == 1 && recipe.out.packing == CUDAPIPE_PACKING_LITTLE_ENDIAN;
 
-// C is the first component of the plane.
-template <int C> struct PlaneScaler {
-  static constexpr CudapipeComponent COMPONENT = recipe.out.components[C];
-  static constexpr int SUB = C != 0, SIZE = recipe.out.word_size,
+template <int PLANE> struct Plane {
+  static constexpr int FIRST = first_component (recipe.out, PLANE);
+  static constexpr CudapipeComponent COMPONENT = recipe.out.components[FIRST];
+  static constexpr int SUB = FIRST != 0, SIZE = recipe.out.word_size,
                        INTERLEAVED = COMPONENT.step / SIZE;
-  static constexpr int PITCH = CUDAPIPE_PLANE_LINE_LENGTH, ITEM_BYTES = 8, ITEM = ITEM_BYTES / SIZE;
+  static constexpr bool IS_LAST = first_component (recipe.out, PLANE + 1) < 0;
+};
 
-  const Pass &canvas;
-  const Layer &layer;
-  const CudapipeTaps across, down;
-  int n_taps;
+// Filters one plane of a layer, for its part of the tile.
+template <int PLANE> struct PlaneScaler {
+  using P = Plane<PLANE>;
+  static constexpr int SUB = P::SUB, SIZE = P::SIZE;
+  static constexpr int PITCH = CUDAPIPE_PLANE_LINE_LENGTH, ITEM_BYTES = 8, ITEM = ITEM_BYTES / SIZE;
+  using Sums = float[2 >> SUB][ITEM];
+
+  const Pass &pass;
+  const Area area;
+  const CudapipeTaps &across, &down;
+  const int &n_taps, &n_lines;
   int start, n_items; // of the input's rows that the tile needs, in bytes and in items
 
-  __device__ __forceinline__ PlaneScaler (const Pass &output, const Layer &shown)
-      : canvas (output), layer (shown), across (shown.pass.x[SUB]), down (shown.pass.y[SUB]),
-        n_taps (geometry (shown.pass).taps_x[SUB])
+  __device__ __forceinline__ PlaneScaler (const Layer &layer, const Area &seen)
+      : pass (layer.pass), area (seen), across (pass.x[SUB]), down (pass.y[SUB]),
+        n_taps (geometry (pass).taps_x[SUB]), n_lines (geometry (pass).taps_y[SUB])
   {
-    Area tile = area_of_tile (canvas);
-    int one = __ldg (across.first + tile.left), other = __ldg (across.first + tile.right - 1);
+    int one = __ldg (across.first + area.left), other = __ldg (across.first + area.right - 1);
 
-    start = min (one, other) * COMPONENT.step & -ITEM_BYTES;
-    n_items = ((max (one, other) + n_taps) * COMPONENT.step - 1 - start) / ITEM_BYTES + 1;
+    start = min (one, other) * P::COMPONENT.step & -ITEM_BYTES;
+    n_items = ((max (one, other) + n_taps) * P::COMPONENT.step - 1 - start) / ITEM_BYTES + 1;
   }
 
-  // The part that a pixel has in its chroma sample, along one axis.
-  __device__ __forceinline__ float share (int mode, int place) const
+  // One warp asks for all that `fill` will load.
+  __device__ __forceinline__ void prefetch_rows () const
   {
-    return layer.keeps_chroma ? place == 0 : chroma_share (mode, 1, place, false);
+    constexpr int CACHE_LINE = 128;
+    int one = __ldg (down.first + area.top), other = __ldg (down.first + area.bottom - 1);
+
+#pragma unroll 1
+    for (int y = min (one, other) + threadIdx.x % WARP; y < max (one, other) + n_lines; y += WARP) {
+      const char *row = go_down (pass.in[PLANE], y, pass.in_pitch[PLANE]);
+
+#pragma unroll 1
+      for (int x = start & -CACHE_LINE; x < start + n_items * ITEM_BYTES; x += CACHE_LINE)
+        prefetch (row + x);
+    }
+  }
+
+  // Adds COUNT taps from `line`, which is a multiple of four. It has no branch, so that all its
+  // loads are in flight together.
+  template <int COUNT>
+  __device__ __forceinline__ void add_lines (
+      const char *from, unsigned pitch, int y, int line, Sums &sums) const
+  {
+    uint2 words[COUNT];
+
+#pragma unroll
+    for (int i = 0; i < COUNT; i++)
+      words[i] = __ldg ((const uint2 *) go_down (
+          from, i < COUNT - 1 ? line + i : min (line + i, n_lines - 1), pitch));
+#pragma unroll
+    for (int i = 0; i < COUNT; i++) {
+      float4 upper = load_weights (down, line / 4 + i / 4, y),
+             lower = load_weights (down, line / 4 + i / 4, y + 1);
+      float weights[] = { channel (upper, i % 4), channel (lower, i % 4) };
+
+      if constexpr (SUB)
+        weights[0] = 0.5f * weights[0] + 0.5f * weights[1];
+#pragma unroll
+      for (int x = 0; x < ITEM; x++) {
+        float code = extract<Output> (FIX (P::FIRST), x * SIZE < 4 ? words[i].x : words[i].y,
+            x * SIZE % 4, P::COMPONENT.shift, TINY);
+
+#pragma unroll
+        for (int row = 0; row < 2 >> SUB; row++)
+          sums[row][x] = fmaf (weights[row], code, sums[row][x]);
+      }
+    }
   }
 
   // Filters one item for the pair of pixel rows from y, which have their taps on the same lines.
   __device__ __forceinline__ void filter_down (int y, int item, float *to) const
   {
-    const char *from = layer.pass.in[COMPONENT.plane] + (unsigned) (start + item * ITEM_BYTES);
-    unsigned pitch = layer.pass.in_pitch[COMPONENT.plane];
-    int first = __ldg (down.first + y), n_lines = geometry (layer.pass).taps_y[SUB];
-    float lower_share = share (CUDAPIPE_CHROMA_CENTRED, 1), sums[2 >> SUB][ITEM] = {};
+    unsigned pitch = pass.in_pitch[PLANE];
+    const char *from = go_down (
+        pass.in[PLANE] + (unsigned) (start + item * ITEM_BYTES), __ldg (down.first + y), pitch);
+    Sums sums = {};
+    int line = 0;
 
 #pragma unroll 1
-    for (int line = 0; line < n_lines; line += 4) {
-      float4 upper = load_weights (down, line / 4, y), lower = load_weights (down, line / 4, y + 1);
-      uint2 words[4];
-
-#pragma unroll
-      for (int i = 0; i < 4; i++)
-        words[i] =
-            __ldg ((const uint2 *) go_down (from, first + min (line + i, n_lines - 1), pitch));
-#pragma unroll
-      for (int i = 0; i < 4; i++) {
-        float weights[] = { channel (upper, i), channel (lower, i) };
-
-        if (i > 0 && line + i >= n_lines)
-          break;
-        if constexpr (SUB)
-          weights[0] = fmaf (weights[1] - weights[0], lower_share, weights[0]);
-#pragma unroll
-        for (int x = 0; x < ITEM; x++) {
-          float code = extract<Output> (
-              FIX (C), x * SIZE < 4 ? words[i].x : words[i].y, x * SIZE % 4, COMPONENT.shift, TINY);
-
-#pragma unroll
-          for (int row = 0; row < 2 >> SUB; row++)
-            sums[row][x] = fmaf (weights[row], code, sums[row][x]);
-        }
-      }
-    }
+    for (; n_lines - line > 6 || (n_lines - line + 1) / 2 == 2; line += 4)
+      add_lines<4> (from, pitch, y, line, sums);
+    if (n_lines - line > 4)
+      add_lines<6> (from, pitch, y, line, sums);
+    else if (n_lines > line)
+      add_lines<2> (from, pitch, y, line, sums);
 #pragma unroll
     for (int row = 0; row < 2 >> SUB; row++) {
 #pragma unroll
@@ -90,25 +120,26 @@ template <int C> struct PlaneScaler {
 
   __device__ __forceinline__ void fill (float *lines) const
   {
-    int top = blockIdx.y * TILE_HEIGHT, n_pairs = min (TILE_HEIGHT, canvas.out_height - top) / 2;
+    int count = (area.bottom - area.top) / 2 * n_items;
 
 #pragma unroll 1
-    for (int number = threadIdx.x; number < n_pairs * n_items; number += CUDAPIPE_TILE_THREADS) {
+    for (int number = threadIdx.x; number < count; number += CUDAPIPE_TILE_THREADS) {
       int pair = divide_small (number, n_items), item = number - pair * n_items;
+      unsigned y = area.top + 2 * pair;
 
-      filter_down (top + 2 * pair, item, lines + pair * (2 >> SUB) * PITCH + item * ITEM);
+      filter_down (y, item, lines + (y % TILE_HEIGHT >> SUB) * PITCH + item * ITEM);
     }
   }
 
-  // Adds `gain` times the pixels of column x, in some rows from `lines`.
+  // Gives the pixels of column x, in some rows from `lines`.
   template <int N_ROWS>
   __device__ __forceinline__ void filter_across (
-      const float *lines, int x, float gain, float (&sums)[N_ROWS]) const
+      const float *lines, int x, float (&sums)[N_ROWS]) const
   {
-    const float *from = lines + (__ldg (across.first + x) * INTERLEAVED - start / SIZE);
+    const float *from = lines + (__ldg (across.first + x) * P::INTERLEAVED - start / SIZE);
 
 #pragma unroll 1
-    for (int tap = 0; tap < n_taps; tap += 4, from += 4 * INTERLEAVED) {
+    for (int tap = 0; tap < n_taps; tap += 4, from += 4 * P::INTERLEAVED) {
       float4 weights = load_weights (across, tap / 4, x);
 
 #pragma unroll
@@ -118,56 +149,149 @@ template <int C> struct PlaneScaler {
 #pragma unroll
         for (int row = 0; row < N_ROWS; row++)
           sums[row] =
-              fmaf (gain * channel (weights, i), from[row * PITCH + i * INTERLEAVED], sums[row]);
+              fmaf (channel (weights, i), from[row * PITCH + i * P::INTERLEAVED], sums[row]);
       }
-    }
-  }
-
-  // A thread takes one column of samples, so that its neighbours read other banks.
-  __device__ __forceinline__ void store (const float *lines) const
-  {
-    constexpr int WIDTH = (TILE_WIDTH >> SUB) * INTERLEAVED, HEIGHT = TILE_HEIGHT >> SUB;
-    constexpr int N_ROWS = WIDTH * HEIGHT / CUDAPIPE_TILE_THREADS;
-    unsigned column = blockIdx.x * WIDTH + threadIdx.x % WIDTH, row = threadIdx.x / WIDTH * N_ROWS;
-    int x = column / INTERLEAVED << SUB, y = blockIdx.y * HEIGHT + row;
-    int n_rows = (canvas.out_height >> SUB) - y;
-    float sums[N_ROWS] = {};
-
-    if (x >= canvas.out_width || n_rows <= 0)
-      return;
-#pragma unroll
-    for (int place = SUB ? -recipe.margin_x : 0; place <= SUB; place++)
-      filter_across (lines + row * PITCH + column % INTERLEAVED, max (x + place, 0),
-          SUB ? share (geometry (canvas).write_x, place) : 1, sums);
-
-    unsigned pitch = canvas.out_pitch[COMPONENT.plane];
-    char *to = canvas.out[COMPONENT.plane] + (unsigned long long) y * pitch + column * SIZE;
-#pragma unroll
-    for (int j = 0; j < N_ROWS; j++, to += pitch) {
-      unsigned code = min (__float2uint_rn (sums[j]), (1u << COMPONENT.depth) - 1);
-
-      if (j < n_rows && SIZE == 1)
-        *(unsigned char *) to = code;
-      else if (j < n_rows)
-        *(unsigned short *) to = code << COMPONENT.shift;
     }
   }
 };
 
-// All the threads of a tile call this together.
+// A thread's samples of one plane. They lie in a column, so that its neighbours read other banks.
+template <int PLANE> struct PlaneColumn {
+  using P = Plane<PLANE>;
+  static constexpr int SUB = P::SUB, WIDTH = (TILE_WIDTH >> SUB) * P::INTERLEAVED,
+                       HEIGHT = TILE_HEIGHT >> SUB;
+  static constexpr int N_ROWS = WIDTH * HEIGHT / CUDAPIPE_TILE_THREADS;
+  // The pixels that a sample depends on, from the first of its group.
+  static constexpr int FIRST_PLACE = SUB ? -recipe.margin_x : 0, N_PLACES = SUB + 1 - FIRST_PLACE;
+
+  struct Pixels {
+    float codes[N_PLACES][N_ROWS];
+    unsigned kept[N_PLACES]; // a bit for each row, as in Mixed
+  };
+
+  unsigned column = blockIdx.x * WIDTH + threadIdx.x % WIDTH, row = threadIdx.x / WIDTH * N_ROWS;
+  int x = column / P::INTERLEAVED << SUB, y = blockIdx.y * HEIGHT + row;
+
+  __device__ __forceinline__ int x_of (int i) const { return max (x + FIRST_PLACE + i, 0); }
+
+  __device__ __forceinline__ void draw_background (const Canvas &canvas, Pixels &pixels) const
+  {
+    static_assert (CUDAPIPE_CHECKER_SIZE % (N_ROWS << SUB) == 0, "a column is within one square");
+    bool is_first = P::INTERLEAVED == 1 || column % 2 * P::SIZE == P::COMPONENT.offset;
+
+#pragma unroll
+    for (int i = 0; i < N_PLACES; i++) {
+      float4 color = apply (
+          canvas.pass.encode, recipe.encode_terms, background_at (canvas, x_of (i), y << SUB));
+      float value = is_first ? channel (color, P::FIRST) : color.z;
+
+#pragma unroll
+      for (int j = 0; j < N_ROWS; j++)
+        pixels.codes[i][j] = P::SIZE == 1 ? value : value * ((1 << P::COMPONENT.depth) - 1);
+    }
+  }
+
+  // The layer covers all of the tile if it IS_ALONE.
+  template <bool IS_ALONE>
+  __device__ __forceinline__ void draw (const Layer &layer, const PlaneScaler<PLANE> &scaler,
+      const float *lines, Pixels &pixels) const
+  {
+    auto rows_above = [&] (int edge) ALWAYS_INLINE {
+      return (1u << clamp ((edge >> SUB) - y, 0, N_ROWS)) - 1;
+    };
+    const Area &area = scaler.area;
+    unsigned rows = IS_ALONE ? ~0u : rows_above (area.bottom) & ~rows_above (area.top);
+
+#pragma unroll
+    for (int i = 0; i < N_PLACES; i++) {
+      float sums[N_ROWS] = {};
+
+      if (!IS_ALONE && (!rows || x_of (i) < area.left || x_of (i) >= area.right))
+        continue;
+      scaler.filter_across (lines + row * scaler.PITCH + column % P::INTERLEAVED,
+          min (x_of (i), area.right - 1), sums);
+#pragma unroll
+      for (int j = 0; j < N_ROWS; j++)
+        pixels.codes[i][j] = rows >> j & 1 ? sums[j] : pixels.codes[i][j];
+      pixels.kept[i] = layer.keeps_chroma ? pixels.kept[i] | rows : pixels.kept[i] & ~rows;
+    }
+  }
+
+  __device__ __forceinline__ unsigned code (const Pass &canvas, const Pixels &pixels, int j) const
+  {
+    float sum = 0;
+
+#pragma unroll
+    for (int i = 0; i < N_PLACES; i++)
+      sum = fmaf (chroma_share (geometry (canvas).write_x, 1, FIRST_PLACE + i, false),
+          pixels.codes[i][j], sum);
+    if (!SUB || (pixels.kept[-FIRST_PLACE] & pixels.kept[N_PLACES - 1]) >> j & 1)
+      sum = pixels.codes[-FIRST_PLACE][j];
+    return P::SIZE == 1
+        ? pack_two (0, sum, 0)
+        : min (__float2uint_rn (sum), (1u << P::COMPONENT.depth) - 1) << P::COMPONENT.shift;
+  }
+
+  __device__ __forceinline__ void store (const Pass &canvas, const Pixels &pixels) const
+  {
+    int n_rows = x < canvas.out_width ? (canvas.out_height >> SUB) - y : 0;
+    unsigned pitch = canvas.out_pitch[PLANE];
+    char *to = canvas.out[PLANE] + (unsigned long long) y * pitch + column * P::SIZE;
+
+#pragma unroll
+    for (int j = 0; j < N_ROWS; j++) {
+      unsigned word = code (canvas, pixels, j);
+
+      if (j < n_rows && P::SIZE == 1)
+        *(unsigned char *) go_down (to, j, pitch) = word;
+      else if (j < n_rows)
+        *(unsigned short *) go_down (to, j, pitch) = word;
+    }
+  }
+};
+
+// The last warps have the least to filter, so each asks for one plane.
 template <int PLANE = 0>
 CUDAPIPE_INLINE void
-scale_planes (const Pass &canvas, const Layer &layer)
+prefetch_planes (const Layer &layer, const Area &seen)
+{
+  if (threadIdx.x / WARP == CUDAPIPE_TILE_THREADS / WARP - 1 - PLANE)
+    PlaneScaler<PLANE> (layer, seen).prefetch_rows ();
+  if constexpr (!Plane<PLANE>::IS_LAST)
+    prefetch_planes<PLANE + 1> (layer, seen);
+}
+
+// All the threads of a tile call this together. Most tiles show one layer, which then IS_ALONE.
+template <bool IS_ALONE, int PLANE = 0>
+CUDAPIPE_INLINE void
+scale_planes (const Canvas &canvas, const Stack &stack)
 {
   extern __shared__ float4 shared_lines[];
-  PlaneScaler<first_component (recipe.out, PLANE)> scaler (canvas, layer);
+  using Column = PlaneColumn<PLANE>;
+  typename Column::Pixels pixels = {};
 
-  scaler.fill ((float *) shared_lines);
-  __syncthreads ();
-  scaler.store ((const float *) shared_lines);
-  if constexpr (first_component (recipe.out, PLANE + 1) >= 0) {
+  if (!IS_ALONE && stack.base < 0)
+    Column{}.draw_background (canvas, pixels);
+#pragma unroll 1
+  for (int number = IS_ALONE ? stack.base : stack.bottom (canvas);;
+       number = next_touching (canvas, number + 1)) {
+    const Layer &layer = canvas.layers[number];
+    Area tile = area_of_tile (canvas.pass), seen = IS_ALONE ? tile : area_of (layer).within (tile);
+
+    if constexpr (PLANE == 0)
+      prefetch_planes (layer, seen);
+    PlaneScaler<PLANE> scaler (layer, seen);
+    scaler.fill ((float *) shared_lines);
     __syncthreads ();
-    scale_planes<PLANE + 1> (canvas, layer);
+    Column{}.template draw<IS_ALONE> (layer, scaler, (const float *) shared_lines, pixels);
+    if (IS_ALONE || number == stack.top)
+      break;
+    __syncthreads ();
+  }
+  Column{}.store (canvas.pass, pixels);
+  if constexpr (!Plane<PLANE>::IS_LAST) {
+    __syncthreads ();
+    scale_planes<IS_ALONE, PLANE + 1> (canvas, stack);
   }
 }
 } // namespace cudapipe

@@ -61,6 +61,12 @@ struct Area {
     return (left <= other.left) & (right >= other.right) & (top <= other.top) &
         (bottom >= other.bottom);
   }
+
+  __device__ __forceinline__ Area within (const Area &other) const
+  {
+    return { max (left, other.left), max (top, other.top), min (right, other.right),
+      min (bottom, other.bottom) };
+  }
 };
 
 CUDAPIPE_INLINE Area

@@ -19,6 +19,8 @@ namespace cudapipe
 using Format = CudapipeFormat;
 using Pass = CudapipePassArg;
 
+constexpr int WARP = 32;
+
 CUDAPIPE_INLINE int
 clamp (int value, int low, int high)
 {
@@ -45,6 +47,32 @@ prefetch (const char *address)
 #endif
 }
 
+// Hides where a value came from. To save a register, the compiler would otherwise work it out anew
+// in each turn of a loop.
+CUDAPIPE_INLINE unsigned
+keep (unsigned value)
+{
+#ifdef __CUDA_ARCH__
+  asm("" : "+r"(value));
+#endif
+  return value;
+}
+
+CUDAPIPE_INLINE const char *
+keep (const char *global)
+{
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(global));
+#endif
+  return global;
+}
+
+CUDAPIPE_INLINE const char *
+go_down (const char *from, unsigned rows, unsigned pitch)
+{
+  return from + (unsigned long long) rows * pitch;
+}
+
 CUDAPIPE_INLINE constexpr int
 divide_down (int value, int unit)
 {
@@ -63,15 +91,16 @@ CUDAPIPE_INLINE float
 chroma_share (int mode, int sub, int place, bool bottom_field)
 {
   int reach = (1 << sub) / 2;
+  float unit = sub == 1 ? 0.5f : 0.25f;
 
   if (sub == 0)
     return place == 0;
   if (mode == CUDAPIPE_CHROMA_COSITED)
-    return (place > reach ? 0 : place == -reach || place == reach ? 0.5f : 1.0f) / (1 << sub);
+    return (place > reach ? 0 : place == -reach || place == reach ? 0.5f : 1.0f) * unit;
   if (place < 0)
     return 0;
   if (mode == CUDAPIPE_CHROMA_FIELD)
     return (place == 1) == bottom_field ? 0.75f : 0.25f;
-  return 1.0f / (1 << sub);
+  return unit;
 }
 } // namespace cudapipe

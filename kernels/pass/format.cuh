@@ -101,7 +101,7 @@ CUDAPIPE_INLINE const char *
 input_row (const Pass &pass, C c, unsigned y)
 {
   FIXED int plane = In::format ().components[c].plane;
-  return pass.in[plane] + (unsigned long long) y * (unsigned) pass.in_pitch[plane];
+  return go_down (pass.in[plane], y, pass.in_pitch[plane]);
 }
 
 CUDAPIPE_INLINE float

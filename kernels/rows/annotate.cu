@@ -12,10 +12,9 @@ using Graphic = CudapipeGraphic;
 
 // Rounds outwards, so that hiding leaves nothing. Gives whether any of it is in the frame.
 CUDAPIPE_INLINE bool
-read_box (const CudapipeNumbersArg &boxes, int row, int width, int height, Graphic &box)
+place_box (const float *edges, int width, int height, Graphic &box)
 {
-  float left = read_number (boxes, row, 1), top = read_number (boxes, row, 2);
-  float right = read_number (boxes, row, 3), bottom = read_number (boxes, row, 4);
+  float left = edges[0], top = edges[1], right = edges[2], bottom = edges[3];
 
   if (!(left < right && top < bottom && left < width && top < height && right > 0 && bottom > 0))
     return false;
@@ -70,12 +69,18 @@ cudapipe_annotate (CUDAPIPE_ARGUMENT CudapipeAnnotateArg job)
 
   if (row >= n_boxes)
     return;
-  int owner = read_index (job.boxes, row, job.n_frames), width = job.sizes[2 * frame];
-  int number = job.classes.data ? read_index (job.classes, row, 1 << 24) : 0;
+  int width = job.sizes[2 * frame], height = job.sizes[2 * frame + 1];
+  float given[CUDAPIPE_BOX_COLUMNS], given_class[1] = {};
+  read_numbers (job.boxes, row, given);
+  if (job.classes.data)
+    read_numbers (job.classes, row, given_class);
+
+  int owner = as_index (given[0], job.n_frames);
+  int number = as_index (given_class[0], 1 << 24);
   CudapipeClassArg known =
       number >= 0 && number < job.n_known ? job.known[number] : CudapipeClassArg{};
   Graphic box = {}, plate = {}, text = {};
-  bool is_shown = owner == frame && read_box (job.boxes, row, width, job.sizes[2 * frame + 1], box);
+  bool is_shown = owner == frame && place_box (given + 1, width, height, box);
 
   if (is_shown && known.is_hidden) {
     cover_with (box, job.thumbnails + row * CUDAPIPE_THUMBNAIL_SIDE * CUDAPIPE_THUMBNAIL_SIDE);

@@ -7,33 +7,39 @@
 
 namespace cudapipe
 {
-CUDAPIPE_INLINE float
-read_number (const CudapipeNumbersArg &numbers, int row, int column)
+// The first numbers of a row.
+template <int COUNT>
+CUDAPIPE_INLINE void
+read_numbers (const CudapipeNumbersArg &numbers, int row, float (&values)[COUNT])
 {
-  int i = row * numbers.n_columns + column;
+  auto read_as = [&] (const auto *all) ALWAYS_INLINE {
+    const auto *from = all + row * numbers.n_columns;
+
+#pragma unroll
+    for (int i = 0; i < COUNT; i++)
+      values[i] = sizeof *from == 2 ? from_half_bits (from[i]) : from[i];
+  };
 
   switch (numbers.type) {
     case CUDAPIPE_NUMBER_FLOAT16:
-      return from_half_bits (((const unsigned short *) numbers.data)[i]);
+      return read_as ((const unsigned short *) numbers.data);
     case CUDAPIPE_NUMBER_FLOAT32:
-      return ((const float *) numbers.data)[i];
+      return read_as ((const float *) numbers.data);
     case CUDAPIPE_NUMBER_FLOAT64:
-      return ((const double *) numbers.data)[i];
+      return read_as ((const double *) numbers.data);
     case CUDAPIPE_NUMBER_UINT8:
-      return ((const unsigned char *) numbers.data)[i];
+      return read_as ((const unsigned char *) numbers.data);
     case CUDAPIPE_NUMBER_INT32:
-      return ((const int *) numbers.data)[i];
+      return read_as ((const int *) numbers.data);
     default:
-      return ((const long long *) numbers.data)[i];
+      return read_as ((const long long *) numbers.data);
   }
 }
 
-// The first number of a row if it is a whole one below `count`, and otherwise -1.
+// The number if it is a whole one below `count`, and otherwise -1.
 CUDAPIPE_INLINE int
-read_index (const CudapipeNumbersArg &numbers, int row, int count)
+as_index (float number, int count)
 {
-  float number = read_number (numbers, row, 0);
-
   return number >= 0 && number < count && number == floorf (number) ? (int) number : -1;
 }
 

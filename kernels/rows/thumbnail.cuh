@@ -9,17 +9,15 @@
 
 namespace cudapipe
 {
-constexpr int WARP = 32, N_WARPS = recipe.threads_y;
+constexpr int N_WARPS = recipe.threads_y;
 
 // The pixels of a cell along one axis. There are none if the box has fewer cells.
 struct Span {
   int first, end;
 
-  __device__ __forceinline__ Span (const CudapipeNumbersArg &boxes, int column, int cell)
+  __device__ __forceinline__ Span (int start, int stop, int cell)
   {
-    int start = read_number (boxes, blockIdx.z, column);
-    int length = (int) read_number (boxes, blockIdx.z, column + 2) - start;
-    int n_cells = count_cells (length);
+    int length = stop - start, n_cells = count_cells (length);
 
     first = start + length * min (cell, n_cells) / n_cells;
     end = start + length * min (cell + 1, n_cells) / n_cells;
@@ -52,12 +50,14 @@ __launch_bounds__ (WARP *N_WARPS) cudapipe_rows (
     const CudapipeCropFrameArg *__restrict__ frames, CUDAPIPE_ARGUMENT CudapipeCropArg crop)
 {
   __shared__ float parts[4][N_WARPS];
-  int number = read_index (crop.boxes, blockIdx.z, crop.n_frames);
+  float box[CUDAPIPE_BOX_COLUMNS];
+  read_numbers (crop.boxes, blockIdx.z, box);
+  int number = as_index (box[0], crop.n_frames);
 
   if (number < 0 || frames[number].launch != crop.launch)
     return;
   const Pass &pass = frames[number].pass;
-  Span across (crop.boxes, 1, blockIdx.x), down (crop.boxes, 2, blockIdx.y);
+  Span across (box[1], box[3], blockIdx.x), down (box[2], box[4], blockIdx.y);
   Block block (pass, blockIdx.x, blockIdx.y);
 
   if (across.first < across.end && down.first < down.end) {

@@ -17,32 +17,6 @@ for_each_of_kind (const Visit &visit)
   });
 }
 
-// Hides where a value came from. To save a register, the compiler would otherwise work it out anew
-// in each turn of a loop.
-CUDAPIPE_INLINE unsigned
-keep (unsigned value)
-{
-#ifdef __CUDA_ARCH__
-  asm("" : "+r"(value));
-#endif
-  return value;
-}
-
-CUDAPIPE_INLINE const char *
-keep (const char *global)
-{
-#ifdef __CUDA_ARCH__
-  asm("" : "+l"(global));
-#endif
-  return global;
-}
-
-CUDAPIPE_INLINE const char *
-go_down (const char *from, unsigned rows, unsigned pitch)
-{
-  return from + (unsigned long long) rows * pitch;
-}
-
 // The `count` samples from x, in any row of one kind of component. They are at most TAPS, and
 // exactly that if IS_WHOLE.
 template <int TAPS, typename In, int KIND, bool IS_WHOLE> struct Strip {

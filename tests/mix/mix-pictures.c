@@ -214,6 +214,43 @@ a_wall_keeps_its_colours_within_and_between_pictures (void)
   }
 }
 
+/* The pictures are opaque and like the output. They overlap and leave gaps, and some are unscaled.
+ */
+static void
+like_pictures_meet_anywhere (void)
+{
+  static const char *const formats[] = { "NV12", "P010_10LE", "NV21", "I420" };
+  static const char *const sites[] = { "mpeg2", "jpeg" };
+  g_autoptr (GRand) random = g_rand_new_with_seed (test_seed ());
+
+  for (guint f = 0; f < test_length (3, G_N_ELEMENTS (formats)); f++) {
+    const char *format = formats[f], *site = sites[f / 2];
+    g_autofree char *in =
+        g_strdup_printf ("%s 96x48 colorimetry=bt709 chroma-site=%s", format, site);
+    g_autofree char *out =
+        g_strdup_printf ("%s 134x70 colorimetry=bt709 chroma-site=%s", format, site);
+    g_autoptr (Desk) desk = desk_new (out, "background=checker");
+    const DeskInput *inputs[3];
+
+    for (guint i = 0; i < G_N_ELEMENTS (inputs); i++)
+      inputs[i] = desk_add (desk, in, "");
+    for (guint scene = 0; scene < test_length (8, 300); scene++) {
+      g_autofree char *what = g_strdup_printf ("%s, scene %u", out, scene);
+
+      for (guint i = 0; i < G_N_ELEMENTS (inputs); i++) {
+        gboolean scales = g_rand_boolean (random);
+        int width = scales ? g_rand_int_range (random, 26, 160) : 96;
+        int height = scales ? 2 * g_rand_int_range (random, 4, 40) : 48;
+        int x = g_rand_int_range (random, -20, 100), y = g_rand_int_range (random, -10, 50);
+
+        desk_set (inputs[i]->pad, "width=%d height=%d xpos=%d ypos=%d", width, height, x,
+            scene % 4 == 3 ? y : y & ~1);
+      }
+      desk_check (desk, what);
+    }
+  }
+}
+
 /* The picture is larger than the output, so that most tiles show it alone. */
 static void
 a_lone_picture_is_scaled_by_any_ratio (void)
@@ -406,7 +443,7 @@ TEST_MAIN (TEST (layers_go_anywhere), TEST (fields_stay_apart_under_progressive_
     TEST (ten_bits_stay_ten_bits), TEST (every_format_is_read_and_written),
     TEST (a_lone_picture_comes_out_as_it_went_in),
     TEST (a_backdrop_is_copied_only_where_that_is_right),
-    TEST (unscaled_broadcast_pictures_keep_their_lines),
+    TEST (unscaled_broadcast_pictures_keep_their_lines), TEST (like_pictures_meet_anywhere),
     TEST (a_lone_picture_is_scaled_by_any_ratio),
     TEST (a_wall_keeps_its_colours_within_and_between_pictures),
     TEST (subsampled_color_is_weighted_by_alpha),

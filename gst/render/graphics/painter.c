@@ -13,7 +13,7 @@ struct CudapipePainter {
   GPtrArray *bitmaps;   /* one for each graphic, or NULL */
   GHashTable *uploaded; /* the CudapipeArea of each bitmap that is on the GPU */
   CudapipeArea list;
-  GArray *listed; /* the graphics that are in that area */
+  GByteArray *listed; /* what is in that area */
 };
 
 CudapipePainter *
@@ -25,7 +25,7 @@ cudapipe_painter_new (const CudapipeStream *stream)
   g_object_ref (stream->context);
   cudapipe_workspace_init (&painter->workspace, &painter->stream);
   painter->graphics = g_array_new (FALSE, FALSE, sizeof (CudapipeGraphic));
-  painter->listed = g_array_new (FALSE, FALSE, sizeof (CudapipeGraphic));
+  painter->listed = g_byte_array_new ();
   painter->bitmaps = g_ptr_array_new_with_free_func ((GDestroyNotify) cudapipe_bitmap_unref);
   painter->uploaded =
       g_hash_table_new_full (NULL, NULL, (GDestroyNotify) cudapipe_bitmap_unref, g_free);
@@ -72,7 +72,7 @@ cudapipe_painter_free (CudapipePainter *painter)
   cudapipe_workspace_clear (&painter->workspace);
   g_hash_table_unref (painter->uploaded);
   g_ptr_array_unref (painter->bitmaps);
-  g_array_unref (painter->listed);
+  g_byte_array_unref (painter->listed);
   g_array_unref (painter->graphics);
   g_object_unref (painter->stream.context);
   g_free (painter);
@@ -155,22 +155,6 @@ upload_bitmaps (CudapipePainter *painter, GError **error)
   return ok;
 }
 
-static gboolean
-upload_list (CudapipePainter *painter, GError **error)
-{
-  const GArray *graphics = painter->graphics;
-  gsize size = graphics->len * sizeof (CudapipeGraphic);
-
-  if (graphics->len == painter->listed->len &&
-      memcmp (graphics->data, painter->listed->data, size) == 0)
-    return TRUE;
-  g_array_set_size (painter->listed, 0);
-  if (!cudapipe_workspace_upload (&painter->workspace, &painter->list, graphics->data, size, error))
-    return FALSE;
-  g_array_append_vals (painter->listed, graphics->data, graphics->len);
-  return TRUE;
-}
-
 static CudapipeAffineArg
 find_encoding (const CudapipeCanvas *canvas)
 {
@@ -240,15 +224,17 @@ launch (CudapipePainter *painter, const CudapipeCanvas *canvas, const CudapipeGr
     return TRUE;
   paint.first_x = left >> paint.format.sub_x;
   paint.first_y = top >> paint.format.sub_y;
-  int across = (((right - 1) >> paint.format.sub_x) - paint.first_x) / CUDAPIPE_PAINT_THREADS_X + 1;
-  int down = (((bottom - 1) >> paint.format.sub_y) - paint.first_y) / CUDAPIPE_PAINT_THREADS_Y + 1;
+  int across =
+      (((right - 1) >> paint.format.sub_x) - paint.first_x) / CUDAPIPE_PAINT_BLOCK_WIDTH + 1;
+  int down =
+      (((bottom - 1) >> paint.format.sub_y) - paint.first_y) / CUDAPIPE_PAINT_BLOCK_HEIGHT + 1;
 
   for (guint done = 0; done < count; done += paint.count) {
     paint.graphics = (const CudapipeGraphic *) graphics + done;
     paint.count = MIN (count - done, CUDAPIPE_GRAPHICS_PER_LAUNCH);
     if (!CUDAPIPE_CALL (error, cuLaunchKernel, painter->kernel.function, across, down, 1,
-            CUDAPIPE_PAINT_THREADS_X, CUDAPIPE_PAINT_THREADS_Y, 1, 0, painter->stream.handle,
-            (gpointer[]){ &paint }, NULL))
+            CUDAPIPE_PAINT_BLOCK_WIDTH * CUDAPIPE_PAINT_BLOCK_HEIGHT, 1, 1, 0,
+            painter->stream.handle, (gpointer[]){ &paint }, NULL))
       return FALSE;
   }
   return TRUE;
@@ -267,7 +253,9 @@ cudapipe_painter_queue (CudapipePainter *painter, const CudapipeCanvas *canvas, 
     bounds = (CudapipeGraphic){ MIN (bounds.left, graphic->left), MIN (bounds.top, graphic->top),
       MAX (bounds.right, graphic->right), MAX (bounds.bottom, graphic->bottom) };
   }
-  return upload_bitmaps (painter, error) && upload_list (painter, error) &&
+  return upload_bitmaps (painter, error) &&
+      cudapipe_workspace_update (&painter->workspace, &painter->list, painter->listed,
+          painter->graphics->data, painter->graphics->len * sizeof (CudapipeGraphic), error) &&
       launch (painter, canvas, &bounds, painter->list.pointer, painter->graphics->len, error);
 }
 

@@ -188,17 +188,6 @@ can_scale_planes (const CudapipePass *pass, const CudapipePassArg *stored)
       length + slack <= CUDAPIPE_PLANE_LINE_LENGTH;
 }
 
-static CudapipeLoneWay
-choose_lone_way (const CudapipeLayer *layer, const CudapipePass *pass,
-    const CudapipeLayerCanvas *canvas, const CudapipePassArg *stored)
-{
-  if (!keeps_codes (layer, &pass->argument, canvas))
-    return CUDAPIPE_LONE_BLEND;
-  if (is_direct (layer, stored) && (keeps_chroma (layer, canvas) || !layer->picture.format.sub_x))
-    return CUDAPIPE_LONE_COPY;
-  return can_scale_planes (pass, stored) ? CUDAPIPE_LONE_SCALE_PLANES : CUDAPIPE_LONE_BLEND;
-}
-
 /* The two rows of a block share their taps' lines. In an interlaced canvas they are two apart, even
  * where the layer is progressive. */
 static void
@@ -304,8 +293,10 @@ cudapipe_layer_work_out (CudapipeLayerPass *made, const CudapipeLayer *layer,
     count_taps (
         &pass.weights.axes[0][kind], &pass.weights.axes[1][kind], stored->argument.row_step);
   made->shared_bytes = fit_tile (&pass, &stored->argument);
-  CudapipeLoneWay lone_way = choose_lone_way (layer, &pass, canvas, &stored->argument);
-  if (lone_way == CUDAPIPE_LONE_SCALE_PLANES)
+  gboolean is_alike = keeps_codes (layer, argument, canvas);
+  gboolean direct = is_direct (layer, &stored->argument);
+  gboolean by_planes = is_alike && can_scale_planes (&pass, &stored->argument);
+  if (by_planes)
     made->shared_bytes = MAX (made->shared_bytes, PLANE_LINES_BYTES);
   made->tables_size = 0;
   place_tables (&pass, visible, &stored->argument, tables, &made->tables_size);
@@ -319,8 +310,10 @@ cudapipe_layer_work_out (CudapipeLayerPass *made, const CudapipeLayer *layer,
   }
   made->weights = pass.weights;
   made->n_entries = pass.n_entries;
-  made->argument = (CudapipeLayerArg){ visible->x, visible->y, visible->x + visible->w,
-    visible->y + visible->h, .hides = cudapipe_layer_hides (layer),
-    .is_direct = is_direct (layer, &stored->argument), .keeps_chroma = keeps, .lone_way = lone_way,
-    .blend = layer->blend, .alpha = layer->alpha, .pass = *argument };
+  made->argument =
+      (CudapipeLayerArg){ visible->x, visible->y, visible->x + visible->w, visible->y + visible->h,
+        .hides = cudapipe_layer_hides (layer), .is_direct = direct, .keeps_chroma = keeps,
+        .can_copy = is_alike && direct && (keeps || !layer->picture.format.sub_x),
+        .can_scale_planes = by_planes, .blend = layer->blend, .alpha = layer->alpha,
+        .pass = *argument };
 }

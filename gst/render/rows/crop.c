@@ -12,7 +12,7 @@ typedef struct {
 static const Shape shapes[] = {
   [CUDAPIPE_CROP_BOXES] = { "crop", 2, 4, 16, 8, 32, 32 },
   [CUDAPIPE_CROP_MATRICES] = { "crop", 2, 1, 16, 8, 32, 8 },
-  [CUDAPIPE_CROP_THUMBNAILS] = { "thumbnail", 1, 1, 32, 8, 1, 1 },
+  [CUDAPIPE_CROP_THUMBNAILS] = { "thumbnail", 1, 1, 32, 16, 1, 1 },
 };
 
 static float

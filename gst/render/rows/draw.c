@@ -28,7 +28,8 @@ struct CudapipeDrawer {
   CudapipePainter *painter;
   CudapipeLabeller *labeller;
   CudapipeArea areas[N_AREAS];
-  char *style; /* stands for what is in CLASSES and LABELS */
+  GByteArray *sizes; /* what is in SIZES */
+  char *style;       /* stands for what is in CLASSES and LABELS */
   guint n_classes;
 };
 
@@ -42,6 +43,7 @@ cudapipe_drawer_new (const CudapipeStream *stream)
   cudapipe_workspace_init (&drawer->workspace, &drawer->stream);
   drawer->painter = cudapipe_painter_new (stream);
   drawer->labeller = cudapipe_labeller_new ();
+  drawer->sizes = g_byte_array_new ();
   return drawer;
 }
 
@@ -55,6 +57,7 @@ cudapipe_drawer_free (CudapipeDrawer *drawer)
   cudapipe_painter_free (drawer->painter);
   cudapipe_labeller_free (drawer->labeller);
   g_object_unref (drawer->stream.context);
+  g_byte_array_unref (drawer->sizes);
   g_free (drawer->style);
   g_free (drawer);
 }
@@ -166,7 +169,8 @@ prepare (CudapipeDrawer *drawer, const CudapipeDrawnFrame *frames, guint n_frame
   return cudapipe_lone_kernel_load (
              &drawer->kernel, drawer->stream.context, "rows", "annotate", &n_loaded, error) &&
       cudapipe_painter_prepare (drawer->painter, &n_loaded, error) &&
-      upload (drawer, SIZES, sizes, sizeof (int) * 2 * n_frames, error) &&
+      cudapipe_workspace_update (
+          workspace, &areas[SIZES], drawer->sizes, sizes, sizeof (int) * 2 * n_frames, error) &&
       cudapipe_workspace_reserve (
           workspace, &areas[GRAPHICS], n_frames * list_size (n_boxes), error) &&
       cudapipe_workspace_reserve (
