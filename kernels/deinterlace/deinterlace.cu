@@ -9,7 +9,9 @@ namespace cudapipe
 using Argument = CudapipeDeinterlaceArg;
 
 constexpr int THREADS = CUDAPIPE_DEINTERLACE_THREADS_X * CUDAPIPE_DEINTERLACE_THREADS_Y;
-constexpr float RAISE = 8388608.0f; // 2^23: the low bits of a float this large are a whole number
+// Samples count in this unit, which is the last bit of a float from 1 to 2. A code's own bits, read
+// as a float, become that by one factor, which mostly merges into a sum.
+constexpr float CODE = 0x1p-23f, TINY_GAIN = 0x1p126f;
 
 // The rows around a missing one, from the top down.
 template <typename T> struct Column {
@@ -43,12 +45,12 @@ interpolate (const Column<float> &in, bool alone)
   float until = square (in.later[0] - in.own[1]) + square (in.later[1] - in.own[2]);
   // The tiny term keeps flat, still areas from dividing 0 by 0.
   float motion = square (in.before[2] - in.after[2]) + (since + until) * (1 / 16.0f) +
-      0.5f * fminf (since, until) + 1e-12f;
+      0.5f * fminf (since, until) + 1e-12f * CODE * CODE;
   float edge = square (in.own[1] - in.own[2]), texture = square (fine);
   float detail = 0.25f * edge + 1.5f * texture;
   float moving =
       spatial + __fdividef (detail, detail + motion) * (0.625f * fine - 0.125f * (coarse + bend));
-  float steadiness = edge * (1 / 16.0f) + 0.5f * texture + 1e-6f;
+  float steadiness = edge * (1 / 16.0f) + 0.5f * texture + 1e-6f * CODE * CODE;
 
   return still + __fdividef (motion, motion + steadiness) * (moving - still);
 }
@@ -74,11 +76,10 @@ make_sample (const Column<unsigned> &words, unsigned largest, bool alone, const 
 {
   Column<float> samples;
 
-  convert_column (words, samples, [&] (unsigned word) ALWAYS_INLINE {
-    return __uint_as_float (code (word) | __float_as_uint (RAISE)) - RAISE;
-  });
-  return __float_as_uint (fminf (fmaxf (interpolate (samples, alone), 0.0f), largest) + RAISE) &
-      largest;
+  convert_column (words, samples,
+      [&] (unsigned word) ALWAYS_INLINE { return __uint_as_float (code (word)) * TINY_GAIN; });
+  float value = fminf (__saturatef (interpolate (samples, alone)), largest * CODE);
+  return __float_as_uint (value + 1) & largest;
 }
 
 template <int WORD_SIZE>
