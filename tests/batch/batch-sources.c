@@ -150,6 +150,25 @@ a_live_source_drops_old_frames_and_never_blocks (void)
   expect_batch (playback, "0:71");
 }
 
+static void
+a_live_source_that_catches_up_keeps_its_latest_frames (void)
+{
+  g_autoptr (Playback) playback = small_batch_new (2, "max-age=1000000000000");
+  g_autoptr (Feed) camera = feed_new (playback, SMALL);
+
+  camera->is_live = TRUE;
+  gulong probe = hold_up (playback, camera);
+  /* A jump in the timestamps loses nothing while few frames wait. */
+  feed_push (camera, 1);
+  feed_push (camera, 5000 * GST_SECOND);
+  assert_equals_int (feed_statistic (camera, "dropped"), 0);
+  for (int i = 1; i <= 20; i++)
+    feed_push (camera, (5000 + 200 * i) * GST_SECOND);
+  assert_equals_int (feed_statistic (camera, "dropped"), 22 - 6);
+  let_go (playback, probe);
+  expect_batch (playback, "0:8000000000000 0:8200000000000");
+}
+
 static gpointer
 push_until_refused (gpointer feed)
 {
@@ -367,6 +386,7 @@ a_failed_call_gives_one_error_and_leaks_nothing (void)
 TEST_MAIN (TEST (a_batch_leaves_when_full_or_when_all_are_in),
     TEST (more_sources_than_rows_take_turns), TEST (a_silent_source_is_waited_for_once_and_rejoins),
     TEST (a_live_source_drops_old_frames_and_never_blocks),
+    TEST (a_live_source_that_catches_up_keeps_its_latest_frames),
     TEST (a_flush_or_a_release_wakes_only_its_own_source), TEST (a_bad_buffer_costs_only_itself),
     TEST (held_batches_keep_nothing_of_a_small_pool), TEST (the_number_of_pads_has_a_limit),
     TEST (a_file_loses_no_frame_while_others_come_and_go),

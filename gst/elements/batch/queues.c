@@ -6,6 +6,8 @@
 /* The most frames that a live source may have waiting, which bounds its memory when max-age does
  * not. */
 #define MAX_LIVE_FRAMES 64
+/* A few frames may wait whatever their timestamps say, so that a jump in those loses none. */
+#define FEW_FRAMES 4
 /* Longer waits are cut to this many microseconds, so that no deadline overflows. */
 #define LONGEST_WAIT (365 * G_TIME_SPAN_DAY)
 
@@ -39,12 +41,26 @@ first_arrival (CudapipeBatchPad *pad)
   return first ? first->arrival : G_MAXINT64;
 }
 
+/* A source that catches up sends seconds of video at once. Those frames are old when they come. */
+static gboolean
+has_backlog (const CudapipeBatch *self, CudapipeBatchPad *pad)
+{
+  if (pad->queue.length <= FEW_FRAMES)
+    return FALSE;
+  GstClockTime first = GST_BUFFER_PTS (((CudapipeArrival *) pad->queue.head->data)->buffer);
+  GstClockTime last = GST_BUFFER_PTS (((CudapipeArrival *) pad->queue.tail->data)->buffer);
+
+  return pad->queue.length > MAX_LIVE_FRAMES ||
+      (self->max_age && GST_CLOCK_TIME_IS_VALID (last) && last > first &&
+          last - first > self->max_age);
+}
+
 static void
 drop_stale (const CudapipeBatch *self, CudapipeBatchPad *pad, gint64 now, GPtrArray *dropped)
 {
   gint64 oldest = self->max_age ? now - (gint64) (self->max_age / GST_USECOND) : G_MININT64;
 
-  while (pad->is_live && (pad->queue.length > MAX_LIVE_FRAMES || first_arrival (pad) < oldest))
+  while (pad->is_live && (has_backlog (self, pad) || first_arrival (pad) < oldest))
     drop_oldest (pad, dropped);
 }
 
