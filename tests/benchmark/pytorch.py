@@ -2,6 +2,7 @@
 """Measures 1080p NV12 to a letterboxed 640x640 FP16 tensor against eager PyTorch, on a GPU."""
 
 import argparse
+import os
 import sys
 import time
 from pathlib import Path
@@ -163,6 +164,8 @@ def report_machine(report: Report) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
+    # Otherwise the timing may end before the specialised kernel has been compiled.
+    os.environ.setdefault("CUDAPIPE_KERNELS", "specialized")
     report = Report(parser.parse_args().json)
     report_machine(report)
     inputs = make_inputs(N_INPUTS)

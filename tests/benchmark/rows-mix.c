@@ -98,27 +98,39 @@ run_inset (gconstpointer data)
 
 /* Both sources cross the link. They show the same picture, so the key changes no patch. The mix's
  * latency only keeps it from giving up on a frame: it does not wait when both have come. */
+static Flow
+measure_key (const Footage *footage, const char *caps, gboolean with_clock)
+{
+  const Effect *lut = effect_named ("lut3d");
+  g_autofree char *elements = g_strdup_printf (
+      "tee name=split split. ! queue ! cudapipeupload ! %s mix.sink_0 "
+      "split. ! queue ! cudapipeupload ! mix.sink_1 "
+      "cudamix name=mix latency=%" G_GUINT64_FORMAT " sink_1::input=background "
+      "effects=\"key, spill=0; %s\" ! cudapipedownload ! %s",
+      with_clock ? "timeoverlay halignment=center valignment=center font-desc=\"Sans 6\" !" : "",
+      (guint64) (100 * GST_SECOND), lut->chain, caps);
+  Recipe recipe = { { footage, SUPPLY_OFFERED_POOL, 60 }, elements, .change = lut->change };
+
+  return measure_flow (
+      &(FlowPlan){ &recipe, 1, 8 * options.seconds, .catch_up_seconds = 4 * options.seconds });
+}
+
 static void
 run_live_key (gconstpointer data)
 {
-  const Effect *lut = effect_named ("lut3d");
   g_autoptr (GstElementFactory) clock = gst_element_factory_find ("timeoverlay");
   g_autofree char *caps = caps_from_shorthand ("v210:3840x2160");
   g_autoptr (Footage) footage = footage_new (caps, 2, FALSE);
-  g_autofree char *elements =
-      g_strdup_printf ("tee name=split split. ! queue ! cudapipeupload ! %s mix.sink_0 "
-                       "split. ! queue ! cudapipeupload ! mix.sink_1 "
-                       "cudamix name=mix latency=%" G_GUINT64_FORMAT " sink_1::input=background "
-                       "effects=\"key, spill=0; %s\" ! cudapipedownload ! %s",
-          clock ? "timeoverlay halignment=center valignment=center font-desc=\"Sans 6\" !" : "",
-          (guint64) (100 * GST_SECOND), lut->chain, caps);
-  Recipe recipe = { { footage, SUPPLY_OFFERED_POOL, 60 }, elements, .change = lut->change };
-  Flow flow = measure_flow (
-      &(FlowPlan){ &recipe, 1, 8 * options.seconds, .catch_up_seconds = 4 * options.seconds });
+  Flow flow = measure_key (footage, caps, clock != NULL);
 
-  if (!clock)
-    report_note ("clock", "left out, since there is no timeoverlay");
   report_latency ("ours", &flow);
+  if (clock) {
+    /* timeoverlay renders its text on the CPU, and holds the frame meanwhile. */
+    Flow bare = measure_key (footage, caps, FALSE);
+    report_latency ("with no clock", &bare);
+  } else {
+    report_note ("clock", "left out, since there is no timeoverlay");
+  }
   report_note ("stock is skipped", "cudacompositor takes no v210");
   double up = measure_link ("up", footage->info.size, 0);
   double down = measure_link ("down", 0, footage->info.size);

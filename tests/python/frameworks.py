@@ -17,7 +17,7 @@ import arrays
 import playback
 import tap
 from streams import ON_GPU, noise, one_frame, play, video
-from tap import raises
+from tap import raises, require_element
 
 import cudapipe
 from cudapipe.library import Cudapipe, Gst
@@ -238,8 +238,7 @@ def test_the_manuals_python():
 
 
 def decode(then):
-    if not Gst.ElementFactory.find("nvh264dec"):
-        raise SkipTest("needs nvh264dec")
+    require_element("nvh264dec")
     decoder = f'filesrc location="{CLIP}" ! parsebin ! h264parse ! nvh264dec'
     return cudapipe.Pipeline(f"{decoder} ! {then} ! appsink sync=false")
 
