@@ -20,7 +20,7 @@ from streams import ON_GPU, noise, one_frame, play, video
 from tap import raises, require_element
 
 import cudapipe
-from cudapipe.library import Cudapipe, Gst
+from cudapipe.library import Cudapipe
 
 RGBA = video("RGBA", 64, 8)
 SIZE = 64 * 8 * 4
