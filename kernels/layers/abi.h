@@ -6,7 +6,7 @@
 /* A tile has this many blocks each way, and so one for each of its threads. */
 #define CUDAPIPE_LAYER_TILE_BLOCKS 16
 /* The samples of an input row that planes.cuh has room for. */
-#define CUDAPIPE_PLANE_LINE_LENGTH 304
+#define CUDAPIPE_PLANE_LINE_LENGTH 288
 /* The side of a square of the background, in pixels. */
 #define CUDAPIPE_CHECKER_SIZE 8
 

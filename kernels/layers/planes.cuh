@@ -25,14 +25,20 @@ template <int PLANE> struct Plane {
 // Filters one plane of a layer, for its part of the tile.
 template <int PLANE> struct PlaneScaler {
   using P = Plane<PLANE>;
-  static constexpr int SUB = P::SUB, SIZE = P::SIZE;
+  static constexpr int SUB = P::SUB, SIZE = P::SIZE, STEP = P::INTERLEAVED;
   static constexpr int PITCH = CUDAPIPE_PLANE_LINE_LENGTH, ITEM_BYTES = 8, ITEM = ITEM_BYTES / SIZE;
   using Sums = float[2 >> SUB][ITEM];
 
+  // A line has its even samples and then its odd ones. When a picture shrinks, neighbouring threads
+  // then still read different banks.
+  struct alignas (ITEM / 2 * sizeof (float)) HalfItem {
+    float values[ITEM / 2];
+  };
+
   const Pass &pass;
   const Area area;
-  const CudapipeTaps &across, &down;
-  const int &n_taps, &n_lines;
+  const CudapipeTaps &across, down;
+  const int n_taps, n_lines;
   int start, n_items; // of the input's rows that the tile needs, in bytes and in items
 
   __device__ __forceinline__ PlaneScaler (const Layer &layer, const Area &seen)
@@ -110,11 +116,13 @@ template <int PLANE> struct PlaneScaler {
     else if (n_lines > line)
       add_lines<2> (from, pitch, y, line, sums);
 #pragma unroll
-    for (int row = 0; row < 2 >> SUB; row++) {
+    for (int i = 0; i < 4 >> SUB; i++) {
+      HalfItem half;
+
 #pragma unroll
-      for (int x = 0; x < ITEM; x += 4)
-        *(float4 *) (to + row * PITCH + x) =
-            make_float4 (sums[row][x], sums[row][x + 1], sums[row][x + 2], sums[row][x + 3]);
+      for (int x = 0; x < ITEM / 2; x++)
+        half.values[x] = sums[i / 2][(x / STEP * 2 + i % 2) * STEP + x % STEP];
+      *(HalfItem *) (to + i * PITCH / 2) = half;
     }
   }
 
@@ -127,7 +135,7 @@ template <int PLANE> struct PlaneScaler {
       int pair = divide_small (number, n_items), item = number - pair * n_items;
       unsigned y = area.top + 2 * pair;
 
-      filter_down (y, item, lines + (y % TILE_HEIGHT >> SUB) * PITCH + item * ITEM);
+      filter_down (y, item, lines + (y % TILE_HEIGHT >> SUB) * PITCH + item * (ITEM / 2));
     }
   }
 
@@ -136,10 +144,13 @@ template <int PLANE> struct PlaneScaler {
   __device__ __forceinline__ void filter_across (
       const float *lines, int x, float (&sums)[N_ROWS]) const
   {
-    const float *from = lines + (__ldg (across.first + x) * P::INTERLEAVED - start / SIZE);
+    unsigned first = __ldg (across.first + x) - start / (SIZE * STEP);
+    auto find = [&] (unsigned sample)
+                    ALWAYS_INLINE { return lines + sample % 2 * (PITCH / 2) + sample / 2 * STEP; };
+    const float *from[] = { find (first), find (first + 1) };
 
 #pragma unroll 1
-    for (int tap = 0; tap < n_taps; tap += 4, from += 4 * P::INTERLEAVED) {
+    for (int tap = 0; tap < n_taps; tap += 4, from[0] += 2 * STEP, from[1] += 2 * STEP) {
       float4 weights = load_weights (across, tap / 4, x);
 
 #pragma unroll
@@ -149,7 +160,7 @@ template <int PLANE> struct PlaneScaler {
 #pragma unroll
         for (int row = 0; row < N_ROWS; row++)
           sums[row] =
-              fmaf (channel (weights, i), from[row * PITCH + i * P::INTERLEAVED], sums[row]);
+              fmaf (channel (weights, i), from[i % 2][row * PITCH + i / 2 * STEP], sums[row]);
       }
     }
   }

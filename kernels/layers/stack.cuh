@@ -35,8 +35,10 @@ struct Found {
       bool splits_chroma_rows = (seen.top | seen.bottom) & 1;
 
       touches = area.touches (tile);
-      hides = (__ldg (&layer.hides) != 0) & area.covers (tile);
-      blends = touches & (!__ldg (&layer.can_scale_planes) | splits_chroma_rows);
+      if (touches) {
+        hides = (__ldg (&layer.hides) != 0) & area.covers (tile);
+        blends = !__ldg (&layer.can_scale_planes) | splits_chroma_rows;
+      }
     }
     touching = __ballot_sync (~0u, touches);
     hiding = __ballot_sync (~0u, hides);
