@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* cudamix in a running pipeline: its caps, its pads and its limits. */
 #include "support/desk.h"
+#include "support/scratch.h"
 
 #include <gst/app/app.h>
 #include <gst/controller/controller.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define HD "colorimetry=bt709 chroma-site=mpeg2"
 
@@ -199,6 +202,67 @@ a_live_input_that_stalls_does_not_hold_the_others (void)
 }
 
 static void
+add_red_camera (Playback *playback, const char *format)
+{
+  g_autofree char *text =
+      g_strdup_printf ("videotestsrc is-live=true pattern=red ! "
+                       "video/x-raw,format=%s,width=16,height=16 ! cudapipeupload",
+          format);
+  GstElement *camera = gst_parse_bin_from_description (text, TRUE, NULL);
+
+  gst_bin_add (GST_BIN (playback), camera);
+  fail_unless (gst_element_link (camera, child_named (playback, "mix")));
+  gst_element_sync_state_with_parent (camera);
+}
+
+/* Adds a camera, whose compile lasts until the file NAME.held is removed. */
+static void
+add_held_camera (Playback *playback, const char *format, const char *name)
+{
+  g_autofree char *held = g_strconcat (name, ".held", NULL);
+
+  scratch_write (name, "");
+  add_red_camera (playback, format);
+  while (!g_file_test (held, G_FILE_TEST_EXISTS))
+    fail_if (pull_is_red (playback));
+}
+
+/* If the mix waited for a compile that is held, this would not end. */
+static void
+a_live_mix_goes_on_while_several_inputs_compile (void)
+{
+  const char *compiler = scratch_write ("c++",
+      "#!/bin/sh\nfor name in one two; do\n if mv $name $name.held 2>/dev/null; then\n"
+      "  while [ -e $name.held ]; do sleep 0.02; done\n fi\ndone\nexec c++ \"$@\"\n");
+
+  require_emulator ();
+  use_empty_cache ();
+  fail_unless (chmod (compiler, 0700) == 0 && chdir (scratch_path ("")) == 0);
+  g_setenv ("CUDAPIPE_EMULATOR_CXX", compiler, TRUE);
+  g_unsetenv ("CUDAPIPE_EMULATOR_CACHE");
+  g_autoptr (Playback) playback = playback_new (
+      "cudamix name=mix latency=100000000 ! "
+      "video/x-raw(memory:CUDAMemory),format=RGBA,width=32,height=16 ! "
+      "cudapipedownload ! appsink name=sink sync=false max-buffers=1 "
+      "videotestsrc is-live=true pattern=blue ! video/x-raw,format=RGBA,width=32,height=16 ! "
+      "cudapipeupload ! mix.");
+
+  gst_element_set_state (playback, GST_STATE_PLAYING);
+  fail_if (pull_is_red (playback));
+  add_held_camera (playback, "RGB", "one");
+  add_red_camera (playback, "RGB");
+  for (gint64 end = g_get_monotonic_time () + G_USEC_PER_SEC; g_get_monotonic_time () < end;)
+    fail_if (pull_is_red (playback));
+
+  add_held_camera (playback, "NV12", "two");
+  fail_unless (unlink ("one.held") == 0);
+  while (!pull_is_red (playback))
+    ;
+  fail_unless (unlink ("two.held") == 0);
+  playback_assert_no_error (playback);
+}
+
+static void
 an_input_on_another_gpu_is_moved_in (void)
 {
   g_setenv ("CUDAPIPE_EMULATOR_DEVICES", "2", TRUE);
@@ -338,6 +402,7 @@ TEST_MAIN (TEST (animation_compiles_and_allocates_nothing),
     TEST (a_slower_input_keeps_its_old_caps_until_its_next_frame),
     TEST (an_input_that_ends_or_has_a_gap_is_left_out),
     TEST (a_live_input_that_stalls_does_not_hold_the_others),
+    TEST (a_live_mix_goes_on_while_several_inputs_compile),
     TEST (an_input_on_another_gpu_is_moved_in), TEST (an_input_that_is_not_on_the_gpu_is_uploaded),
     TEST (the_largest_input_gives_the_format_and_the_fastest_the_rate),
     TEST (a_mixed_stream_is_flagged_frame_by_frame), TEST (fields_that_cannot_be_kept_are_refused),

@@ -310,6 +310,7 @@ stop_mixing (CudapipeMix *self)
     cudapipe_mix_pad_reset (pads->pdata[i]);
   GST_OBJECT_LOCK (self);
   g_clear_pointer (&self->setup.pictures, g_array_unref);
+  g_clear_pointer (&self->loaded_pictures, g_array_unref);
   self->setup = (CudapipeMixSetup){ 0 };
   GST_OBJECT_UNLOCK (self);
   cudapipe_stage_stop (&self->stage);
@@ -423,6 +424,7 @@ finalize (GObject *object)
   cudapipe_chain_editor_free (self->editor);
   cudapipe_stage_clear (&self->stage);
   g_clear_pointer (&self->setup.pictures, g_array_unref);
+  g_clear_pointer (&self->loaded_pictures, g_array_unref);
   cudapipe_labeller_free (self->labeller);
   G_OBJECT_CLASS (PARENT_CLASS)->finalize (object);
 }
@@ -496,8 +498,7 @@ cudapipe_mix_class_init (CudapipeMixClass *klass)
   gst_element_class_set_static_metadata (element_class, "CUDA mix",
       "Filter/Editor/Video/Compositor/Hardware",
       "Mixes video streams on an NVIDIA GPU, and runs built-in effects and your own CUDA kernels "
-      "on "
-      "the result",
+      "on the result",
       CUDAPIPE_AUTHOR);
 }
 

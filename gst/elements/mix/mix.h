@@ -33,8 +33,10 @@ typedef struct {
   /* Under the object lock. */
   CudapipeMixSettings settings;
   guint n_requests;
-  CudapipeMixSetup setup; /* for the next kernels. It has no chain, and until the first frame a
-                             width of 0 */
+  CudapipeMixSetup setup;  /* for the next kernels. It has no chain, and until the first frame a
+                              width of 0 */
+  GArray *loaded_pictures; /* the latest of its lists whose kernels are loaded, or NULL */
+  guint n_lists, loaded_number; /* count those lists */
 
   /* The mixing thread's. */
   CudapipePadFormat out;

@@ -14,16 +14,22 @@ add_picture (GArray *pictures, const CudapipePicture *picture)
     g_array_append_vals (pictures, picture, 1);
 }
 
-/* Under the object lock. Says whether the list had to change. */
 static gboolean
+has_all (const GArray *pictures, const CudapipePicture *wanted, guint n_wanted)
+{
+  for (guint i = 0; i < n_wanted; i++) {
+    if (!cudapipe_pictures_include (pictures, &wanted[i]))
+      return FALSE;
+  }
+  return pictures != NULL;
+}
+
+/* Under the object lock. */
+static void
 include_pictures (CudapipeMix *self, const CudapipePicture *wanted, guint n_wanted)
 {
-  gboolean has_all = self->setup.pictures != NULL;
-
-  for (guint i = 0; i < n_wanted; i++)
-    has_all = has_all && cudapipe_pictures_include (self->setup.pictures, &wanted[i]);
-  if (has_all)
-    return FALSE;
+  if (has_all (self->setup.pictures, wanted, n_wanted))
+    return;
 
   GArray *pictures = g_array_new (FALSE, FALSE, sizeof (CudapipePicture));
   for (guint i = 0; i < n_wanted; i++)
@@ -37,7 +43,20 @@ include_pictures (CudapipeMix *self, const CudapipePicture *wanted, guint n_want
   }
   g_clear_pointer (&self->setup.pictures, g_array_unref);
   self->setup.pictures = pictures;
-  return TRUE;
+  self->n_lists++;
+}
+
+/* Compiles may end in any order. */
+static void
+note_loaded (CudapipeMix *self, GArray *pictures, guint number)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
+
+  if (number <= self->loaded_number)
+    return;
+  g_clear_pointer (&self->loaded_pictures, g_array_unref);
+  self->loaded_pictures = g_array_ref (pictures);
+  self->loaded_number = number;
 }
 
 /* Does nothing before the first frame, when the output and the other pads are still unknown. */
@@ -50,12 +69,16 @@ preload (CudapipeMix *self, CudapipeChain *chain, GError **error)
   GST_OBJECT_LOCK (self);
   CudapipeMixSetup setup = self->setup;
   g_autoptr (GArray) pictures = setup.out.width ? g_array_ref (setup.pictures) : NULL;
+  guint number = self->n_lists;
   GST_OBJECT_UNLOCK (self);
 
+  if (!context || !pictures)
+    return TRUE;
   setup.chain = chain;
-  gboolean loaded =
-      !context || !pictures || cudapipe_mixer_preload (context, &setup, &n_compiles, error);
+  gboolean loaded = cudapipe_mixer_preload (context, &setup, &n_compiles, error);
   cudapipe_stats_count_compiles (&self->stage, n_compiles);
+  if (loaded)
+    note_loaded (self, pictures, number);
   return loaded;
 }
 
@@ -85,9 +108,10 @@ cudapipe_mix_prepare_caps (CudapipeMix *self, CudapipeMixPad *pad, GstCaps *caps
   GST_OBJECT_UNLOCK (pad);
 
   GST_OBJECT_LOCK (self);
-  gboolean is_new = include_pictures (self, &format.picture, 1);
+  include_pictures (self, &format.picture, 1);
+  gboolean is_loaded = has_all (self->loaded_pictures, &format.picture, 1);
   GST_OBJECT_UNLOCK (self);
-  return !is_new || preload (self, chain, error);
+  return is_loaded || preload (self, chain, error);
 }
 
 gboolean
@@ -106,6 +130,12 @@ cudapipe_mix_prepare_frame (CudapipeMix *self, CudapipeChain *chain, gboolean in
   self->setup.out = self->out.picture;
   self->setup.interlaced = interlaced;
   CudapipeMixSetup setup = self->setup;
+  guint number = self->n_lists;
+  /* Another input may be waiting for the newest list's kernels. */
+  if (has_all (self->loaded_pictures, wanted, pictures->len)) {
+    setup.pictures = self->loaded_pictures;
+    number = self->loaded_number;
+  }
   g_autoptr (GArray) held = g_array_ref (setup.pictures);
   GST_OBJECT_UNLOCK (self);
 
@@ -114,5 +144,7 @@ cudapipe_mix_prepare_frame (CudapipeMix *self, CudapipeChain *chain, gboolean in
       cudapipe_mixer_prepare (self->mixer, &setup, has_new_pictures, &n_compiles, error);
   if (n_compiles)
     cudapipe_stats_count_compiles (&self->stage, n_compiles);
+  if (prepared && has_new_pictures)
+    note_loaded (self, held, number);
   return prepared;
 }
