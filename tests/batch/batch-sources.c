@@ -158,13 +158,16 @@ a_live_source_that_catches_up_keeps_its_latest_frames (void)
 
   camera->is_live = TRUE;
   gulong probe = hold_up (playback, camera);
-  /* A jump in the timestamps loses nothing while few frames wait. */
-  feed_push (camera, 1);
+  /* Neither a jump nor a missing timestamp loses a frame, or hides the backlog after it. */
+  feed_push (camera, GST_CLOCK_TIME_NONE);
+  for (int i = 1; i <= 10; i++)
+    feed_push (camera, i);
+  feed_push (camera, 90000 * GST_SECOND);
   feed_push (camera, 5000 * GST_SECOND);
   assert_equals_int (feed_statistic (camera, "dropped"), 0);
   for (int i = 1; i <= 20; i++)
     feed_push (camera, (5000 + 200 * i) * GST_SECOND);
-  assert_equals_int (feed_statistic (camera, "dropped"), 22 - 6);
+  assert_equals_int (feed_statistic (camera, "dropped"), 33 - 6);
   let_go (playback, probe);
   expect_batch (playback, "0:8000000000000 0:8200000000000");
 }

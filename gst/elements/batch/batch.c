@@ -218,8 +218,8 @@ install_properties (GObjectClass *klass)
           DEFAULT_MAX_WAIT, LIVE));
   g_object_class_install_property (klass, PROP_MAX_AGE,
       g_param_spec_uint64 ("max-age", "Maximum age",
-          "A live source's frame that has waited this long for a row is dropped, in ns. 0 sets no "
-          "limit",
+          "A live source's frame is dropped when it has waited this long for a row, or has this "
+          "much video behind it, in ns. 0 sets no limit",
           0, G_MAXINT64, DEFAULT_MAX_AGE, LIVE));
   for (guint id = 1; specs[id]; id++) {
     /* The sources share no timeline that a controller could follow. */

@@ -14,7 +14,8 @@ typedef struct {
   CudapipeLayout layout;
   CudapipeRequest request;
   guint pad;
-  gint64 arrival; /* monotonic time, in microseconds */
+  gint64 arrival;          /* monotonic time, in microseconds */
+  GstClockTime video_sent; /* its pad's, when it came */
 } CudapipeArrival;
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
   gboolean is_flushing, has_ended, is_live;
   gboolean is_silent; /* a batch has waited for it in vain, and it has sent nothing since */
   guint64 n_received, n_dropped, n_refused;
+  GstClockTime last_pts, video_sent; /* the second adds up the steps of the first */
 
   /* Its streaming thread's. */
   GstCaps *caps;

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Decides when a batch leaves and which frames it has. It goes by arrival, and never by timestamps,
- * which different cameras do not share. */
+/* Decides when a batch leaves and which frames it has. It goes by arrival, since different cameras
+ * share no timestamps. */
 #include "elements/batch/batch.h"
 
 /* The most frames that a live source may have waiting, which bounds its memory when max-age does
  * not. */
 #define MAX_LIVE_FRAMES 64
-/* A few frames may wait whatever their timestamps say, so that a jump in those loses none. */
-#define FEW_FRAMES 4
+/* A step in a source's timestamps counts for at most max-age over this, so a jump loses little. */
+#define FEWEST_STEPS 4
 /* Longer waits are cut to this many microseconds, so that no deadline overflows. */
 #define LONGEST_WAIT (365 * G_TIME_SPAN_DAY)
 
@@ -41,18 +41,26 @@ first_arrival (CudapipeBatchPad *pad)
   return first ? first->arrival : G_MAXINT64;
 }
 
+/* Gives how much video the source has sent, with this frame. */
+static GstClockTime
+count_video (const CudapipeBatch *self, CudapipeBatchPad *pad, GstClockTime pts)
+{
+  if (!GST_CLOCK_TIME_IS_VALID (pts))
+    return pad->video_sent;
+  if (pts > pad->last_pts)
+    pad->video_sent += MIN (pts - pad->last_pts, self->max_age / FEWEST_STEPS);
+  pad->last_pts = pts;
+  return pad->video_sent;
+}
+
 /* A source that catches up sends seconds of video at once. Those frames are old when they come. */
 static gboolean
 has_backlog (const CudapipeBatch *self, CudapipeBatchPad *pad)
 {
-  if (pad->queue.length <= FEW_FRAMES)
-    return FALSE;
-  GstClockTime first = GST_BUFFER_PTS (((CudapipeArrival *) pad->queue.head->data)->buffer);
-  GstClockTime last = GST_BUFFER_PTS (((CudapipeArrival *) pad->queue.tail->data)->buffer);
+  const CudapipeArrival *first = g_queue_peek_head (&pad->queue);
 
   return pad->queue.length > MAX_LIVE_FRAMES ||
-      (self->max_age && GST_CLOCK_TIME_IS_VALID (last) && last > first &&
-          last - first > self->max_age);
+      (first && self->max_age && pad->video_sent - first->video_sent > self->max_age);
 }
 
 static void
@@ -88,6 +96,7 @@ cudapipe_batch_enqueue (CudapipeBatch *self, CudapipeBatchPad *pad, CudapipeArri
   }
 
   arrival->arrival = g_get_monotonic_time ();
+  arrival->video_sent = count_video (self, pad, GST_BUFFER_PTS (arrival->buffer));
   g_queue_push_tail (&pad->queue, arrival);
   pad->n_received++;
   pad->is_silent = FALSE;
