@@ -172,6 +172,7 @@ cudapipe_converter_crop (CudapipeConverter *converter, GstSample **frames, guint
             &settings, error))
       return NULL;
     rows[i].planes = input.planes;
+    rows[i].pixel_aspect = (float) input.layout.info.par_n / input.layout.info.par_d;
   }
 
   g_autoptr (GstBuffer) result = choose_output (&call, out, &tensor.whole, NULL, error);

@@ -34,6 +34,7 @@ typedef struct {
   CudapipePassArg pass; /* to the tensor's first row */
   int launch;           /* the number of the one that reads this frame's format */
   float site_x, site_y; /* the pixel coordinates of its first chroma sample */
+  float pixel_aspect;
 } CudapipeCropFrameArg;
 
 typedef struct {

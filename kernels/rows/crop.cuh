@@ -36,8 +36,8 @@ struct Mapping {
 
 // `given` is the row of boxes, after its frame. Gives whether it describes anything.
 CUDAPIPE_INLINE bool
-read_mappings (
-    const CudapipeCropArg &crop, const float *given, int width, int height, Mapping &x, Mapping &y)
+read_mappings (const CudapipeCropArg &crop, const CudapipeCropFrameArg &frame, const float *given,
+    Mapping &x, Mapping &y)
 {
   constexpr float FAR = 0x1p60f;
   bool is_finite = true;
@@ -51,10 +51,13 @@ read_mappings (
     return is_finite;
   }
 
+  int width = frame.pass.out_width, height = frame.pass.out_height;
   float box_width = given[2] - given[0], box_height = given[3] - given[1];
   float across = box_width / width, down = box_height / height;
-  if (crop.add_borders)
-    across = down = fmaxf (across, down);
+  if (crop.add_borders) {
+    down = fmaxf (across * frame.pixel_aspect, down);
+    across = down / frame.pixel_aspect;
+  }
   x = { across, 0, given[0] + (box_width - across * width) / 2, given[0], given[2] };
   y = { 0, down, given[1] + (box_height - down * height) / 2, given[1], given[3] };
   if (!crop.add_borders)
@@ -246,8 +249,7 @@ __launch_bounds__ (THREADS_PER_BLOCK) cudapipe_rows (
 
   if (frame.launch != crop.launch)
     return;
-  bool is_real = number >= 0 &&
-      read_mappings (crop, given + 1, frame.pass.out_width, frame.pass.out_height, x, y);
+  bool is_real = number >= 0 && read_mappings (crop, frame, given + 1, x, y);
   if (IS_FOR_BOXES && is_real)
     share_tents (crop, frame, x, y);
   if (block.is_outside (frame.pass))

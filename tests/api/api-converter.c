@@ -241,6 +241,14 @@ boxes_of_any_size_are_cut_from_any_frames (void)
   assert_ok (fitted);
   g_autoptr (RefFrame) letterboxed = download (fitted);
   assert_matches_reference (letterboxed, exact, properties, "with borders");
+
+  /* With pixels half as wide as they are high, that box is square. */
+  g_autoptr (GstSample) narrow = upload ("RGB 36x18 pixel-aspect-ratio=1/2", exact);
+  g_autoptr (GstSample) filled =
+      crop (converter, &narrow, 1, on_host, 1, "add-borders=true", &error);
+  assert_ok (filled);
+  g_autoptr (RefFrame) square = download (filled);
+  assert_matches_reference (square, exact, "add-borders=false", "narrow pixels");
 }
 
 static void

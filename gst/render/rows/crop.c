@@ -77,6 +77,7 @@ cudapipe_crop_queue (const CudapipeCrop *crop, CudapipeRowKernels *kernels,
     CudapipeCropFrameArg *frame = &frames[i];
 
     *frame = describe_frame (&crop->frames[i].request, &shapes[crop->kind]);
+    frame->pixel_aspect = crop->frames[i].pixel_aspect;
     cudapipe_row_set_planes (&frame->pass, &crop->frames[i], crop->out);
     while (memcmp (&frames[frame->launch].pass.recipe, &frame->pass.recipe,
                sizeof frame->pass.recipe) != 0)

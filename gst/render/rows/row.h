@@ -27,6 +27,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CudapipeRowTensor, cudapipe_row_tensor_clear)
 typedef struct {
   CudapipeRequest request;
   const CudapipePlanes *planes;
+  float pixel_aspect; /* only for crops with borders */
 } CudapipeRow;
 
 /* The request that cudaprocess would make for this buffer, whose layout is `in`, if it did not
