@@ -219,7 +219,8 @@ a_wall_keeps_its_colours_within_and_between_pictures (void)
 static void
 like_pictures_meet_anywhere (void)
 {
-  static const char *const formats[] = { "NV12", "P010_10LE", "NV21", "I420" };
+  static const char *const formats[] = { "I420", "P010_10LE", "NV21", "NV12" };
+  static const char *const flips[] = { "identity", "identity", "180", "horiz", "vert" };
   static const char *const sites[] = { "mpeg2", "jpeg" };
   g_autoptr (GRand) random = g_rand_new_with_seed (test_seed ());
 
@@ -243,8 +244,8 @@ like_pictures_meet_anywhere (void)
         int height = scales ? 2 * g_rand_int_range (random, 4, 40) : 48;
         int x = g_rand_int_range (random, -20, 100), y = g_rand_int_range (random, -10, 50);
 
-        desk_set (inputs[i]->pad, "width=%d height=%d xpos=%d ypos=%d", width, height, x,
-            scene % 4 == 3 ? y : y & ~1);
+        desk_set (inputs[i]->pad, "width=%d height=%d xpos=%d ypos=%d video-direction=%s", width,
+            height, x, scene % 4 == 3 ? y : y & ~1, PICK (random, flips));
       }
       desk_check (desk, what);
     }

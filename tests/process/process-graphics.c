@@ -185,28 +185,33 @@ overlays_follow_the_picture (void)
 }
 
 static void
-overlays_are_sdr_graphics (void)
+check_white (const char *caps, int luma, int grey)
 {
-  const char *pq = "P010_10LE 8x4 colorimetry=bt2100-pq";
-  g_autoptr (RefFrame) in = frame_from_shorthand (pq, REF_NOISE);
+  g_autoptr (RefFrame) in = frame_from_shorthand (caps, REF_NOISE);
   g_autoptr (RefFrame) white = flat ("RGBA 2x2", 255, 255, 255, 255);
-
-  use_generic_kernels ();
-  g_autoptr (Converter) converter = converter_new (pq, pq, "");
+  g_autoptr (Converter) converter = converter_new (caps, caps, "");
   g_autoptr (RefFrame) got = run (converter, with_image (ref_frame_to_buffer (in), white, 2, 2));
 
   for (int i = 0; i < 4; i++)
-    *ref_at (&in->channels[0], 2 + i % 2, 2 + i / 2) = 573;
-  *ref_at (&in->channels[1], 1, 1) = *ref_at (&in->channels[2], 1, 1) = 512;
-  assert_same_samples (got, in, "white on PQ");
+    *ref_at (&in->channels[0], 2 + i % 2, 2 + i / 2) = luma;
+  *ref_at (&in->channels[1], 1, 1) = *ref_at (&in->channels[2], 1, 1) = grey;
+  assert_same_samples (got, in, caps);
+}
+
+static void
+overlays_are_sdr_graphics (void)
+{
+  use_generic_kernels ();
+  check_white ("P010_10LE 8x4 colorimetry=bt2100-pq", 573, 512);
+  check_white ("NV12 8x4 colorimetry=bt2100-hlg", 180, 128);
 }
 
 static void
 a_field_gets_its_own_lines (void)
 {
-  g_autoptr (GstCaps) caps = caps_from_shorthand ("GRAY8 4x40 interlace-mode=alternate");
-  g_autoptr (GstCaps) field = caps_from_shorthand ("GRAY8 4x20");
-  g_autoptr (RefFrame) in = flat ("GRAY8 4x20", 0, 0, 0, 0);
+  g_autoptr (GstCaps) caps = caps_from_shorthand ("NV12 4x40 interlace-mode=alternate");
+  g_autoptr (GstCaps) field = caps_from_shorthand ("NV12 4x20");
+  g_autoptr (RefFrame) in = flat ("NV12 4x20", 0, 0, 0, 0);
   g_autoptr (RefFrame) white = flat ("RGBA 4x3", 255, 255, 255, 255);
 
   use_generic_kernels ();
@@ -215,7 +220,7 @@ a_field_gets_its_own_lines (void)
   gst_caps_set_features (caps, 0, gst_caps_features_from_string ("format:Interlaced"));
   gst_harness_set_src_caps (converter->harness, gst_caps_ref (caps));
   for (int bottom = 0; bottom < 2; bottom++) {
-    GstBuffer *buffer = with_image (ref_frame_to_buffer (in), white, 0, 33);
+    GstBuffer *buffer = with_image (ref_frame_to_buffer (in), white, 0, 34);
 
     GST_BUFFER_FLAG_SET (
         buffer, bottom ? GST_VIDEO_BUFFER_FLAG_BOTTOM_FIELD : GST_VIDEO_BUFFER_FLAG_TOP_FIELD);
@@ -223,7 +228,9 @@ a_field_gets_its_own_lines (void)
     g_autoptr (RefFrame) got = read_frame (field, out);
     for (int y = 0; y < 20; y++)
       assert_equals_float (
-          *ref_at (&got->channels[0], 1, y), 2 * y + bottom >= 33 && 2 * y + bottom < 36 ? 255 : 0);
+          *ref_at (&got->channels[0], 1, y), 2 * y + bottom >= 34 && 2 * y + bottom < 37 ? 235 : 0);
+    /* Only the lower line of this sample is white, and that is the nearer one in a bottom field. */
+    assert_equals_float (*ref_at (&got->channels[1], 1, 8), bottom ? 96 : 32);
   }
 }
 
