@@ -4,12 +4,20 @@
 #include "support/playback.h"
 
 #define MAX_GUESTS 3
-#define UPLOAD "video/x-raw,format=RGBA ! cudapipeupload"
+/* No capsfilter and no bin: stopped just as an event passes, either can make its source fail. */
+#define SOURCE "numberedsrc prefer=video/x-raw,format=RGBA,width=64,height=48,framerate=100/1"
+#define INPUT SOURCE " ! cudapipeupload ! mix. "
+#define SINK "cudapipedownload ! numberedsink name=sink by-time=true "
+#define THREE_INPUTS "cudamix name=mix ! " SINK INPUT INPUT INPUT
+
+typedef struct {
+  GstElement *source, *upload;
+} Guest;
 
 typedef struct {
   Playback *playback;
   GstElement *mix;
-  GstElement *guests[MAX_GUESTS];
+  Guest guests[MAX_GUESTS];
   int is_finished;
 } Stress;
 
@@ -40,37 +48,56 @@ keep_moving (gpointer data)
 }
 
 static void
+remove_guest (Stress *stress, Guest *guest)
+{
+  g_autoptr (GstPad) pad = gst_pad_get_peer (guest->upload->srcpads->data);
+
+  /* The flush wakes its source, which then stops with no error. */
+  gst_pad_send_event (pad, gst_event_new_flush_start ());
+  for (int i = 0; i < 2; i++) {
+    GstElement *element = i ? guest->source : guest->upload;
+
+    gst_element_set_locked_state (element, TRUE);
+    gst_element_set_state (element, GST_STATE_NULL);
+  }
+  gst_element_release_request_pad (stress->mix, pad);
+  gst_bin_remove_many (GST_BIN (stress->playback), guest->source, guest->upload, NULL);
+  *guest = (Guest){ 0 };
+}
+
+static void
+add_guest (Stress *stress, Guest *guest)
+{
+  g_autoptr (GstPad) pad = gst_element_request_pad_simple (stress->mix, "sink_%u");
+
+  *guest =
+      (Guest){ gst_parse_launch (SOURCE, NULL), gst_element_factory_make ("cudapipeupload", NULL) };
+  g_object_set (pad, "zorder", 0, NULL);
+  gst_bin_add_many (GST_BIN (stress->playback), guest->source, guest->upload, NULL);
+  fail_unless (gst_element_link (guest->source, guest->upload));
+  assert_equals_int (gst_pad_link (guest->upload->srcpads->data, pad), GST_PAD_LINK_OK);
+  fail_unless (gst_element_sync_state_with_parent (guest->upload));
+  fail_unless (gst_element_sync_state_with_parent (guest->source));
+}
+
+static void
 add_or_remove_guest (Stress *stress, GRand *random)
 {
-  GstElement **guest = &stress->guests[g_rand_int_range (random, 0, MAX_GUESTS)];
+  Guest *guest = &stress->guests[g_rand_int_range (random, 0, MAX_GUESTS)];
 
-  if (*guest) {
-    g_autoptr (GstPad) pad = gst_pad_get_peer ((*guest)->srcpads->data);
-
-    /* The flush wakes its source, which then stops with no error. */
-    gst_element_set_locked_state (*guest, TRUE);
-    gst_pad_send_event (pad, gst_event_new_flush_start ());
-    gst_element_set_state (*guest, GST_STATE_NULL);
-    gst_element_release_request_pad (stress->mix, pad);
-    gst_bin_remove (GST_BIN (stress->playback), g_steal_pointer (guest));
-    return;
-  }
-  *guest = gst_parse_bin_from_description ("numberedsrc ! " UPLOAD, TRUE, NULL);
-  g_autoptr (GstPad) pad = gst_element_request_pad_simple (stress->mix, "sink_%u");
-  g_object_set (pad, "zorder", 0, NULL);
-  gst_bin_add (GST_BIN (stress->playback), *guest);
-  assert_equals_int (gst_pad_link ((*guest)->srcpads->data, pad), GST_PAD_LINK_OK);
-  fail_unless (gst_element_sync_state_with_parent (*guest));
+  if (guest->source)
+    remove_guest (stress, guest);
+  else
+    add_guest (stress, guest);
 }
 
 static void
 random_actions_lose_no_frame (void)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (test_seed ());
-  g_autoptr (Playback) playback = playback_new (
-      "numberedsrc ! " UPLOAD " ! cudamix name=mix sink_0::operator=source sink_0::zorder=99 ! "
-      "video/x-raw(memory:CUDAMemory),width=64,height=48 ! cudapipedownload ! numberedsink "
-      "name=sink by-time=true");
+  g_autoptr (Playback) playback =
+      playback_new ("cudamix name=mix sink_0::operator=source sink_0::zorder=99 ! " SINK
+                    "caps=video/x-raw,width=64,height=48 " INPUT);
   Stress stress = { playback, child_named (playback, "mix") };
   GThread *mover = g_thread_new ("mover", keep_moving, &stress);
 
@@ -138,10 +165,7 @@ static void
 a_seek_reaches_inputs_that_change_places (void)
 {
   int n_seeks = 0;
-  g_autoptr (Playback) playback =
-      playback_new ("cudamix name=mix ! cudapipedownload ! numberedsink name=sink by-time=true "
-                    "numberedsrc ! " UPLOAD " ! mix. numberedsrc ! " UPLOAD
-                    " ! mix. numberedsrc ! " UPLOAD " ! mix.");
+  g_autoptr (Playback) playback = playback_new (THREE_INPUTS);
 
   for (const GList *pad = child_named (playback, "mix")->sinkpads; pad; pad = pad->next) {
     gst_util_set_object_arg (pad->data, "operator", "source");
@@ -156,5 +180,44 @@ a_seek_reaches_inputs_that_change_places (void)
   playback_assert_no_error (playback);
 }
 
-TEST_MAIN (TEST (a_seek_reaches_inputs_that_change_places), TEST (random_actions_lose_no_frame),
+static GstPadActivateModeFunction activate_as_usual;
+
+static gboolean
+restack_on_activation (GstPad *pad, GstObject *mix, GstPadMode mode, gboolean active)
+{
+  static guint top = 10;
+
+  g_object_set (GST_ELEMENT (mix)->sinkpads->next->data, "zorder", top++, NULL);
+  return activate_as_usual (pad, mix, mode, active);
+}
+
+static void
+assert_inputs_are_active (GstElement *mix, gboolean expected)
+{
+  for (const GList *pad = mix->sinkpads; pad; pad = pad->next)
+    assert_equals_int (gst_pad_is_active (pad->data), expected);
+}
+
+static void
+inputs_start_and_stop_while_they_change_places (void)
+{
+  g_autoptr (Playback) playback = playback_new (THREE_INPUTS);
+  GstElement *mix = child_named (playback, "mix");
+
+  for (const GList *pad = mix->sinkpads; pad; pad = pad->next)
+    gst_util_set_object_arg (pad->data, "operator", "source");
+  activate_as_usual = GST_PAD_ACTIVATEMODEFUNC (mix->sinkpads->data);
+  gst_pad_set_activatemode_function (mix->sinkpads->data, restack_on_activation);
+  for (int i = 0; i < 2; i++) {
+    gst_element_set_state (playback, GST_STATE_PLAYING);
+    assert_inputs_are_active (mix, TRUE);
+    wait_for_frames (playback, "sink", 2);
+    playback_set_state (playback, GST_STATE_READY);
+    assert_inputs_are_active (mix, FALSE);
+  }
+  playback_assert_no_error (playback);
+}
+
+TEST_MAIN (TEST (a_seek_reaches_inputs_that_change_places),
+    TEST (inputs_start_and_stop_while_they_change_places), TEST (random_actions_lose_no_frame),
     TEST (a_flush_wakes_a_mix_that_waits_for_the_gpu))

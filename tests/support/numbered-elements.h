@@ -14,6 +14,7 @@
  *   max-mask=N       see assert_numbered_masked
  *   join=true        may join a stream in the middle
  *   by-time=true     takes a frame's number from its timestamp, for a mixer, which sets no offset
+ *   caps=CAPS        takes only these
  *   stall=true       takes no frame until this is unset, or a flush */
 #pragma once
 

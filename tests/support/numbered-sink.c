@@ -13,13 +13,15 @@ enum {
   PROP_MAX_MASK,
   PROP_JOIN,
   PROP_BY_TIME,
-  PROP_STALL
+  PROP_STALL,
+  PROP_CAPS
 };
 
 typedef struct {
   GstBaseSink parent;
   guint hold, pause_us, max_mask;
   gboolean join, by_time;
+  GstCaps *allowed;
 
   GstCaps *caps;
   guint64 next;
@@ -100,6 +102,17 @@ handle_event (GstBaseSink *sink, GstEvent *event)
   return GST_BASE_SINK_CLASS (numbered_sink_parent_class)->event (sink, event);
 }
 
+static GstCaps *
+get_caps (GstBaseSink *sink, GstCaps *filter)
+{
+  GstCaps *allowed = ((NumberedSink *) sink)->allowed;
+
+  if (!allowed)
+    return NULL;
+  return filter ? gst_caps_intersect_full (filter, allowed, GST_CAPS_INTERSECT_FIRST)
+                : gst_caps_ref (allowed);
+}
+
 static gboolean
 set_caps (GstBaseSink *sink, GstCaps *caps)
 {
@@ -151,8 +164,17 @@ set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
     self->join = g_value_get_boolean (value);
   else if (id == PROP_BY_TIME)
     self->by_time = g_value_get_boolean (value);
+  else if (id == PROP_CAPS)
+    gst_caps_replace (&self->allowed, g_value_get_boxed (value));
   else
     set_flag (self, &self->stall, g_value_get_boolean (value));
+}
+
+static void
+finalize (GObject *object)
+{
+  gst_clear_caps (&((NumberedSink *) object)->allowed);
+  G_OBJECT_CLASS (numbered_sink_parent_class)->finalize (object);
 }
 
 static void
@@ -165,7 +187,9 @@ numbered_sink_class_init (NumberedSinkClass *klass)
   };
 
   G_OBJECT_CLASS (klass)->set_property = set_property;
+  G_OBJECT_CLASS (klass)->finalize = finalize;
   klass->render = render;
+  klass->get_caps = get_caps;
   klass->event = handle_event;
   klass->set_caps = set_caps;
   klass->stop = stop;
@@ -180,6 +204,8 @@ numbered_sink_class_init (NumberedSinkClass *klass)
       g_param_spec_boolean ("join", NULL, NULL, FALSE, G_PARAM_WRITABLE));
   g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_BY_TIME,
       g_param_spec_boolean ("by-time", NULL, NULL, FALSE, G_PARAM_WRITABLE));
+  g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_CAPS,
+      g_param_spec_boxed ("caps", NULL, NULL, GST_TYPE_CAPS, G_PARAM_WRITABLE));
   gst_element_class_add_static_pad_template (GST_ELEMENT_CLASS (klass), &pad);
   gst_element_class_set_static_metadata (
       GST_ELEMENT_CLASS (klass), "Numbered sink", "Sink", "Checks numbered frames", "Tests");

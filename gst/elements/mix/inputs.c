@@ -35,3 +35,16 @@ cudapipe_mix_iterate_inputs (GstPad *source, GstObject *mix)
     gst_element_foreach_sink_pad (GST_ELEMENT (mix), add_input, inputs);
   return gst_iterator_new_list (GST_TYPE_PAD, NULL, &inputs->cookie, &inputs->pads, owner, NULL);
 }
+
+static gboolean
+set_active (GstElement *mix, GstPad *pad, gpointer active)
+{
+  gst_pad_set_active (pad, GPOINTER_TO_INT (active));
+  return TRUE;
+}
+
+void
+cudapipe_mix_set_inputs_active (GstElement *mix, gboolean active)
+{
+  gst_element_foreach_sink_pad (mix, set_active, GINT_TO_POINTER (active));
+}

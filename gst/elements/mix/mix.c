@@ -324,8 +324,12 @@ change_state (GstElement *element, GstStateChange transition)
   GstStateChangeReturn result =
       cudapipe_stage_change_state (&self->stage, GST_ELEMENT_CLASS (PARENT_CLASS), transition);
 
-  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+  if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result != GST_STATE_CHANGE_FAILURE)
+    cudapipe_mix_set_inputs_active (element, TRUE);
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
+    cudapipe_mix_set_inputs_active (element, FALSE);
     stop_mixing (self);
+  }
   return result;
 }
 
