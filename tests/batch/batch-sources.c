@@ -209,6 +209,22 @@ a_flush_or_a_release_wakes_only_its_own_source (void)
   expect_batch (playback, "0:1 1:9");
 }
 
+/* The pad has let the EOS in, and its function is called only after the flush has begun. */
+static void
+an_eos_that_a_flush_overtakes_ends_nothing (void)
+{
+  g_autoptr (Playback) playback = small_batch_new (1, "");
+  g_autoptr (Feed) feed = feed_new (playback, SMALL);
+
+  fail_unless (gst_pad_push_event (feed->source, gst_event_new_flush_start ()));
+  GST_PAD_EVENTFUNC (feed->sink) (feed->sink, GST_OBJECT_PARENT (feed->sink), gst_event_new_eos ());
+  g_usleep (20000);
+  fail_unless (gst_pad_push_event (feed->source, gst_event_new_flush_stop (TRUE)));
+  feed_set_caps (feed, SMALL);
+  feed_push (feed, 1);
+  expect_batch (playback, "0:1");
+}
+
 static void
 a_bad_buffer_costs_only_itself (void)
 {
@@ -337,10 +353,13 @@ a_file_loses_no_frame_while_others_come_and_go (void)
   assert_equals_int (n_frames, N_STEADY_FRAMES);
 }
 
+/* No capsfilter: stopped just as an event passes, it can make a source fail. */
 #define TWO_SOURCES \
-  "cudabatch name=batch ! " TENSORS ",types=float16,dimensions=(string)8:8:3:2 ! fakesink " \
-  "videotestsrc num-buffers=4 ! video/x-raw,format=NV12,width=16,height=12 ! cudapipeupload " \
-  "! batch. videotestsrc num-buffers=4 ! video/x-raw,format=NV12,width=24,height=12 " \
+  "cudabatch name=batch ! appsink sync=false drop=true max-buffers=1 wait-on-eos=false " \
+  "caps=\"" TENSORS ",types=float16,dimensions=(string)8:8:3:2\" " \
+  "numberedsrc num-buffers=4 prefer=video/x-raw,format=NV12,width=16,height=12,framerate=100/1 " \
+  "! cudapipeupload ! batch. " \
+  "numberedsrc num-buffers=4 prefer=video/x-raw,format=NV12,width=24,height=12,framerate=100/1 " \
   "! cudapipeupload ! batch."
 
 static void
@@ -390,7 +409,8 @@ TEST_MAIN (TEST (a_batch_leaves_when_full_or_when_all_are_in),
     TEST (more_sources_than_rows_take_turns), TEST (a_silent_source_is_waited_for_once_and_rejoins),
     TEST (a_live_source_drops_old_frames_and_never_blocks),
     TEST (a_live_source_that_catches_up_keeps_its_latest_frames),
-    TEST (a_flush_or_a_release_wakes_only_its_own_source), TEST (a_bad_buffer_costs_only_itself),
+    TEST (a_flush_or_a_release_wakes_only_its_own_source),
+    TEST (an_eos_that_a_flush_overtakes_ends_nothing), TEST (a_bad_buffer_costs_only_itself),
     TEST (held_batches_keep_nothing_of_a_small_pool), TEST (the_number_of_pads_has_a_limit),
     TEST (a_file_loses_no_frame_while_others_come_and_go),
     TEST (it_stops_at_any_moment_and_starts_again),

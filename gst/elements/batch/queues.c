@@ -124,7 +124,8 @@ cudapipe_batch_set_ended (CudapipeBatch *self, CudapipeBatchPad *pad, gboolean e
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  pad->has_ended = ended;
+  /* A flush or a stop can overtake an EOS that the pad has already let in. */
+  pad->has_ended = ended && !pad->is_flushing;
   g_cond_signal (&self->has_frames);
 }
 
