@@ -133,24 +133,30 @@ def trace_ours(inputs: list[torch.Tensor]) -> list[float]:
 
 
 def deliver(count: int = 20_000) -> tuple[float, int, int]:
-    """Frames a second into a model's input, the addresses they had, and the pool's size."""
+    """Frames a second into a model's input, the addresses they had, and the pool's largest size."""
     source = f"videotestsrc num-buffers=1 ! video/x-raw,{NV12} ! cudapipeupload"
     repeat = f"video/x-raw(memory:CUDAMemory) ! imagefreeze num-buffers={count + 1}"
     with cudapipe.Pipeline(f"{source} ! {repeat} ! {TO_TENSOR} ! appsink sync=false") as pipeline:
         frames = iter(pipeline)
         model_input = torch.from_dlpack(next(frames)).clone()
-        addresses = []
+        addresses: set[int] = set()
+        n_frames = largest_pool = 0
         start = time.perf_counter()
         for frame in frames:
             tensor = torch.from_dlpack(frame)
             model_input.copy_(tensor)
-            addresses.append(tensor.data_ptr())
+            n_frames += 1
+            if (address := tensor.data_ptr()) not in addresses:
+                addresses.add(address)
+                # The pool shrinks at the end of the stream, so it is measured as it grows.
+                stats = pipeline["process"].get_property("stats")
+                largest_pool = max(largest_pool, stats.get_value("pool-frames"))
         torch.cuda.synchronize()
-        rate = len(addresses) / (time.perf_counter() - start)
+        rate = n_frames / (time.perf_counter() - start)
         stats = pipeline["process"].get_property("stats")
     if not tensor.is_cuda or stats.get_value("slow-frames"):
         raise RuntimeError(f"The frames took a slow path: {stats.to_string()}")
-    return rate, len(set(addresses)), stats.get_value("pool-frames")
+    return rate, len(addresses), largest_pool
 
 
 def report_machine(report: Report) -> None:
