@@ -27,7 +27,7 @@ PANELS = [
 
 
 def color_of(who: str) -> str:
-    if who.startswith("ours"):
+    if who.startswith("ours") or who == "with no clock":
         return OURS
     return LIMIT if who in ("link", "floor") else RIVAL
 
