@@ -298,6 +298,15 @@ start (GstAggregator *aggregator)
   return FALSE;
 }
 
+/* After this the base class ends a mixing thread that a flush has restarted, so no pad may be left
+ * open to another flush. */
+static gboolean
+stop (GstAggregator *aggregator)
+{
+  cudapipe_mix_set_inputs_active (GST_ELEMENT (aggregator), FALSE);
+  return PARENT_CLASS->stop (aggregator);
+}
+
 static void
 stop_mixing (CudapipeMix *self)
 {
@@ -326,10 +335,8 @@ change_state (GstElement *element, GstStateChange transition)
 
   if (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result != GST_STATE_CHANGE_FAILURE)
     cudapipe_mix_set_inputs_active (element, TRUE);
-  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
-    cudapipe_mix_set_inputs_active (element, FALSE);
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
     stop_mixing (self);
-  }
   return result;
 }
 
@@ -477,6 +484,7 @@ cudapipe_mix_class_init (CudapipeMixClass *klass)
   element_class->release_pad = release_pad;
   aggregator_class->create_new_pad = create_new_pad;
   aggregator_class->start = start;
+  aggregator_class->stop = stop;
   aggregator_class->flush = flush;
   aggregator_class->aggregate = aggregate;
   aggregator_class->sink_event_pre_queue = receive_sink_event;
