@@ -302,7 +302,7 @@ BLOCKS: dict[str, Table | Cell] = {
         ],
     ],
     "live-key": [
-        ["Latency of a live 4K key, ms", "Ours", "With no `timeoverlay`", "The link alone", "Target"],
+        ["Latency of a live 4K key, ms", "Ours", "Without the time", "The link alone", "Target"],
         [
             "Median",
             Figure("mix/key", "ours", "median latency", scale=1e-3),

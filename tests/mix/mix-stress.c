@@ -203,11 +203,12 @@ inputs_start_and_stop_while_they_change_places (void)
 {
   g_autoptr (Playback) playback = playback_new (THREE_INPUTS);
   GstElement *mix = child_named (playback, "mix");
+  GstPad *first = pad_of_child (playback, "mix", "sink_0");
 
   for (const GList *pad = mix->sinkpads; pad; pad = pad->next)
     gst_util_set_object_arg (pad->data, "operator", "source");
-  activate_as_usual = GST_PAD_ACTIVATEMODEFUNC (mix->sinkpads->data);
-  gst_pad_set_activatemode_function (mix->sinkpads->data, restack_on_activation);
+  activate_as_usual = GST_PAD_ACTIVATEMODEFUNC (first);
+  gst_pad_set_activatemode_function (first, restack_on_activation);
   for (int i = 0; i < 2; i++) {
     gst_element_set_state (playback, GST_STATE_PLAYING);
     assert_inputs_are_active (mix, TRUE);
