@@ -48,18 +48,21 @@ keep_moving (gpointer data)
 }
 
 static void
+stop_for_good (GstElement *element)
+{
+  gst_element_set_locked_state (element, TRUE);
+  gst_element_set_state (element, GST_STATE_NULL);
+}
+
+static void
 remove_guest (Stress *stress, Guest *guest)
 {
   g_autoptr (GstPad) pad = gst_pad_get_peer (guest->upload->srcpads->data);
 
   /* The flush wakes its source, which then stops with no error. */
   gst_pad_send_event (pad, gst_event_new_flush_start ());
-  for (int i = 0; i < 2; i++) {
-    GstElement *element = i ? guest->source : guest->upload;
-
-    gst_element_set_locked_state (element, TRUE);
-    gst_element_set_state (element, GST_STATE_NULL);
-  }
+  stop_for_good (guest->upload);
+  stop_for_good (guest->source);
   gst_element_release_request_pad (stress->mix, pad);
   gst_bin_remove_many (GST_BIN (stress->playback), guest->source, guest->upload, NULL);
   *guest = (Guest){ 0 };
