@@ -27,7 +27,7 @@ PANELS = [
 
 
 def color_of(who: str) -> str:
-    if who.startswith("ours") or who == "with no clock":
+    if who.startswith("ours"):
         return OURS
     return LIMIT if who in ("link", "floor") else RIVAL
 

@@ -127,7 +127,7 @@ run_live_key (gconstpointer data)
   if (clock) {
     /* timeoverlay renders its text on the CPU, and holds the frame meanwhile. */
     Flow bare = measure_key (footage, caps, FALSE);
-    report_latency ("with no clock", &bare);
+    report_latency ("ours, with no clock", &bare);
   } else {
     report_note ("clock", "left out, since there is no timeoverlay");
   }

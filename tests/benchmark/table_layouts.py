@@ -306,14 +306,14 @@ BLOCKS: dict[str, Table | Cell] = {
         [
             "Median",
             Figure("mix/key", "ours", "median latency", scale=1e-3),
-            Figure("mix/key", "with no clock", "median latency", scale=1e-3),
+            Figure("mix/key", "ours, with no clock", "median latency", scale=1e-3),
             Figure("mix/key", "link", "two frames up and then one down", scale=1e-3),
             "",
         ],
         [
             "99th percentile",
             Figure("mix/key", "ours", "p99 latency", scale=1e-3),
-            Figure("mix/key", "with no clock", "p99 latency", scale=1e-3),
+            Figure("mix/key", "ours, with no clock", "p99 latency", scale=1e-3),
             "",
             Target("mix/key", "99th-percentile latency, in ms"),
         ],
