@@ -160,3 +160,14 @@ conversion_measure_extra_memory (const Conversion *conversion)
   run_free (run);
   return running - stopped;
 }
+
+gboolean
+stock_takes (const char *element, const char *shorthand)
+{
+  g_autoptr (GstElementFactory) factory = gst_element_factory_find (element);
+  g_autofree char *text = caps_from_shorthand (shorthand);
+  g_autofree char *on_device = caps_in_memory (text, "memory:CUDAMemory");
+  g_autoptr (GstCaps) caps = gst_caps_from_string (on_device);
+
+  return caps && gst_element_factory_can_sink_any_caps (factory, caps);
+}

@@ -6,6 +6,11 @@
 #include "stream.h"
 
 typedef struct {
+  const char *format;
+  int width, height;
+} Shape;
+
+typedef struct {
   const char *in, *out; /* as caps_from_shorthand takes them */
   const char *elements;
   gboolean stock;
@@ -42,3 +47,6 @@ double conversion_measure_extra_memory (const Conversion *conversion);
 
 /* How many frames are timed, after the warm-up. */
 guint frames_to_time (void);
+
+/* Whether a stock element, which must exist, takes such frames on the GPU. */
+gboolean stock_takes (const char *element, const char *shorthand);

@@ -33,8 +33,9 @@ resident_bytes (void)
 }
 
 static GPtrArray *
-start_streams (const FlowPlan *plan)
+start_streams (const FlowPlan *plan, Flow *flow)
 {
+  double start = now_seconds ();
   GPtrArray *streams = g_ptr_array_new_with_free_func ((GDestroyNotify) stream_free);
   guint n_streams = plan->n_streams + (plan->neighbour != NULL);
 
@@ -51,6 +52,9 @@ start_streams (const FlowPlan *plan)
     stream_wait_for_preroll (streams->pdata[i]);
   for (guint i = 0; i < n_streams; i++)
     stream_set_state (streams->pdata[i], GST_STATE_PLAYING);
+  for (guint i = 0; i < n_streams; i++)
+    stream_wait_for_frames (streams->pdata[i], 1);
+  flow->first_frame = now_seconds () - start;
   for (guint i = 0; i < n_streams; i++)
     stream_wait_for_frames (
         streams->pdata[i], plan->recipe->source.live_rate ? LIVE_WARM_UP_FRAMES : WARM_UP_FRAMES);
@@ -167,7 +171,7 @@ measure_flow (const FlowPlan *plan)
   malloc_trim (0);
   double host_before = resident_bytes (), device_before = gpu_used_bytes ();
 
-  g_autoptr (GPtrArray) streams = start_streams (plan);
+  g_autoptr (GPtrArray) streams = start_streams (plan, &flow);
   g_autoptr (GPtrArray) latencies = record_latencies (plan, streams);
   time_streams (plan, streams, &flow);
   summarize_latencies (latencies, streams, &flow);

@@ -25,6 +25,7 @@ typedef struct {
   guint allocations;
   double rate_spread, cpu_spread; /* among slices of the time; the second is for one frame */
   double latency_spread;          /* among the frames */
+  double first_frame;             /* from building the streams until each has given a frame */
 } Flow;
 
 #define FLOW_NOT_MEASURED ((Flow){ NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN })

@@ -161,25 +161,15 @@ measure (Job *job)
   }
 }
 
-static gboolean
-stock_takes (const char *shorthand)
-{
-  g_autoptr (GstElementFactory) factory = gst_element_factory_find ("cudaconvertscale");
-  g_autofree char *text = caps_from_shorthand (shorthand);
-  g_autofree char *on_device = caps_in_memory (text, "memory:CUDAMemory");
-  g_autoptr (GstCaps) caps = gst_caps_from_string (on_device);
-
-  return caps && gst_element_factory_can_sink_any_caps (factory, caps);
-}
-
 void
 jobs_measure (GPtrArray *jobs, gboolean with_stock)
 {
   for (guint i = 0; i < jobs->len; i++) {
     Job *job = jobs->pdata[i];
     if (job->stock_elements &&
-        !(with_stock && stock_has ("cudaconvertscale") && stock_takes (job->in) &&
-            stock_takes (job->out)))
+        !(with_stock && stock_has ("cudaconvertscale") &&
+            stock_takes ("cudaconvertscale", job->in) &&
+            stock_takes ("cudaconvertscale", job->out)))
       g_clear_pointer (&job->stock_elements, g_free);
   }
   for (guint first = 0; first < jobs->len; first += JOBS_PREPARED_AT_ONCE) {

@@ -80,8 +80,8 @@ add_warm_up (GArray *rows)
 static GArray *
 choose_rows (char **patterns, GError **error)
 {
-  const Row *groups[] = { startup_rows, stall_rows, machine_rows, transfer_rows, stream_rows,
-    gl_rows, mix_rows, kernel_rows, sweep_rows };
+  const Row *groups[] = { startup_rows, stall_rows, key_rows, machine_rows, transfer_rows,
+    stream_rows, gl_rows, mix_rows, kernel_rows, sweep_rows };
   g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (Row));
   g_autofree gboolean *used = g_new0 (gboolean, g_strv_length (patterns) + 1);
 

@@ -8,7 +8,7 @@ import argparse
 import fnmatch
 import itertools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -30,9 +30,21 @@ import cudapipe
 
 ROUNDS = 20
 CAPS = f"video/x-raw(memory:CUDAMemory),{NV12},framerate=0/1"
-FRAME_BYTES = WIDTH * HEIGHT * 3 // 2
+N_LABELS = 50
 HIDDEN_SIDES = (128, 256, 512, 1024)
 KERNEL = "kernel time"
+USUAL_CAMERA = ("NV12", WIDTH, HEIGHT)
+# The cameras of a kind take its formats and sizes in turn.
+OTHER_CAMERAS = {
+    "720p I420": [("I420", 1280, 720)],
+    "1080p UYVY": [("UYVY", 1920, 1080)],
+    "1366x768 RGB": [("RGB", 1366, 768)],
+    "4K P010": [("P010_10LE", 3840, 2160)],
+    "NV12 in four sizes": [
+        ("NV12", *size) for size in [(1920, 1080), (1280, 720), (2560, 1440), (704, 576)]
+    ],
+}
+BYTES_A_PIXEL = {"NV12": 1.5, "I420": 1.5, "UYVY": 2, "RGB": 3, "P010_10LE": 3}
 
 
 def trace(work: Callable[[], object]) -> list[float]:
@@ -64,21 +76,34 @@ def copy_rate() -> float:
     return float(2 * len(source) / times[len(times) // 2])
 
 
-def report_ours(
-    report: Report, work: Callable[[], object], n_bytes: float, what: str = KERNEL
-) -> float:
+def report_ours(report: Report, work: Callable[[], object], n_bytes: float, what: str) -> float:
     microseconds = report.median("ours", what, trace(work), "us")
     report.figure("floor", what, n_bytes / copy_rate(), "us")
     return microseconds
 
 
-def make_frames() -> tuple[list[torch.Tensor], list[cudapipe.Frame]]:
-    inputs = make_inputs(N_CAMERAS)
-    return inputs, [cudapipe.Frame(cudapipe.wrap(nv12, CAPS)) for nv12 in inputs]
+class Cameras:
+    """One frame of noise from each camera."""
+
+    def __init__(self, kinds: Sequence[tuple[str, int, int]] = (USUAL_CAMERA,)) -> None:
+        self.inputs = make_inputs(N_CAMERAS)
+        each = [kinds[number % len(kinds)] for number in range(N_CAMERAS)]
+        self.frames = [cudapipe.Frame(cudapipe.wrap(nv12, CAPS)) for nv12 in self.inputs]
+        for number, (name, w, h) in enumerate(each):
+            if (name, w, h) != USUAL_CAMERA:
+                self.frames[number] = cudapipe.convert(
+                    self.frames[number], format=name, size=(w, h)
+                )
+        self.frame_bytes = [BYTES_A_PIXEL[name] * w * h for name, w, h in each]
+        self._scales = torch.tensor([[1, *(w / WIDTH, h / HEIGHT) * 2] for _, w, h in each]).cuda()
+
+    def fit(self, boxes: torch.Tensor) -> torch.Tensor:
+        """Moves boxes of 1080p frames to the same parts of these."""
+        return boxes * self._scales[boxes[:, 0].long()]
 
 
-def measure_batch(report: Report) -> None:
-    inputs, frames = make_frames()
+def time_batches(report: Report, cameras: Cameras, what: str) -> float:
+    frames = cameras.frames
     sources = " ".join(f"appsrc name=in{number} ! batch." for number in range(len(frames)))
     with cudapipe.Pipeline(
         f'cudabatch name=batch max-wait={10**11} mean="<{MEAN[0]},{MEAN[1]},{MEAN[2]}>"'
@@ -93,10 +118,15 @@ def measure_batch(report: Report) -> None:
             if len(cudapipe.Batch(next(batches).to_sample())) != len(frames):
                 raise RuntimeError("A batch left before it was full.")
 
-        ours = report_ours(report, make_batch, len(frames) * (FRAME_BYTES + SIDE * SIDE * 3 * 2))
-    report.target("kernel time, in us", ours, "at most", 105)
+        n_bytes = sum(cameras.frame_bytes) + len(frames) * SIDE * SIDE * 3 * 2
+        return report_ours(report, make_batch, n_bytes, what)
 
-    eager = Eager("cuda")
+
+def measure_batch(report: Report) -> None:
+    cameras = Cameras()
+    report.target("kernel time, in us", time_batches(report, cameras, KERNEL), "at most", 105)
+
+    eager, inputs = Eager("cuda"), cameras.inputs
     report.median("eager PyTorch", KERNEL, trace(lambda: list(map(eager, inputs))), "us")
     try:
         compiled = torch.compile(eager.__call__)
@@ -106,47 +136,64 @@ def measure_batch(report: Report) -> None:
         report.figure("torch.compile", KERNEL, None, "us")
 
 
-def measure_crop(report: Report) -> None:
-    inputs, frames = make_frames()
-    boxes, eager, size = make_boxes(len(frames), BOXES_A_FRAME), Eager("cuda"), (CROP_SIDE,) * 2
-    pixels_in = float(((boxes[:, 3] - boxes[:, 1]) * (boxes[:, 4] - boxes[:, 2])).sum())
+def time_crops(report: Report, cameras: Cameras, boxes: torch.Tensor, what: str) -> float:
+    frames, fitted, size = cameras.frames, cameras.fit(boxes), (CROP_SIDE, CROP_SIDE)
+    bytes_in = sum(
+        (right - left) * (bottom - top) / (WIDTH * HEIGHT) * cameras.frame_bytes[int(number)]
+        for number, left, top, right, bottom in boxes.tolist()
+    )
 
     def crop() -> object:
-        return cudapipe.crop(frames, boxes, size=size, dtype="float16", mean=MEAN, std=STD)
+        return cudapipe.crop(frames, fitted, size=size, dtype="float16", mean=MEAN, std=STD)
+
+    return report_ours(report, crop, bytes_in + len(boxes) * CROP_SIDE**2 * 3 * 2, what)
+
+
+def measure_crop(report: Report) -> None:
+    cameras, boxes, eager = Cameras(), make_boxes(N_CAMERAS, BOXES_A_FRAME), Eager("cuda")
 
     def rival() -> torch.Tensor:
-        rgb = torch.cat([eager.decode(nv12) for nv12 in inputs])
-        crops = ops.roi_align(rgb, boxes, size, aligned=True)
+        rgb = torch.cat([eager.decode(nv12) for nv12 in cameras.inputs])
+        crops = ops.roi_align(rgb, boxes, (CROP_SIDE, CROP_SIDE), aligned=True)
         return crops.clamp_(0, 1).sub_(eager.mean).div_(eager.std).half()
 
-    ours = report_ours(report, crop, pixels_in * 3 / 2 + len(boxes) * CROP_SIDE**2 * 3 * 2)
-    report.target("kernel time, in us", ours, "at most", 80)
+    report.target("kernel time, in us", time_crops(report, cameras, boxes, KERNEL), "at most", 80)
     report.median("roi_align", KERNEL, trace(rival), "us")
 
 
 def time_drawing(
-    report: Report, boxes: torch.Tensor, classes: torch.Tensor, hide: list[int], what: str
+    report: Report, cameras: Cameras, boxes: torch.Tensor, what: str, hide: bool = False
 ) -> float:
     """The frames take turns, so that none is in the cache. The floor is the copy of one."""
-    frames = itertools.cycle(make_frames()[1])
+    frames, fitted = itertools.cycle(cameras.frames), cameras.fit(boxes)
+    classes = torch.randint(1 if hide else len(NAMES), (len(boxes),)).cuda()
 
     def draw() -> object:
-        return cudapipe.draw(next(frames), boxes, classes=classes, names=NAMES, hide=hide)
+        hidden = [0] if hide else []
+        return cudapipe.draw(next(frames), fitted, classes=classes, names=NAMES, hide=hidden)
 
-    return report_ours(report, draw, 2 * FRAME_BYTES, what)
+    return report_ours(report, draw, 2 * cameras.frame_bytes[0], what)
 
 
 def measure_draw(report: Report) -> None:
-    classes = torch.randint(len(NAMES), (50,)).cuda()
-    ours = time_drawing(report, make_boxes(1, len(classes)), classes, [], KERNEL)
+    ours = time_drawing(report, Cameras(), make_boxes(1, N_LABELS), KERNEL)
     report.target("kernel time, in us", ours, "at most", 20)
 
 
 def measure_hide(report: Report) -> None:
-    classes = torch.zeros(4, dtype=torch.int64).cuda()
+    cameras = Cameras()
     for side in HIDDEN_SIDES:
-        boxes = make_boxes(1, len(classes), side, side)
-        time_drawing(report, boxes, classes, [0], f"boxes of {side} pixels")
+        boxes = make_boxes(1, 4, side, side)
+        time_drawing(report, cameras, boxes, f"boxes of {side} pixels", hide=True)
+
+
+def measure_elsewhere(report: Report) -> None:
+    for name, kinds in OTHER_CAMERAS.items():
+        cameras = Cameras(kinds)
+        time_batches(report, cameras, f"batch, {name}")
+        time_crops(report, cameras, make_boxes(N_CAMERAS, BOXES_A_FRAME), f"crop, {name}")
+        if len(kinds) == 1:
+            time_drawing(report, cameras, make_boxes(1, N_LABELS), f"draw, {name}")
 
 
 def main() -> None:
@@ -174,6 +221,7 @@ def main() -> None:
         "cameras/draw": ("50 labelled boxes on a 1080p frame", measure_draw),
         "cameras/hide": ("four large boxes hidden on a 1080p frame", measure_hide),
         "cameras/batch": ("32 frames of 1080p NV12 to 640x640 FP16", measure_batch),
+        "cameras/elsewhere": ("the same from other sizes and formats", measure_elsewhere),
     }
     if not (chosen := fnmatch.filter(rows, given.rows)):
         parser.error(f"no row matches {given.rows}; they are {', '.join(rows)}")

@@ -27,8 +27,8 @@ typedef struct {
 extern Options options;
 
 /* Each ends with an empty row. */
-extern const Row startup_rows[], stall_rows[], machine_rows[], transfer_rows[], stream_rows[],
-    gl_rows[], mix_rows[], kernel_rows[], sweep_rows[];
+extern const Row startup_rows[], stall_rows[], key_rows[], machine_rows[], transfer_rows[],
+    stream_rows[], gl_rows[], mix_rows[], kernel_rows[], sweep_rows[];
 
 /* `text` is "INPUT ! PROPERTIES ! OUTPUT". */
 void run_custom_conversion (gconstpointer text);

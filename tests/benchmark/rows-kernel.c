@@ -139,19 +139,51 @@ run_blur (gconstpointer data)
   report_target ("time over NPP's", ours.time.seconds / npp, AT_MOST, 1);
 }
 
+static ConversionResult
+measure_variant (const char *name, const char *in, const char *out, const char *elements)
+{
+  ConversionResult result = conversion_measure (
+      conversion_prepare (&(Conversion){ in, out, elements, .change = keep_flat_colors }));
+
+  report_fault (elements, FALSE, g_steal_pointer (&result.fault));
+  result.time.seconds = report_kernel_time ("ours", name, result.time);
+  report_figure ("floor", name, result.floor * 1e6, "us");
+  return result;
+}
+
 /* At single rate, where a frame out is a frame in. Double rate runs the same kernel twice. */
+static ConversionResult
+measure_deinterlacing (const char *name, const char *in, const char *out)
+{
+  g_autofree char *fields =
+      g_strconcat (in, ",interlace-mode=interleaved,field-order=top-field-first", NULL);
+  g_autofree char *frames = g_strconcat (out, ",interlace-mode=progressive", NULL);
+
+  return measure_variant (name, fields, frames, "cudaprocess");
+}
+
 static void
 run_deinterlace (gconstpointer data)
 {
-  ConversionResult ours = measure_ours (
-      &(Conversion){ "NV12:1920x1080,interlace-mode=interleaved,field-order=top-field-first",
-          "NV12:1920x1080,interlace-mode=progressive", "cudaprocess", .change = keep_flat_colors });
+  ConversionResult ours = measure_deinterlacing ("kernel time", "NV12:1920x1080", "NV12:1920x1080");
 
   report_target ("launches a frame", ours.launches, AT_MOST, 1);
   report_target ("microseconds for each frame out", ours.time.seconds * 1e6, AT_MOST, 12);
+  measure_deinterlacing ("1080i UYVY", "UYVY:1920x1080", "UYVY:1920x1080");
+  measure_deinterlacing ("1080i v210", "v210:1920x1080", "v210:1920x1080");
+  measure_deinterlacing ("1080i P010", "P010_10LE:1920x1080", "P010_10LE:1920x1080");
+  measure_deinterlacing ("576i UYVY", "UYVY:720x576", "UYVY:720x576");
+  measure_deinterlacing ("1080i UYVY to 720p NV12", "UYVY:1920x1080", "NV12:1280x720");
 }
 
 /* The source keeps its frames, so each is copied before it is drawn on. */
+static ConversionResult
+measure_text (const char *name, const char *caps)
+{
+  return measure_variant (
+      name, caps, caps, "textoverlay text=\"One line of text\" ypad=0 ! cudaprocess");
+}
+
 static void
 run_text (gconstpointer data)
 {
@@ -161,10 +193,13 @@ run_text (gconstpointer data)
     report_note ("not measured", "there is no textoverlay");
     return;
   }
-  ConversionResult ours = measure_ours (&(Conversion){ UHD_NV12, UHD_NV12,
-      "textoverlay text=\"One line of text\" ypad=0 ! cudaprocess", .change = keep_flat_colors });
+  ConversionResult ours = measure_text ("kernel time", UHD_NV12);
 
   report_target ("times the floor", ours.time.seconds / ours.floor, AT_MOST, 3);
+  measure_text ("1080p NV12", "NV12:1920x1080");
+  measure_text ("4K P010", "P010_10LE:3840x2160");
+  measure_text ("4K v210", "v210:3840x2160");
+  measure_text ("1440p BGRx", "BGRx:2560x1440");
 }
 
 static gboolean
@@ -274,8 +309,8 @@ const Row kernel_rows[] = {
   { "kernel/tensor", "1080p NV12 to a letterboxed 640x640 FP16 tensor", run_tensor },
   { "kernel/fusion", "five pixel effects with 4K NV12 to RGBA", run_fusion },
   { "kernel/blur", "a blur of 4K RGBA with sigma 3", run_blur },
-  { "kernel/deinterlace", "1080i NV12 to 1080p", run_deinterlace },
-  { "kernel/text", "a line of text on 4K NV12", run_text },
+  { "kernel/deinterlace", "1080i NV12 to 1080p, and other formats", run_deinterlace },
+  { "kernel/text", "a line of text on 4K NV12, and on other frames", run_text },
   { "kernel/formats", "every format to and from RGBA at 4K", run_formats },
   { NULL },
 };

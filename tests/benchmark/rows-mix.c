@@ -1,25 +1,66 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The rows of cudamix, beside the stock cudacompositor. Each mix shows its first source's picture
  * somewhere, so that the patches can be checked as any conversion's are. */
-#include "ceilings.h"
 #include "conversion.h"
-#include "effects.h"
-#include "flow.h"
 #include "report.h"
 #include "row.h"
 
 #include <math.h>
 
-/* The siting that these sizes have anyway, so that --shrink does not change it. */
-#define UHD_NV12 "NV12:3840x2160,chroma-site=mpeg2"
-#define HD_NV12 "NV12:1920x1080,chroma-site=mpeg2"
-#define WALL_SIDE 4
+#define MOST_PLACES 25
+
+/* `side` pictures go each way on a wall. With a side of 1, the one picture gets an inset. */
+typedef struct {
+  const char *name;
+  Shape in, out;
+  int side;
+} Mix;
+
+static const Mix wall = { "kernel time", { "NV12", 1920, 1080 }, { "NV12", 3840, 2160 }, 4 };
+static const Mix inset = { "kernel time", { "NV12", 3840, 2160 }, { "NV12", 3840, 2160 }, 1 };
+static const Mix other_mixes[] = {
+  { "inset on 1080p NV12", { "NV12", 1920, 1080 }, { "NV12", 1920, 1080 }, 1 },
+  { "inset on 4K P010", { "P010_10LE", 3840, 2160 }, { "P010_10LE", 3840, 2160 }, 1 },
+  { "inset on 4K v210", { "v210", 3840, 2160 }, { "v210", 3840, 2160 }, 1 },
+  { "inset on 1440p BGRx", { "BGRx", 2560, 1440 }, { "BGRx", 2560, 1440 }, 1 },
+  { "inset on 1366x768 I420", { "I420", 1366, 768 }, { "I420", 1366, 768 }, 1 },
+  { "9 of 720p I420 on 1080p", { "I420", 1280, 720 }, { "I420", 1920, 1080 }, 3 },
+  { "25 of 1080p NV12 on 4K", { "NV12", 1920, 1080 }, { "NV12", 3840, 2160 }, 5 },
+  { "16 of 1080p P010 on 4K", { "P010_10LE", 1920, 1080 }, { "P010_10LE", 3840, 2160 }, 4 },
+  { "16 of 1080p UYVY on 4K", { "UYVY", 1920, 1080 }, { "UYVY", 3840, 2160 }, 4 },
+  { "4 of 1080p v210 on 1080p", { "v210", 1920, 1080 }, { "v210", 1920, 1080 }, 2 },
+  { "16 of 1080p NV12 on 4K BGRx", { "NV12", 1920, 1080 }, { "BGRx", 3840, 2160 }, 4 },
+};
+
+/* With the siting that these sizes have anyway, so that --shrink does not change it. */
+static char *
+describe (Shape shape)
+{
+  return g_strdup_printf ("%s:%dx%d%s", shape.format, shape.width, shape.height,
+      g_str_equal (shape.format, "BGRx") ? "" : ",chroma-site=mpeg2");
+}
+
+/* Gives their number. The inset lies in the top left corner, clear of the patches. */
+static guint
+find_places (const Mix *mix, GstVideoRectangle *places)
+{
+  int width = mix->out.width / mix->side, height = mix->out.height / mix->side, count = 0;
+
+  for (; count < mix->side * mix->side; count++)
+    places[count] =
+        (GstVideoRectangle){ count % mix->side * width, count / mix->side * height, width, height };
+  if (mix->side == 1)
+    places[count++] = (GstVideoRectangle){ 0, 0, width / 8, height / 8 };
+  return count;
+}
 
 /* The first source goes to the first of the places, and each other place gets a source of its own.
  */
 static char *
-describe_mix (const char *mixer, const GstVideoRectangle *places, guint n_places)
+describe_mix (const char *mixer, const Mix *mix)
 {
+  GstVideoRectangle places[MOST_PLACES];
+  guint n_places = find_places (mix, places);
   GString *text = g_string_new ("mix.sink_0");
 
   for (guint i = 1; i < n_places; i++)
@@ -35,112 +76,67 @@ describe_mix (const char *mixer, const GstVideoRectangle *places, guint n_places
 
 /* Gives its seconds, or NAN. A failure of the stock element is only noted. */
 static double
-measure_stock (Conversion mix, const GstVideoRectangle *places, guint n_places)
+measure_stock (Conversion conversion, const Mix *mix)
 {
-  g_autofree char *elements = describe_mix ("cudacompositor", places, n_places);
+  g_autofree char *elements = describe_mix ("cudacompositor", mix);
   ConversionResult result = { { NAN } };
 
-  mix.elements = elements;
-  mix.stock = mix.may_fail = TRUE;
-  if (stock_has ("cudacompositor"))
-    result = conversion_measure (conversion_prepare (&mix));
-  else
+  conversion.elements = elements;
+  conversion.stock = conversion.may_fail = TRUE;
+  if (!stock_has ("cudacompositor"))
     report_note ("stock is skipped", "cudacompositor needs GStreamer 1.26 or later, and a GPU");
+  else if (stock_takes ("cudacompositor", conversion.in))
+    result = conversion_measure (conversion_prepare (&conversion));
   report_fault ("cudacompositor", TRUE, result.fault);
-  return report_kernel_time ("stock", "kernel time", result.time);
+  return report_kernel_time ("stock", mix->name, result.time);
 }
 
-/* Gives our result, whose seconds are NAN unless they are the kernels' own. */
+/* Gives our result, whose seconds are NAN unless they are the kernels' own. The view says that the
+ * first picture has others to its right and below, so the floor counts the bytes of them all. */
 static ConversionResult
-measure (Conversion mix, const GstVideoRectangle *places, guint n_places)
+measure (const Mix *mix)
 {
-  g_autofree char *elements = describe_mix ("cudamix", places, n_places);
+  Shape other = mix->side > 1 ? mix->in : (Shape){ mix->in.format, 960, 540 };
+  g_autofree char *in = describe (mix->in), *out = describe (mix->out),
+                  *other_in = describe (other);
+  g_autofree char *elements = describe_mix ("cudamix", mix);
+  Conversion conversion = { in, out, elements, .change = keep_flat_colors,
+    .view = { .right = 1 - mix->side, .bottom = 1 - mix->side }, .other_in = other_in };
+  ConversionResult result = conversion_measure (conversion_prepare (&conversion));
 
-  mix.elements = elements;
-  mix.change = keep_flat_colors;
-  ConversionResult result = conversion_measure (conversion_prepare (&mix));
   report_fault (elements, FALSE, g_steal_pointer (&result.fault));
-  result.time.seconds = report_kernel_time ("ours", "kernel time", result.time);
-  report_figure ("floor", "kernel time", result.floor * 1e6, "us");
+  result.time.seconds = report_kernel_time ("ours", mix->name, result.time);
+  report_figure ("floor", mix->name, result.floor * 1e6, "us");
+  report_figure (
+      "ours", "time over stock's", result.time.seconds / measure_stock (conversion, mix), "times");
   report_target ("launches a frame", result.launches, AT_MOST, 1);
-  report_figure ("ours", "time over stock's",
-      result.time.seconds / measure_stock (mix, places, n_places), "times");
   return result;
 }
 
-/* The view says that the first picture has others to its right and below, so the floor counts the
- * bytes of all sixteen. */
 static void
 run_wall (gconstpointer data)
 {
-  const int width = 3840 / WALL_SIDE, height = 2160 / WALL_SIDE;
-  Conversion mix = { HD_NV12, UHD_NV12, .view = { .right = 1 - WALL_SIDE, .bottom = 1 - WALL_SIDE },
-    .other_in = HD_NV12 };
-  GstVideoRectangle places[WALL_SIDE * WALL_SIDE];
-
-  for (int i = 0; i < WALL_SIDE * WALL_SIDE; i++)
-    places[i] = (GstVideoRectangle){ i % WALL_SIDE * width, i / WALL_SIDE * height, width, height };
-  ConversionResult result = measure (mix, places, G_N_ELEMENTS (places));
-  report_target ("kernel time, in us", result.time.seconds * 1e6, AT_MOST, 60);
+  report_target ("kernel time, in us", measure (&wall).time.seconds * 1e6, AT_MOST, 60);
 }
 
-/* The inset lies in the top left corner, clear of the patches. */
 static void
 run_inset (gconstpointer data)
 {
-  static const GstVideoRectangle places[] = { { 0, 0, 3840, 2160 }, { 0, 0, 480, 270 } };
-  Conversion mix = { UHD_NV12, UHD_NV12,
-    .other_in = "NV12:960x540,chroma-site=mpeg2,colorimetry=bt709" };
-  ConversionResult result = measure (mix, places, G_N_ELEMENTS (places));
+  ConversionResult result = measure (&inset);
 
   report_target ("times the floor", result.time.seconds / result.floor, AT_MOST, 3);
 }
 
-/* Both sources cross the link. They show the same picture, so the key changes no patch. The mix's
- * latency only keeps it from giving up on a frame: it does not wait when both have come. */
-static Flow
-measure_key (const Footage *footage, const char *caps, gboolean with_clock)
-{
-  const Effect *lut = effect_named ("lut3d");
-  g_autofree char *elements = g_strdup_printf (
-      "tee name=split split. ! queue ! cudapipeupload ! %s mix.sink_0 "
-      "split. ! queue ! cudapipeupload ! mix.sink_1 "
-      "cudamix name=mix latency=%" G_GUINT64_FORMAT " sink_1::input=background "
-      "effects=\"key, spill=0; %s\" ! cudapipedownload ! %s",
-      with_clock ? "timeoverlay halignment=center valignment=center font-desc=\"Sans 6\" !" : "",
-      (guint64) (100 * GST_SECOND), lut->chain, caps);
-  Recipe recipe = { { footage, SUPPLY_OFFERED_POOL, 60 }, elements, .change = lut->change };
-
-  return measure_flow (
-      &(FlowPlan){ &recipe, 1, 8 * options.seconds, .catch_up_seconds = 4 * options.seconds });
-}
-
 static void
-run_live_key (gconstpointer data)
+run_other_mixes (gconstpointer data)
 {
-  g_autoptr (GstElementFactory) clock = gst_element_factory_find ("timeoverlay");
-  g_autofree char *caps = caps_from_shorthand ("v210:3840x2160");
-  g_autoptr (Footage) footage = footage_new (caps, 2, FALSE);
-  Flow flow = measure_key (footage, caps, clock != NULL);
-
-  report_latency ("ours", &flow);
-  if (clock) {
-    /* timeoverlay renders its text on the CPU, and holds the frame meanwhile. */
-    Flow bare = measure_key (footage, caps, FALSE);
-    report_latency ("ours, with no clock", &bare);
-  } else {
-    report_note ("clock", "left out, since there is no timeoverlay");
-  }
-  report_note ("stock is skipped", "cudacompositor takes no v210");
-  double up = measure_link ("up", footage->info.size, 0);
-  double down = measure_link ("down", 0, footage->info.size);
-  report_figure ("link", "two frames up and then one down", (2 / up + 1 / down) * 1e6, "us");
-  report_target ("99th-percentile latency, in ms", flow.latency_p99 * 1e3, AT_MOST, 2.5);
+  for (guint i = 0; i < G_N_ELEMENTS (other_mixes); i++)
+    measure (&other_mixes[i]);
 }
 
 const Row mix_rows[] = {
-  { "mix/key", "a 4K v210 key at 60 fps with a LUT and a clock, host to host", run_live_key },
   { "mix/wall", "sixteen 1080p NV12 pictures on a 4K wall", run_wall },
   { "mix/inset", "a 4K NV12 picture with one small inset", run_inset },
+  { "mix/elsewhere", "insets and walls in other sizes and formats", run_other_mixes },
   { NULL },
 };

@@ -17,11 +17,6 @@
 /* The patches of a picture with fewer rows, after --shrink, are too small to check. */
 #define FEWEST_ROWS 144
 
-typedef struct {
-  const char *format;
-  int width, height;
-} Shape;
-
 typedef struct Kind Kind;
 
 typedef struct {
