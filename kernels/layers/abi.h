@@ -25,9 +25,9 @@ typedef struct __attribute__ ((aligned (16))) {
   int is_direct;    /* its pixels are the canvas's, in aligned blocks, and need no taps */
   int keeps_chroma; /* its chroma samples are the canvas's */
   /* These two need it to be opaque, and to have the canvas's format and colours. */
-  int can_copy; /* its bytes are the output's */
-  int can_scale_planes;
-  int blend; /* CudapipeOperator */
+  int can_copy;      /* its bytes are the output's */
+  int plane_columns; /* how many planes.cuh can draw at once, or 0 if it cannot */
+  int blend;         /* CudapipeOperator */
   float alpha;
   CudapipePassArg pass; /* from its frame to R'G'B'A in the canvas's space */
 } CudapipeLayerArg;

@@ -37,6 +37,8 @@ __launch_bounds__ (CUDAPIPE_TILE_THREADS, TILES_AT_ONCE)
     if (is_alone && canvas.layers[stack.base].can_copy)
       return copy_layer (pass, canvas.layers[stack.base]);
     if constexpr (CAN_SCALE_PLANES) {
+      is_alone =
+          is_alone && canvas.layers[stack.base].plane_columns >= TILE_WIDTH + recipe.margin_x;
       if (stack.can_scale_planes ())
         return is_alone ? scale_planes<true> (canvas, stack) : scale_planes<false> (canvas, stack);
     }

@@ -37,7 +37,7 @@ struct Found {
       touches = area.touches (tile);
       if (touches) {
         hides = (__ldg (&layer.hides) != 0) & area.covers (tile);
-        blends = !__ldg (&layer.can_scale_planes) | splits_chroma_rows;
+        blends = !__ldg (&layer.plane_columns) | splits_chroma_rows;
       }
     }
     touching = __ballot_sync (~0u, touches);

@@ -100,8 +100,10 @@ the_toolkits_nvrtc_compiles_it (void)
   const CudapipePicture inputs[] = { picture_of (GST_VIDEO_FORMAT_NV12, 1920, 1080, "bt709"),
     picture_of (GST_VIDEO_FORMAT_RGBA64_LE, 1920, 1080, "bt2100-pq"),
     picture_of (GST_VIDEO_FORMAT_v210, 1920, 1080, "bt709") };
+  const CudapipePicture packed = picture_of (GST_VIDEO_FORMAT_UYVY, 1920, 1080, "bt709");
 
   compile_for (inputs[0], inputs, 1, NULL);
+  compile_for (packed, &packed, 1, NULL);
   for (guint i = 0; i < test_length (0, G_N_ELEMENTS (inputs)); i++)
     compile_for (inputs[i], inputs, G_N_ELEMENTS (inputs), "key; transition");
 }

@@ -195,7 +195,7 @@ unscaled_broadcast_pictures_keep_their_lines (void)
 static void
 a_wall_keeps_its_colours_within_and_between_pictures (void)
 {
-  static const char *const formats[] = { "NV12", "P010_10LE", "I420" };
+  static const char *const formats[] = { "NV12", "P010_10LE", "I420", "UYVY" };
   static const char *const places[] = { "width=140 height=70 video-direction=180",
     "xpos=140 width=141 height=70", "ypos=70 width=140 height=75",
     "xpos=140 ypos=70 width=141 height=75 method=bicubic" };
@@ -219,13 +219,14 @@ a_wall_keeps_its_colours_within_and_between_pictures (void)
 static void
 like_pictures_meet_anywhere (void)
 {
-  static const char *const formats[] = { "I420", "P010_10LE", "NV21", "NV12" };
+  static const char *const formats[] = { "I420", "P010_10LE", "NV21", "YVYU", "UYVY", "I422_10LE",
+    "NV12", "YUY2", "Y42B", "NV16", "YV12" };
   static const char *const flips[] = { "identity", "identity", "180", "horiz", "vert" };
   static const char *const sites[] = { "mpeg2", "jpeg" };
   g_autoptr (GRand) random = g_rand_new_with_seed (test_seed ());
 
-  for (guint f = 0; f < test_length (3, G_N_ELEMENTS (formats)); f++) {
-    const char *format = formats[f], *site = sites[f / 2];
+  for (guint f = 0; f < test_length (6, G_N_ELEMENTS (formats)); f++) {
+    const char *format = formats[f], *site = sites[f / 2 % 2];
     g_autofree char *in =
         g_strdup_printf ("%s 96x48 colorimetry=bt709 chroma-site=%s", format, site);
     g_autofree char *out =
@@ -240,7 +241,7 @@ like_pictures_meet_anywhere (void)
 
       for (guint i = 0; i < G_N_ELEMENTS (inputs); i++) {
         gboolean scales = g_rand_boolean (random);
-        int width = scales ? g_rand_int_range (random, 26, 160) : 96;
+        int width = scales ? g_rand_int_range (random, 2, i ? 160 : 26) : 96;
         int height = scales ? 2 * g_rand_int_range (random, 4, 40) : 48;
         int x = g_rand_int_range (random, -20, 100), y = g_rand_int_range (random, -10, 50);
 
@@ -281,6 +282,30 @@ a_lone_picture_is_scaled_by_any_ratio (void)
 
       desk_set (input->pad, "%s", place);
       desk_check (desk, place);
+    }
+  }
+}
+
+/* Such a picture's lines do not fit in shared memory, so each tile is drawn in several parts. */
+static void
+a_picture_that_shrinks_much_has_no_seams (void)
+{
+  static const char *const formats[] = { "NV12", "I420", "UYVY" };
+  static const char *const places[] = { "xpos=0 width=134",
+    "xpos=3 width=100 video-direction=horiz", "xpos=-5 width=139 method=lanczos",
+    "xpos=30 width=70 method=area", "xpos=50 width=37", "xpos=60 width=9" };
+
+  for (guint f = 0; f < G_N_ELEMENTS (formats); f++) {
+    g_autofree char *in = g_strdup_printf ("%s 903x120 " HD, formats[f]);
+    g_autofree char *out = g_strdup_printf ("%s 134x42 " HD, formats[f]);
+    g_autoptr (Desk) desk = desk_new (out, "");
+    const DeskInput *input = desk_add (desk, in, "height=42");
+
+    for (guint i = 0; i < G_N_ELEMENTS (places); i++) {
+      g_autofree char *what = g_strjoin (" ", in, places[i], NULL);
+
+      desk_set (input->pad, "%s", places[i]);
+      desk_check (desk, what);
     }
   }
 }
@@ -445,7 +470,7 @@ TEST_MAIN (TEST (layers_go_anywhere), TEST (fields_stay_apart_under_progressive_
     TEST (a_lone_picture_comes_out_as_it_went_in),
     TEST (a_backdrop_is_copied_only_where_that_is_right),
     TEST (unscaled_broadcast_pictures_keep_their_lines), TEST (like_pictures_meet_anywhere),
-    TEST (a_lone_picture_is_scaled_by_any_ratio),
+    TEST (a_lone_picture_is_scaled_by_any_ratio), TEST (a_picture_that_shrinks_much_has_no_seams),
     TEST (a_wall_keeps_its_colours_within_and_between_pictures),
     TEST (subsampled_color_is_weighted_by_alpha),
     TEST (a_lone_picture_in_the_outputs_format_has_its_light_converted),

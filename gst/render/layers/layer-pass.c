@@ -173,19 +173,28 @@ keeps_codes (
 
 /* What kernels/layers/planes.cuh asks of a layer that has the canvas's format. */
 static gboolean
-can_scale_planes (const CudapipePass *pass, const CudapipePassArg *stored)
+can_scale_planes (const CudapipeRecipe *recipe, const CudapipePassArg *stored)
 {
-  const CudapipeRecipe *recipe = &pass->argument.recipe;
-  const CudapipeFormat *format = &recipe->in;
-  /* A line is loaded in whole words, and chroma may have two components in it. */
-  const int n_pixels = recipe->geometry.tile_width + stored->recipe.margin_x, slack = 16;
-  int length = MAX (cudapipe_axis_count_lines (&pass->weights.axes[0][0], n_pixels),
-      2 * cudapipe_axis_count_lines (&pass->weights.axes[0][1], n_pixels));
+  return can_skip_tile (stored) && recipe->in.sub_x == 1 &&
+      recipe->in.packing == CUDAPIPE_PACKING_LITTLE_ENDIAN && !recipe->geometry.transposed &&
+      !recipe->geometry.fields && stored->out_width % 2 == 0 && stored->out_height % 2 == 0;
+}
 
-  return can_skip_tile (stored) && format->sub_x == 1 && format->sub_y == 1 &&
-      format->packing == CUDAPIPE_PACKING_LITTLE_ENDIAN && !recipe->geometry.transposed &&
-      !recipe->geometry.fields && stored->out_width % 2 == 0 && stored->out_height % 2 == 0 &&
-      length + slack <= CUDAPIPE_PLANE_LINE_LENGTH;
+/* The columns of a tile whose input fits in the lines of planes.cuh, or 0 if too few do. */
+static int
+count_plane_columns (const CudapipePass *pass, int margin)
+{
+  /* A line is loaded in whole words, and chroma may have two components in it. */
+  const int slack = 16, fewest = 8;
+
+  for (int width = pass->argument.recipe.geometry.tile_width; width >= fewest; width /= 2) {
+    int length = MAX (cudapipe_axis_count_lines (&pass->weights.axes[0][0], width + margin),
+        2 * cudapipe_axis_count_lines (&pass->weights.axes[0][1], width + margin));
+
+    if (length + slack <= CUDAPIPE_PLANE_LINE_LENGTH)
+      return width + margin;
+  }
+  return 0;
 }
 
 /* The two rows of a block share their taps' lines. In an interlaced canvas they are two apart, even
@@ -295,8 +304,10 @@ cudapipe_layer_work_out (CudapipeLayerPass *made, const CudapipeLayer *layer,
   made->shared_bytes = fit_tile (&pass, &stored->argument);
   gboolean is_alike = keeps_codes (layer, argument, canvas);
   gboolean direct = is_direct (layer, &stored->argument);
-  gboolean by_planes = is_alike && can_scale_planes (&pass, &stored->argument);
-  if (by_planes)
+  int plane_columns = is_alike && can_scale_planes (&argument->recipe, &stored->argument)
+      ? count_plane_columns (&pass, stored->argument.recipe.margin_x)
+      : 0;
+  if (plane_columns)
     made->shared_bytes = MAX (made->shared_bytes, PLANE_LINES_BYTES);
   made->tables_size = 0;
   place_tables (&pass, visible, &stored->argument, tables, &made->tables_size);
@@ -314,6 +325,6 @@ cudapipe_layer_work_out (CudapipeLayerPass *made, const CudapipeLayer *layer,
       (CudapipeLayerArg){ visible->x, visible->y, visible->x + visible->w, visible->y + visible->h,
         .hides = cudapipe_layer_hides (layer), .is_direct = direct, .keeps_chroma = keeps,
         .can_copy = is_alike && direct && (keeps || !layer->picture.format.sub_x),
-        .can_scale_planes = by_planes, .blend = layer->blend, .alpha = layer->alpha,
+        .plane_columns = plane_columns, .blend = layer->blend, .alpha = layer->alpha,
         .pass = *argument };
 }
