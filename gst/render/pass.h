@@ -18,6 +18,7 @@ typedef struct {
   gboolean wants_window;     /* that filter reads few pixels, which are likely to be near its own */
   gboolean exactly_once;     /* its effects must not see a pixel twice */
   gboolean is_last;          /* light, dither and legal codes belong to the last pass */
+  gboolean shares_launch;    /* with other pictures, which help to fill the GPU */
 } CudapipePassJob;
 
 /* Fills in a pass whose images and links are set. Its tables of taps go at `tables_size`, which

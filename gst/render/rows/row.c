@@ -69,7 +69,8 @@ cudapipe_row_work_out (CudapipePass *pass, const CudapipeRequest *request, Cudap
     .out = request->out,
     .placement = request->placement,
     .interlaced = request->interlaced,
-    .is_last = TRUE };
+    .is_last = TRUE,
+    .shares_launch = TRUE };
   gsize tables_size = 0;
 
   *pass = (CudapipePass){ 0 };

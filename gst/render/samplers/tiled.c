@@ -66,7 +66,7 @@ set_tile (CudapipePass *pass, Size size)
 }
 
 static void
-choose_tile (CudapipePass *pass)
+choose_tile (CudapipePass *pass, gboolean shares_launch)
 {
   CudapipePassArg *argument = &pass->argument;
   const Size *sizes = argument->recipe.geometry.transposed ? turned_tiles : upright_tiles;
@@ -74,7 +74,7 @@ choose_tile (CudapipePass *pass)
   for (guint i = 0; i < N_TILES; i++) {
     set_tile (pass, sizes[i]);
     if (tile_bytes (pass) <= MAX_SHARED_BYTES &&
-        (i >= SMALLEST_GOOD_TILE || pass->grid[0] * pass->grid[1] >= ENOUGH_TILES))
+        (i >= SMALLEST_GOOD_TILE || shares_launch || pass->grid[0] * pass->grid[1] >= ENOUGH_TILES))
       return;
   }
   argument->recipe.geometry.in_parts = TRUE;
@@ -103,7 +103,7 @@ shape (CudapipePass *pass, const CudapipePassJob *job, gsize *tables_size)
     x->count = cudapipe_axis_count_taps (x);
     y->count = cudapipe_axis_count_taps (y);
   }
-  choose_tile (pass);
+  choose_tile (pass, job->shares_launch);
   pass->shared_bytes = tile_bytes (pass);
   /* The tables reach to the end of the last tile, so that no kernel has to clamp an entry. */
   cudapipe_place_tables (pass, pass->grid[0] * geometry->tile_width,
