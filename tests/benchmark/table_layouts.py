@@ -92,6 +92,31 @@ def judged(label: str, row: str, what: str) -> list[Cell]:
     return [label, Figure(row, "", what), Target(row, what)]
 
 
+def beside_floor(label: str, row: str, what: str, stock: str = "") -> list[Cell]:
+    return [label, *each(row, what, "ours", "floor", stock)]
+
+
+def mix(label: str, what: str, stock: str = "stock") -> list[Cell]:
+    return beside_floor(label, "mix/elsewhere", what, stock)
+
+
+def key(label: str, who: str) -> list[Cell]:
+    whats = ["median latency", "p99 latency", "link alone, two frames up and one down"]
+    return [
+        label,
+        *(Figure("mix/key", who, what, scale=1e-3) for what in whats),
+        Figure("mix/key", who, "first frame"),
+    ]
+
+
+def cameras(name: str, can_draw: bool = True) -> list[Cell]:
+    def cell(step: str) -> Cell:
+        ours, floor = each("cameras/elsewhere", f"{step}, {name}", "ours", "floor")
+        return (ours, " (", floor, ")")
+
+    return [name, cell("batch"), cell("crop"), cell("draw") if can_draw else ""]
+
+
 def hiding(side: int) -> list[Cell]:
     times = each("cameras/hide", f"boxes of {side} pixels", "ours", "floor")
     return [f"`draw` hides four boxes of {side}x{side} on a 1080p frame", *times, "", ""]
@@ -301,22 +326,49 @@ BLOCKS: dict[str, Table | Cell] = {
             Target("kernel/deinterlace", "microseconds for each frame out"),
         ],
     ],
+    "mixing-elsewhere": [
+        ["Microseconds a frame", "Ours", "Floor", "Stock `cudacompositor`"],
+        mix("Nine 720p I420 streams on a 1080p wall", "9 of 720p I420 on 1080p"),
+        mix("Nine 4K NV12 streams on a 1080p wall", "9 of 4K NV12 on 1080p"),
+        mix("Twenty-five 1080p NV12 streams on a 4K wall", "25 of 1080p NV12 on 4K"),
+        mix("Sixteen 1080p P010 streams on a 4K wall", "16 of 1080p P010 on 4K"),
+        mix("Sixteen 1080p UYVY streams on a 4K wall", "16 of 1080p UYVY on 4K", stock=""),
+        mix("Sixteen 1080p NV12 streams on a 4K BGRx wall", "16 of 1080p NV12 on 4K BGRx"),
+        mix("Four 1080p v210 streams on a 1080p wall", "4 of 1080p v210 on 1080p", stock=""),
+        *(
+            mix(f"An inset on {name}", f"inset on {name}", "" if "v210" in name else "stock")
+            for name in ["4K P010", "4K v210", "1440p BGRx", "1080p NV12", "1366x768 I420"]
+        ),
+        *(
+            beside_floor(f"A line of text on {name}", "kernel/text", name)
+            for name in ["4K P010", "4K v210", "1440p BGRx", "1080p NV12"]
+        ),
+        *(
+            beside_floor(f"Deinterlacing {name}", "kernel/deinterlace", name)
+            for name in [
+                "1080i UYVY",
+                "1080i v210",
+                "1080i P010",
+                "576i UYVY",
+                "1080i UYVY to 720p NV12",
+            ]
+        ),
+    ],
     "live-key": [
-        ["Latency of a live 4K key, ms", "Ours", "Without the time", "The link alone", "Target"],
         [
+            "A live key, ms",
             "Median",
-            Figure("mix/key", "ours", "median latency", scale=1e-3),
-            Figure("mix/key", "ours, with no clock", "median latency", scale=1e-3),
-            Figure("mix/key", "link", "two frames up and then one down", scale=1e-3),
-            "",
+            "99th percentile",
+            "The link alone",
+            "The first frame",
+            "Target",
         ],
         [
-            "99th percentile",
-            Figure("mix/key", "ours", "p99 latency", scale=1e-3),
-            Figure("mix/key", "ours, with no clock", "p99 latency", scale=1e-3),
-            "",
-            Target("mix/key", "99th-percentile latency, in ms"),
+            *key("4K v210", "ours"),
+            ("99th percentile ", Target("mix/key", "99th-percentile latency, in ms")),
         ],
+        [*key("4K v210, without the time", "ours, with no clock"), ""],
+        [*key("1080p UYVY", "ours, in 1080p UYVY"), ""],
     ],
     "camera-kernels": [
         ["Microseconds", "Ours", "Floor", "Rival", "Target"],
@@ -342,6 +394,11 @@ BLOCKS: dict[str, Table | Cell] = {
             Target("cameras/draw", "kernel time, in us"),
         ],
         *map(hiding, [128, 256, 512, 1024]),
+    ],
+    "cameras-elsewhere": [
+        ["Microseconds, and the floor in brackets", "`cudabatch`", "`crop`", "`draw`"],
+        *map(cameras, ["720p I420", "1080p UYVY", "1366x768 RGB", "4K P010"]),
+        cameras("NV12 in four sizes", can_draw=False),
     ],
     "camera-job": [
         ["The whole job", "Ours", "Target"],
