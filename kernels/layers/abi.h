@@ -26,7 +26,7 @@ typedef struct __attribute__ ((aligned (16))) {
   int keeps_chroma; /* its chroma samples are the canvas's */
   /* These two need it to be opaque, and to have the canvas's format and colours. */
   int can_copy;      /* its bytes are the output's */
-  int plane_columns; /* how many planes.cuh can draw at once, or 0 if it cannot */
+  int plane_columns; /* that planes.cuh can draw at once, with the margin; 0 if it cannot */
   int blend;         /* CudapipeOperator */
   float alpha;
   CudapipePassArg pass; /* from its frame to R'G'B'A in the canvas's space */

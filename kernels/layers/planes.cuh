@@ -32,6 +32,7 @@ template <int FIRST> struct PlaneScaler {
                        STEP = P::INTERLEAVED;
   static constexpr int PITCH = CUDAPIPE_PLANE_LINE_LENGTH;
   static constexpr int ITEM_BYTES = 8, ITEM = ITEM_BYTES / P::SPACING;
+  static_assert (ITEM % (2 * STEP) == 0, "an item has as many even samples as odd ones");
   using Sums = float[2 >> SUB_Y][ITEM];
 
   // A line has its even samples and then its odd ones. When a picture shrinks, neighbouring threads
@@ -275,14 +276,17 @@ template <int FIRST = 0>
 CUDAPIPE_INLINE void
 prefetch_planes (const Layer &layer, const Area &seen)
 {
+  constexpr bool IS_PACKED = first_component (recipe.out, 1) < 0;
+
   if (threadIdx.x / WARP == CUDAPIPE_TILE_THREADS / WARP - 1 - FIRST)
     PlaneScaler<FIRST> (layer, seen).prefetch_rows ();
-  if constexpr (!Plane<FIRST>::IS_LAST && first_component (recipe.out, 1) > 0)
+  if constexpr (!Plane<FIRST>::IS_LAST && !IS_PACKED)
     prefetch_planes<FIRST + 1> (layer, seen);
 }
 
 // All the threads of a tile call this together. Most tiles show one layer, which IS_ALONE if it
-// also fits in shared memory at once. Otherwise it is drawn a few columns at a time.
+// also fits in shared memory at once. Otherwise it is drawn a few columns at a time. The next of
+// those parts starts at `left`, which is 0 for a new layer.
 template <bool IS_ALONE, int FIRST = 0>
 CUDAPIPE_INLINE void
 scale_planes (const Canvas &canvas, const Stack &stack)

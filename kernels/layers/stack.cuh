@@ -32,12 +32,12 @@ struct Found {
     if (number < canvas.n_layers) {
       const Layer &layer = canvas.layers[number];
       Area area = area_of (layer), tile = area_of_tile (canvas.pass), seen = area.within (tile);
-      bool splits_chroma_rows = (seen.top | seen.bottom) & 1;
+      bool splits_row_pair = (seen.top | seen.bottom) & 1;
 
       touches = area.touches (tile);
       if (touches) {
         hides = (__ldg (&layer.hides) != 0) & area.covers (tile);
-        blends = !__ldg (&layer.plane_columns) | splits_chroma_rows;
+        blends = !__ldg (&layer.plane_columns) | splits_row_pair;
       }
     }
     touching = __ballot_sync (~0u, touches);

@@ -75,8 +75,8 @@ describe_mix (const char *mixer, const Mix *mix)
   return g_string_free (text, FALSE);
 }
 
-/* Gives its seconds, or NAN. A failure of the stock element is only noted. */
-static double
+/* A failure of the stock element is only noted. */
+static void
 measure_stock (Conversion conversion, const Mix *mix)
 {
   g_autofree char *elements = describe_mix ("cudacompositor", mix);
@@ -89,7 +89,7 @@ measure_stock (Conversion conversion, const Mix *mix)
   else if (stock_takes ("cudacompositor", conversion.in))
     result = conversion_measure (conversion_prepare (&conversion));
   report_fault ("cudacompositor", TRUE, result.fault);
-  return report_kernel_time ("stock", mix->name, result.time);
+  report_kernel_time ("stock", mix->name, result.time);
 }
 
 /* Gives our result, whose seconds are NAN unless they are the kernels' own. The view says that the
@@ -108,16 +108,17 @@ measure (const Mix *mix)
   report_fault (elements, FALSE, g_steal_pointer (&result.fault));
   result.time.seconds = report_kernel_time ("ours", mix->name, result.time);
   report_figure ("floor", mix->name, result.floor * 1e6, "us");
-  report_figure (
-      "ours", "time over stock's", result.time.seconds / measure_stock (conversion, mix), "times");
-  report_target ("launches a frame", result.launches, AT_MOST, 1);
+  measure_stock (conversion, mix);
   return result;
 }
 
 static void
 run_wall (gconstpointer data)
 {
-  report_target ("kernel time, in us", measure (&wall).time.seconds * 1e6, AT_MOST, 60);
+  ConversionResult result = measure (&wall);
+
+  report_target ("launches a frame", result.launches, AT_MOST, 1);
+  report_target ("kernel time, in us", result.time.seconds * 1e6, AT_MOST, 60);
 }
 
 static void
@@ -125,14 +126,18 @@ run_inset (gconstpointer data)
 {
   ConversionResult result = measure (&inset);
 
+  report_target ("launches a frame", result.launches, AT_MOST, 1);
   report_target ("times the floor", result.time.seconds / result.floor, AT_MOST, 3);
 }
 
 static void
 run_other_mixes (gconstpointer data)
 {
+  double launches = 0;
+
   for (guint i = 0; i < G_N_ELEMENTS (other_mixes); i++)
-    measure (&other_mixes[i]);
+    launches = fmax (launches, measure (&other_mixes[i]).launches);
+  report_target ("launches a frame", launches, AT_MOST, 1);
 }
 
 const Row mix_rows[] = {

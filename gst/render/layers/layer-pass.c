@@ -180,7 +180,7 @@ can_scale_planes (const CudapipeRecipe *recipe, const CudapipePassArg *stored)
       !recipe->geometry.fields && stored->out_width % 2 == 0 && stored->out_height % 2 == 0;
 }
 
-/* The columns of a tile whose input fits in the lines of planes.cuh, or 0 if too few do. */
+/* The columns, with the margin, whose input fits in the lines of planes.cuh. 0 if too few do. */
 static int
 count_plane_columns (const CudapipePass *pass, int margin)
 {
