@@ -155,6 +155,16 @@ BLOCKS: dict[str, Table | Cell] = {
         ],
         ["The first frame through an effect, with empty caches", (FIRST_EFFECT, " ms"), ""],
         [
+            "The first frame of a live key, with empty caches",
+            Figure("mix/key", "ours", "first frame", " s", 1e-3),
+            "",
+        ],
+        [
+            "Nine 4K streams on a 1080p wall",
+            Figure("mix/elsewhere", "ours", "9 of 4K NV12 on 1080p", " µs, antialiased"),
+            Figure("mix/elsewhere", "stock", "9 of 4K NV12 on 1080p", " µs, aliased"),
+        ],
+        [
             (
                 "`lut3d` on 4K NV12, where a copy would take ",
                 Figure("sweep/lut3d", "floor", "first job", " µs"),

@@ -3,10 +3,12 @@
 """Fills the tables of docs/performance.md and README.md from the benchmark's JSON.
 
 It replaces all that stands between <!-- figures: NAME --> and <!-- end of figures -->. A figure
-that is in several files gets their median, and a spread of at least half their range.
+that is in several files gets their median, and if they differ by over 1% a spread of at least half
+their range.
 """
 
 import argparse
+import math
 import re
 import statistics
 import sys
@@ -65,7 +67,7 @@ class Results:
             if records:
                 self.unmeasured.add(f"{figure.row} could not measure {figure.who} {figure.what}.")
             return format_value(None)
-        if len(set(values)) > 1:
+        if not math.isclose(min(values), max(values), rel_tol=0.01):
             spreads.append((max(values) - min(values)) / 2)
         return format_value(statistics.median(values), max(spreads, default=None)) + figure.unit
 
