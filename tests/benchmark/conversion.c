@@ -3,6 +3,7 @@
 #include "conversion.h"
 
 #include "ceilings.h"
+#include "report.h"
 #include "row.h"
 
 #include <math.h>
@@ -122,6 +123,17 @@ conversion_measure (ConversionRun *run)
     result.kept_bytes = !difference;
   }
   run_free (run);
+  return result;
+}
+
+ConversionResult
+conversion_report (const Conversion *conversion, const char *what)
+{
+  ConversionResult result = conversion_measure (conversion_prepare (conversion));
+
+  report_fault (conversion->elements, FALSE, g_steal_pointer (&result.fault));
+  result.time.seconds = report_kernel_time ("ours", what, result.time);
+  report_figure ("floor", what, result.floor * 1e6, "us");
   return result;
 }
 

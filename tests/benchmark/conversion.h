@@ -38,6 +38,10 @@ void conversion_wait (ConversionRun *run);
 /* Frees `run`. Wait for all the others first, so that the GPU has nothing else to do. */
 ConversionResult conversion_measure (ConversionRun *run);
 
+/* Measures one of our conversions, and reports its time and its floor as `what`. Wrong pixels fail
+ * the row. The result's seconds are NAN unless they are the kernels' own. */
+ConversionResult conversion_report (const Conversion *conversion, const char *what);
+
 /* Converts one frame, which leaves the kernels in the caches. Any thread may call. */
 void conversion_compile (const Conversion *conversion);
 

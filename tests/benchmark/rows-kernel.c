@@ -31,10 +31,7 @@ measure (const char *who, const Conversion *conversion)
 static ConversionResult
 measure_ours (const Conversion *conversion)
 {
-  ConversionResult result = measure ("ours", conversion);
-
-  report_figure ("floor", "kernel time", result.floor * 1e6, "us");
-  return result;
+  return conversion_report (conversion, "kernel time");
 }
 
 static double
@@ -139,18 +136,6 @@ run_blur (gconstpointer data)
   report_target ("time over NPP's", ours.time.seconds / npp, AT_MOST, 1);
 }
 
-static ConversionResult
-measure_variant (const char *name, const char *in, const char *out, const char *elements)
-{
-  ConversionResult result = conversion_measure (
-      conversion_prepare (&(Conversion){ in, out, elements, .change = keep_flat_colors }));
-
-  report_fault (elements, FALSE, g_steal_pointer (&result.fault));
-  result.time.seconds = report_kernel_time ("ours", name, result.time);
-  report_figure ("floor", name, result.floor * 1e6, "us");
-  return result;
-}
-
 /* At single rate, where a frame out is a frame in. Double rate runs the same kernel twice. */
 static ConversionResult
 measure_deinterlacing (const char *name, const char *in, const char *out)
@@ -159,7 +144,8 @@ measure_deinterlacing (const char *name, const char *in, const char *out)
       g_strconcat (in, ",interlace-mode=interleaved,field-order=top-field-first", NULL);
   g_autofree char *frames = g_strconcat (out, ",interlace-mode=progressive", NULL);
 
-  return measure_variant (name, fields, frames, "cudaprocess");
+  return conversion_report (
+      &(Conversion){ fields, frames, "cudaprocess", .change = keep_flat_colors }, name);
 }
 
 static void
@@ -180,8 +166,10 @@ run_deinterlace (gconstpointer data)
 static ConversionResult
 measure_text (const char *name, const char *caps)
 {
-  return measure_variant (
-      name, caps, caps, "textoverlay text=\"One line of text\" ypad=0 ! cudaprocess");
+  const char *elements = "textoverlay text=\"One line of text\" ypad=0 ! cudaprocess";
+
+  return conversion_report (
+      &(Conversion){ caps, caps, elements, .change = keep_flat_colors }, name);
 }
 
 static void

@@ -7,8 +7,6 @@
 
 #include <math.h>
 
-#define MOST_PLACES 25
-
 /* `side` pictures go each way on a wall. With a side of 1, the one picture gets an inset. */
 typedef struct {
   const char *name;
@@ -41,18 +39,16 @@ describe (Shape shape)
       g_str_equal (shape.format, "BGRx") ? "" : ",chroma-site=mpeg2");
 }
 
-/* Gives their number. The inset lies in the top left corner, clear of the patches. */
-static guint
-find_places (const Mix *mix, GstVideoRectangle *places)
+/* The inset lies in the top left corner, clear of the patches. */
+static GstVideoRectangle
+place_of (const Mix *mix, int number)
 {
-  int width = mix->out.width / mix->side, height = mix->out.height / mix->side, count = 0;
+  int width = mix->out.width / mix->side, height = mix->out.height / mix->side;
 
-  for (; count < mix->side * mix->side; count++)
-    places[count] =
-        (GstVideoRectangle){ count % mix->side * width, count / mix->side * height, width, height };
-  if (mix->side == 1)
-    places[count++] = (GstVideoRectangle){ 0, 0, width / 8, height / 8 };
-  return count;
+  if (mix->side == 1 && number == 1)
+    return (GstVideoRectangle){ 0, 0, width / 8, height / 8 };
+  return (
+      GstVideoRectangle){ number % mix->side * width, number / mix->side * height, width, height };
 }
 
 /* The first source goes to the first of the places, and each other place gets a source of its own.
@@ -60,18 +56,19 @@ find_places (const Mix *mix, GstVideoRectangle *places)
 static char *
 describe_mix (const char *mixer, const Mix *mix)
 {
-  GstVideoRectangle places[MOST_PLACES];
-  guint n_places = find_places (mix, places);
+  guint n_places = mix->side > 1 ? mix->side * mix->side : 2;
   GString *text = g_string_new ("mix.sink_0");
 
   for (guint i = 1; i < n_places; i++)
     g_string_append_printf (text, " benchsource ! mix.sink_%u", i);
   g_string_append_printf (text, " %s name=mix", mixer);
-  for (guint i = 0; i < n_places; i++)
+  for (guint i = 0; i < n_places; i++) {
+    GstVideoRectangle place = place_of (mix, i);
+
     g_string_append_printf (text,
         " sink_%u::xpos=%d sink_%u::ypos=%d sink_%u::width=%d sink_%u::height=%d", i,
-        shrunk (places[i].x), i, shrunk (places[i].y), i, shrunk (places[i].w), i,
-        shrunk (places[i].h));
+        shrunk (place.x), i, shrunk (place.y), i, shrunk (place.w), i, shrunk (place.h));
+  }
   return g_string_free (text, FALSE);
 }
 
@@ -103,11 +100,8 @@ measure (const Mix *mix)
   g_autofree char *elements = describe_mix ("cudamix", mix);
   Conversion conversion = { in, out, elements, .change = keep_flat_colors,
     .view = { .right = 1 - mix->side, .bottom = 1 - mix->side }, .other_in = other_in };
-  ConversionResult result = conversion_measure (conversion_prepare (&conversion));
+  ConversionResult result = conversion_report (&conversion, mix->name);
 
-  report_fault (elements, FALSE, g_steal_pointer (&result.fault));
-  result.time.seconds = report_kernel_time ("ours", mix->name, result.time);
-  report_figure ("floor", mix->name, result.floor * 1e6, "us");
   measure_stock (conversion, mix);
   return result;
 }
