@@ -86,6 +86,33 @@ release (gpointer item)
   return item;
 }
 
+typedef struct {
+  GThreadFunc function;
+  gpointer argument;
+  gpointer status;
+} OnceTask;
+
+static gpointer
+run_once_task (gpointer data)
+{
+  const OnceTask *task = data;
+  gpointer result = task->function (task->argument);
+
+  release (task->status);
+  return result;
+}
+
+/* The quick path of g_once is inline, and is an atomic load of the status. */
+gpointer
+g_once_impl (GOnce *once, GThreadFunc function, gpointer argument)
+{
+  OnceTask task = { function, argument, (gpointer) &once->status };
+  gpointer result = REAL (g_once_impl) (once, run_once_task, &task);
+
+  acquire (task.status);
+  return result;
+}
+
 void
 g_async_queue_push (GAsyncQueue *queue, gpointer item)
 {
