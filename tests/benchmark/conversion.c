@@ -127,12 +127,20 @@ conversion_measure (ConversionRun *run)
 }
 
 ConversionResult
-conversion_report (const Conversion *conversion, const char *what)
+conversion_report_time (const Conversion *conversion, const char *who, const char *what)
 {
   ConversionResult result = conversion_measure (conversion_prepare (conversion));
 
-  report_fault (conversion->elements, FALSE, g_steal_pointer (&result.fault));
-  result.time.seconds = report_kernel_time ("ours", what, result.time);
+  report_fault (conversion->elements, conversion->stock, g_steal_pointer (&result.fault));
+  result.time.seconds = report_kernel_time (who, what, result.time);
+  return result;
+}
+
+ConversionResult
+conversion_report (const Conversion *conversion, const char *what)
+{
+  ConversionResult result = conversion_report_time (conversion, "ours", what);
+
   report_figure ("floor", what, result.floor * 1e6, "us");
   return result;
 }

@@ -38,8 +38,12 @@ void conversion_wait (ConversionRun *run);
 /* Frees `run`. Wait for all the others first, so that the GPU has nothing else to do. */
 ConversionResult conversion_measure (ConversionRun *run);
 
-/* Measures one of our conversions, and reports its time and its floor as `what`. Wrong pixels fail
- * the row. The result's seconds are NAN unless they are the kernels' own. */
+/* Measures a conversion, and reports its time. Wrong pixels fail the row, unless they are stock's.
+ * The result's seconds are NAN unless they are the kernels' own. */
+ConversionResult conversion_report_time (
+    const Conversion *conversion, const char *who, const char *what);
+
+/* The same for one of ours, with its floor. */
 ConversionResult conversion_report (const Conversion *conversion, const char *what);
 
 /* Converts one frame, which leaves the kernels in the caches. Any thread may call. */

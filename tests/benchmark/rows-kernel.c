@@ -15,17 +15,10 @@
 /* Conversions that compile at once. */
 #define BATCH_SIZE 16
 
-/* The result's seconds are NAN unless they are the kernels' own. */
 static ConversionResult
 measure (const char *who, const Conversion *conversion)
 {
-  ConversionResult result = { { NAN } };
-
-  if (!conversion->stock || stock_has (conversion->elements))
-    result = conversion_measure (conversion_prepare (conversion));
-  report_fault (conversion->elements, conversion->stock, g_steal_pointer (&result.fault));
-  result.time.seconds = report_kernel_time (who, "kernel time", result.time);
-  return result;
+  return conversion_report_time (conversion, who, "kernel time");
 }
 
 static ConversionResult
@@ -37,8 +30,11 @@ measure_ours (const Conversion *conversion)
 static double
 measure_stock (const char *in, const char *out)
 {
-  return measure ("stock", &(Conversion){ in, out, "cudaconvertscale", .stock = TRUE })
-      .time.seconds;
+  Conversion conversion = { in, out, "cudaconvertscale", .stock = TRUE };
+
+  if (!stock_has (conversion.elements))
+    return report_kernel_time ("stock", "kernel time", (KernelTime){ NAN });
+  return measure ("stock", &conversion).time.seconds;
 }
 
 static void
